@@ -1,0 +1,104 @@
+//! A game command as it was last played, ready to be decided again.
+
+use std::collections::BTreeSet;
+
+use super::note;
+use crate::{
+    dice::{Dice, Faces},
+    error::Result,
+    ledger::{
+        entry::{Draft, damaged},
+        order::{Author, sender},
+        timeline::Slot,
+    },
+    pb::{Command, EntryHeader, EntryKind, Event, Roll, command::Kind, event::Body, record::Request},
+    rules::{self, Game, Outcome},
+};
+
+#[derive(Clone)]
+pub struct Played {
+    /// 0 for a command being inserted, which has `before` instead.
+    pub slot: u64,
+    pub before: u64,
+    pub stands: bool,
+    pub command: Kind,
+    pub author: Author,
+    pub rules_version: u32,
+    pub events: Vec<Event>,
+    /// Every face that any version of it rolled.
+    pub faces: Faces,
+    pub pinned_days: Option<i32>,
+    pub left_out: BTreeSet<String>,
+}
+
+pub fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
+    events.iter().flat_map(|event| &event.rolls)
+}
+
+impl Played {
+    pub fn read(slot: &Slot, left_out: BTreeSet<String>) -> Result<Self> {
+        let (header, events) = (slot.header(), slot.events()?);
+        let record = slot.entries[0].record()?.unwrap_or_default();
+        let author = Author { role: record.role(), token_id: record.token_id, name: header.actor.clone() };
+        let Some(Request::Command(Command { kind: Some(command) })) = record.request else {
+            return Err(damaged(header.opening, "its command is missing"));
+        };
+        let faces = if record.faces.is_empty() { Faces::from_past(rolls(&events)) } else { Faces::from_past(&record.faces) };
+        Ok(Self {
+            slot: slot.id,
+            before: 0,
+            stands: slot.stands(),
+            command,
+            author,
+            rules_version: header.rules_version,
+            events,
+            faces,
+            pinned_days: (record.pinned_days > 0).then_some(record.pinned_days),
+            left_out,
+        })
+    }
+
+    pub fn dice(&self, skip_new: bool) -> Dice {
+        Dice::replaying(self.faces.clone(), skip_new, self.left_out.clone())
+    }
+
+    /// Decides it with its sender's role, and gives the outcome with any warnings.
+    pub fn decide(&self, game: &mut Game, dice: &mut Dice) -> Result<(Outcome, Vec<String>)> {
+        let mut plan = rules::check(game.scene(sender(self.author.role)), &self.command)?;
+        let warnings = std::mem::take(&mut plan.warnings);
+        Ok((plan.run(game, dice, self.pinned_days), warnings))
+    }
+
+    pub fn came_out_as(&self, events: &[Event]) -> bool {
+        let same_die = |(old, new): (&Roll, &Roll)| {
+            (&old.name, old.face, old.source, old.reroll, &old.roller) == (&new.name, new.face, new.source, new.reroll, &new.roller)
+        };
+        let same = |(old, new): (&Event, &Event)| {
+            (old.day, old.session, old.secret, &old.body, old.rolls.len()) == (new.day, new.session, new.secret, &new.body, new.rolls.len())
+                && old.rolls.iter().zip(&new.rolls).all(same_die)
+        };
+        self.events.len() == events.len() && self.events.iter().zip(events).all(same)
+    }
+
+    pub fn revised(mut self, outcome: Outcome) -> Draft {
+        let rolled = Faces::from_past(rolls(&outcome.events));
+        self.faces.overlay(rolled.clone());
+        if self.faces == rolled {
+            self.faces = Faces::default();
+        }
+        self.pinned_days = outcome.pinned_days;
+        let header = self.author.header(EntryKind::Revised);
+        self.draft(header, outcome.events)
+    }
+
+    /// A version of one event that keeps the command and its faces, so that it can be restored.
+    pub fn no_longer_stands(self, kind: EntryKind, marker: Body, by: &Author) -> Draft {
+        self.draft(by.header(kind), vec![note(marker, kind == EntryKind::Dropped)])
+    }
+
+    fn draft(self, header: EntryHeader, events: Vec<Event>) -> Draft {
+        let mut record = self.author.record(Request::Command(Command::of(self.command)), None);
+        (record.faces, record.pinned_days) = (self.faces.into_rolls(), self.pinned_days.unwrap_or(0));
+        Draft { header: EntryHeader { slot: self.slot, before: self.before, ..header }, record, events }
+    }
+}

@@ -1,0 +1,150 @@
+//! Everything that is derived from one campaign's log, up to its head.
+
+use std::ops::ControlFlow;
+
+use prost::Message;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    docket::Docket,
+    entry::{Draft, ENTRY_EVENTS, Entry, ROOT_BYTES, damaged, encode_event},
+    history::History,
+    index::Index,
+    timeline::Timeline,
+};
+use crate::{
+    error::Result,
+    log::{FORMAT, Run},
+    pb::{self, EntryHeader, EntryKind, Event, LeftOut, Salted},
+    proof::Frontier,
+    rules::{self, Game},
+};
+
+/// Cloning it is cheap, and gives a view that later commands don't change.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Book {
+    pub game: Game,
+    pub tree: Frontier,
+    pub index: Index,
+    pub timeline: Timeline,
+    pub docket: Docket,
+    /// The version of the rules that the campaign was created under.
+    pub first_rules: u32,
+    /// The first and last events of the latest command, and the last of its commit.
+    latest: (u64, u64, u64),
+}
+
+impl Book {
+    pub fn head(&self) -> u64 {
+        self.tree.size()
+    }
+
+    pub fn is_between_commits(&self) -> bool {
+        self.latest.2 == self.head()
+    }
+
+    /// Takes in the next entry: all but the game, which an amendment may fold anew.
+    pub fn absorb(&mut self, entry: &Entry, events: &[Event], left_out: &[LeftOut]) -> Result {
+        let header = &entry.header;
+        if !self.fits(entry) {
+            return Err(damaged(self.head() + 1, "an entry is out of place"));
+        }
+        self.latest = (header.opening, header.closing, header.commit_end);
+        if header.first == 1 {
+            self.first_rules = header.rules_version;
+        }
+        if header.first == header.opening {
+            self.timeline.absorb(header, left_out);
+        }
+        let is_note = matches!(header.kind(), EntryKind::Note | EntryKind::Amendment);
+        for (event, leaf) in events.iter().zip(entry.leaf_hashes()) {
+            self.index.absorb(event, self.tree.push(leaf?));
+            if is_note {
+                self.docket.absorb(event, &header.actor);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an entry can follow the head. An archive may come from anywhere, so nothing is taken on trust.
+    fn fits(&self, entry: &Entry) -> bool {
+        let EntryHeader { first, opening, closing, commit_end, slot, before, .. } = entry.header;
+        let (head, kind) = (self.head(), entry.header.kind());
+        let follows = if self.latest.1 > head {
+            self.latest == (opening, closing, commit_end) && entry.stored.record.is_none()
+        } else {
+            let in_its_commit = match kind {
+                EntryKind::Creation | EntryKind::Play | EntryKind::Note => self.is_between_commits() && closing == commit_end,
+                EntryKind::Amendment => self.is_between_commits() && slot < opening,
+                EntryKind::Unspecified => false,
+                _ => self.latest.2 == commit_end && if before == 0 { slot < opening } else { slot == opening && before < slot },
+            };
+            in_its_commit && opening == first && entry.stored.record.is_some()
+        };
+        follows && first == head + 1 && (kind == EntryKind::Creation) == (first == 1) && (entry.last()..=commit_end).contains(&closing)
+    }
+
+    /// Makes one commit of drafts whose events the game has already taken in. It gives the entries to store,
+    /// and the events with their envelopes.
+    pub fn seal(&mut self, drafts: Vec<Draft>) -> Result<(Vec<Run>, Vec<Event>)> {
+        let count: usize = drafts.iter().map(|draft| draft.events.len()).sum();
+        let (commit_end, record_time) = (self.head() + count as u64, Some(pb::now()));
+        let (mut runs, mut all_events) = (Vec::with_capacity(drafts.len()), Vec::new());
+        for Draft { mut header, record, mut events } in drafts {
+            (header.opening, header.closing) = (self.head() + 1, self.head() + events.len() as u64);
+            (header.commit_end, header.record_time) = (commit_end, record_time);
+            (header.rules_version, header.clock) = (rules::VERSION, self.game.table.day);
+            if header.before != 0 {
+                header.slot = header.opening;
+            }
+            let mut salted_record = Some(Salted::new(record.encode_to_vec().into()));
+            let mut rest = &mut events[..];
+            while !rest.is_empty() {
+                let companions = rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
+                let (part, later) = rest.split_at_mut(rest.len().min(ENTRY_EVENTS + companions));
+                rest = later;
+                header.first = self.head() + 1;
+                let stored = pb::Entry {
+                    format: FORMAT,
+                    header: header.encode_to_vec().into(),
+                    record: salted_record.take(),
+                    events: part.iter_mut().zip(header.first..).map(|(event, sequence)| encode_event(event, sequence)).collect(),
+                    root: Default::default(),
+                };
+                let mut entry = Entry { stored, header };
+                self.absorb(&entry, part, &record.left_out)?;
+                entry.stored.root = self.tree.root().0[..ROOT_BYTES].to_vec().into();
+                runs.push(Run { last: entry.last(), bytes: entry.stored.encode_to_vec().into() });
+                header = entry.header;
+            }
+            events.iter_mut().for_each(|event| stamp(event, &header));
+            if all_events.is_empty() { all_events = events } else { all_events.append(&mut events) }
+        }
+        Ok((runs, all_events))
+    }
+
+    /// The game as it stood at `as_of`, but only up to the slots anchored at or after `before`.
+    ///
+    /// `to_play_on` is for a game that commands will be checked against, which needs the ids of long-closed tasks.
+    pub fn fold(&self, history: &History, as_of: u64, before: u64, to_play_on: bool) -> Result<Game> {
+        let usable = |sequence: u64| sequence < before && self.timeline.is_untouched(sequence, as_of);
+        let (start, mut game) = history.cache.game(history, usable, to_play_on).unwrap_or_default();
+        self.timeline.walk(history, start + 1, as_of, |slot| {
+            if self.timeline.anchor(slot.id) >= before {
+                return Ok(ControlFlow::Break(()));
+            }
+            slot.events()?.iter().for_each(|event| game.evolve(event));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(game)
+    }
+}
+
+/// Fills in what an event takes from its entry.
+pub fn stamp(event: &mut Event, header: &EntryHeader) {
+    event.record_time = header.record_time;
+    event.actor.clone_from(&header.actor);
+    for roll in &mut event.rolls {
+        roll.sequence = event.sequence;
+    }
+}

@@ -1,0 +1,266 @@
+//! One campaign on this node: its queue of orders, and the desk that decides them one after another.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
+
+use super::{
+    desk::Desk,
+    history::History,
+    order::{Decided, Order},
+    reader::Reader,
+};
+use crate::{
+    error::{Error, Result, blocking},
+    log::{Listing, Store},
+    metrics::METRICS,
+    pb::{self, ExecuteResponse},
+    refusal,
+};
+
+/// The most orders of one campaign in one write.
+const BATCH: usize = 128;
+/// How often a node that keeps losing the race to append decides again.
+const RACES: u32 = 100;
+
+pub struct Campaign {
+    pub listing: Listing,
+    store: Arc<Store>,
+    history: History,
+    /// Held from deciding until the write is durable, so nobody sees a commit before that.
+    /// It is empty when the campaign is not in memory, and after a failed write.
+    desk: tokio::sync::Mutex<Option<Box<Desk>>>,
+    queue: Mutex<Queue>,
+    head: watch::Sender<u64>,
+    /// In Unix seconds; 0 when it is not in memory.
+    last_used: AtomicU64,
+}
+
+#[derive(Default)]
+struct Queue {
+    waiting: Vec<(Order, Reply)>,
+    is_driven: bool,
+}
+
+/// The order comes back with its answer, which a repeated request needs.
+type Reply = oneshot::Sender<(Order, Result<Decided>)>;
+
+fn interrupted() -> Error {
+    refusal!(Internal, "the server failed on this request; its log says more")
+}
+
+fn crowded() -> Error {
+    refusal!(StoreUnavailable, "other nodes keep writing to this campaign first; retry with the same requestId")
+}
+
+impl Campaign {
+    pub(super) fn new(listing: Listing, store: Arc<Store>, history: History) -> Self {
+        let head = watch::Sender::new(listing.campaign.sequence);
+        Self { listing, store, history, desk: Default::default(), queue: Mutex::default(), head, last_used: 0.into() }
+    }
+
+    /// Changes when there is more of the log to read. On a shared store it may lag a little.
+    pub fn watch_head(&self) -> watch::Receiver<u64> {
+        self.head.subscribe()
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        self.head.receiver_count() > 0
+    }
+
+    pub(super) fn announce(&self, head: u64) {
+        self.head.send_if_modified(|known| std::mem::replace(known, head.max(*known)) < head);
+    }
+
+    /// The stored log and its head, without reading the campaign into memory.
+    pub async fn history(&self) -> Result<(History, u64)> {
+        Ok((self.history.without_cache(), self.store.head(self.listing.number).await?))
+    }
+
+    /// The campaign as of its durable head.
+    pub async fn reader(self: &Arc<Self>) -> Result<Reader> {
+        let mut slot = self.desk.lock().await;
+        // If the caller leaves while the desk is out, the next one loads it again.
+        let desk = self.take_desk(&mut slot).await?;
+        let reader = Reader { book: desk.book.clone(), history: self.history.clone() };
+        *slot = Some(desk);
+        Ok(reader)
+    }
+
+    /// Takes the desk out of its slot, up to date. Whoever fails to put it back sends memory back to the log.
+    async fn take_desk(&self, slot: &mut Option<Box<Desk>>) -> Result<Box<Desk>> {
+        self.last_used.store(pb::now().seconds as u64, Ordering::Relaxed);
+        if !self.store.is_shared()
+            && let Some(desk) = slot.take()
+        {
+            return Ok(desk);
+        }
+        let (head, history) = (self.store.head(self.listing.number).await?, self.history.clone());
+        let desk = match slot.take() {
+            Some(desk) if desk.book.head() == head => desk,
+            Some(mut desk) if desk.book.head() < head => blocking(move || desk.catch_up(head).map(|()| desk)).await?,
+            Some(desk) => {
+                let known = slot.insert(desk).book.head();
+                return Err(refusal!(StoreDamaged, "the database has {head} events of this campaign, and {known} were acknowledged"));
+            }
+            None => blocking(move || Desk::load(history, head).map(Box::new)).await?,
+        };
+        self.announce(head);
+        Ok(desk)
+    }
+
+    /// Makes what the desk has staged durable. False if another node appended first.
+    async fn write(&self, desk: &mut Desk, after: u64) -> Result<bool> {
+        let runs = desk.take_staged();
+        if runs.is_empty() {
+            return Ok(true);
+        }
+        if !self.store.append(self.listing.number, after, runs).await? {
+            return Ok(false);
+        }
+        desk.confirm();
+        METRICS.events.inc_by(desk.book.head() - after);
+        self.announce(desk.book.head());
+        desk.snapshot().map(tokio::task::spawn_blocking);
+        Ok(true)
+    }
+
+    /// Runs one command, and answers once it is durable. It goes on even if the caller leaves.
+    pub async fn execute(self: &Arc<Self>, order: Order) -> Result<ExecuteResponse> {
+        let (order, decided) = if order.is_heavy() {
+            let order = Arc::new(order);
+            let shared = order.clone();
+            (order, self.transact(move |desk| desk.decide(&shared)).await?)
+        } else {
+            let (order, decided) = self.enqueue(order).await.map_err(|_| interrupted())?;
+            match decided? {
+                Decided::New(answer) => return Ok(answer),
+                seen => (Arc::new(order), seen),
+            }
+        };
+        match decided {
+            Decided::New(answer) => Ok(answer),
+            Decided::Seen { opening, refusal } => {
+                let history = self.history.clone();
+                blocking(move || order.first_answer(&history, opening)?.ok_or(refusal)).await
+            }
+        }
+    }
+
+    fn enqueue(self: &Arc<Self>, order: Order) -> oneshot::Receiver<(Order, Result<Decided>)> {
+        let (reply, answer) = oneshot::channel();
+        let mut queue = self.queue.lock();
+        queue.waiting.push((order, reply));
+        if !std::mem::replace(&mut queue.is_driven, true) {
+            tokio::spawn(Driver(Some(self.clone())).run());
+        }
+        answer
+    }
+
+    /// Decides a batch in order, and writes it as one. Even a refusal waits for that, as it may rest on the batch.
+    async fn decide_batch(&self, orders: &[(Order, Reply)]) -> Result<Vec<Result<Decided>>> {
+        let mut slot = self.desk.lock().await;
+        for race in 0..RACES {
+            let mut desk = self.take_desk(&mut slot).await?;
+            let (after, before) = (desk.book.head(), self.store.is_shared().then(|| desk.book.clone()));
+            let answers = orders.iter().map(|(order, _)| desk.decide(order)).collect();
+            if self.write(&mut desk, after).await? {
+                *slot = Some(desk);
+                return Ok(answers);
+            }
+            if let Some(before) = before {
+                desk.roll_back(before);
+                *slot = Some(desk);
+            }
+            back_off(race).await;
+        }
+        Err(crowded())
+    }
+
+    /// Runs long work with the desk to itself, off the threads that serve calls. All that it stages is written, or none.
+    ///
+    /// `work` runs again if another node appends first. Nobody has seen the dice of the run that lost.
+    pub async fn transact<T: Send + 'static>(self: &Arc<Self>, work: impl Fn(&mut Desk) -> Result<T> + Send + Sync + 'static) -> Result<T> {
+        let (this, work) = (self.clone(), Arc::new(work));
+        let task = tokio::spawn(async move {
+            let mut slot = this.desk.lock().await;
+            for race in 0..RACES {
+                let (mut desk, work) = (this.take_desk(&mut slot).await?, work.clone());
+                let before = desk.book.clone();
+                let (result, mut desk) = blocking(move || Ok((work(&mut desk), desk))).await?;
+                let is_written = result.is_ok() && this.write(&mut desk, before.head()).await?;
+                if !is_written {
+                    desk.roll_back(before);
+                }
+                *slot = Some(desk).filter(|_| is_written || result.is_err() || this.store.is_shared());
+                if is_written || result.is_err() {
+                    return result;
+                }
+                back_off(race).await;
+            }
+            Err(crowded())
+        });
+        task.await?
+    }
+
+    /// When it was last used, if it is in memory.
+    pub(super) fn loaded_since(&self) -> Option<u64> {
+        Some(self.last_used.load(Ordering::Relaxed)).filter(|time| *time > 0)
+    }
+
+    /// Saves the campaign's snapshot and takes it out of memory.
+    pub(super) async fn unload(&self) {
+        let mut slot = self.desk.lock().await;
+        self.last_used.store(0, Ordering::Relaxed);
+        if let Some(mut desk) = slot.take() {
+            let _only_a_cache = tokio::task::spawn_blocking(move || desk.save_head()).await;
+        }
+    }
+}
+
+/// Random waits keep two nodes from losing to each other in step.
+async fn back_off(race: u32) {
+    if race > 1 {
+        tokio::time::sleep(Duration::from_micros(rand::random_range(0..500 * u64::from(race)))).await;
+    }
+}
+
+/// The task that empties a campaign's queue. If it panics, the waiting callers get an error and the next starts anew.
+struct Driver(Option<Arc<Campaign>>);
+
+impl Driver {
+    async fn run(mut self) {
+        let Some(campaign) = self.0.clone() else { return };
+        loop {
+            let orders: Vec<(Order, Reply)> = {
+                let mut queue = campaign.queue.lock();
+                if queue.waiting.is_empty() {
+                    (queue.is_driven, self.0) = (false, None);
+                    return;
+                }
+                let count = queue.waiting.len().min(BATCH);
+                queue.waiting.drain(..count).collect()
+            };
+            let mut answers = campaign.decide_batch(&orders).await.map(Vec::into_iter);
+            for (order, reply) in orders {
+                let answer = answers.as_mut().map_err(|error| error.clone()).and_then(|all| all.next().unwrap_or_else(|| Err(interrupted())));
+                let _caller_left = reply.send((order, answer));
+            }
+        }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if let Some(campaign) = &self.0 {
+            *campaign.queue.lock() = Queue::default();
+        }
+    }
+}

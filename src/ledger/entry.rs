@@ -1,0 +1,112 @@
+//! Entries, the units of the log: reading stored ones, and drafting new ones.
+
+use bytes::Bytes;
+use prost::Message;
+
+use crate::{
+    error::{Error, Result},
+    log::check_format,
+    pb::{self, EntryHeader, EntryKind, Envelope, Event, Record, Salted},
+    proof::{self, Hash},
+    refusal,
+};
+
+/// An entry is closed at the first public event past this many, so that a companion stays with its event.
+pub const ENTRY_EVENTS: usize = 256;
+/// How much of the Merkle root an entry keeps.
+pub const ROOT_BYTES: usize = 16;
+
+pub fn damaged(sequence: u64, what: impl std::fmt::Display) -> Error {
+    refusal!(StoreDamaged, "the log is damaged at event {sequence}: {what}")
+}
+
+/// A stored entry with its header read.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub stored: pb::Entry,
+    pub header: EntryHeader,
+}
+
+impl Entry {
+    /// `near` is where it should begin, for an error's sake.
+    pub fn decode(bytes: Bytes, near: u64) -> Result<Self> {
+        let stored = pb::Entry::decode(bytes).map_err(|error| damaged(near, error))?;
+        check_format("an entry of the log", stored.format)?;
+        let header = EntryHeader::decode(stored.header.clone()).map_err(|error| damaged(near, error))?;
+        let is_sound = stored.format > 0 && (1..=2 * ENTRY_EVENTS).contains(&stored.events.len());
+        if !is_sound || !(1..1 << 62).contains(&header.first) {
+            return Err(damaged(near, "an entry is malformed"));
+        }
+        Ok(Self { stored, header })
+    }
+
+    pub fn last(&self) -> u64 {
+        self.header.first + self.stored.events.len() as u64 - 1
+    }
+
+    /// The first event of the command's first version. Only game commands have one.
+    pub fn slot(&self) -> Option<u64> {
+        match self.header.kind() {
+            EntryKind::Play => Some(self.header.opening),
+            EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => Some(self.header.slot),
+            _ => None,
+        }
+    }
+
+    /// The events as the rules wrote them, with their sequences. A withheld one has no body.
+    pub fn events(&self) -> Result<Vec<Event>> {
+        (self.header.first..).zip(&self.stored.events).map(|(sequence, stored)| decode_event(sequence, stored)).collect()
+    }
+
+    /// The request behind it, if this is the first entry of its command and not from a player's archive.
+    pub fn record(&self) -> Result<Option<Record>> {
+        let shown = self.stored.record.as_ref().filter(|record| !record.is_withheld());
+        shown.map(|record| Record::decode(record.data.clone()).map_err(|error| damaged(self.header.first, error))).transpose()
+    }
+
+    pub fn leaf(&self, place: usize) -> Result<Vec<u8>> {
+        let (event, record) = (&self.stored.events[place], self.stored.record.as_ref().filter(|_| place == 0));
+        let leaf = event.body.as_ref().and_then(|body| proof::leaf(&self.stored.header, &event.envelope, body, record));
+        leaf.ok_or_else(|| damaged(self.header.first + place as u64, "its hash can't be taken"))
+    }
+
+    pub fn leaf_hashes(&self) -> impl Iterator<Item = Result<Hash>> {
+        (0..self.stored.events.len()).map(|place| Ok(proof::record_hash(&self.leaf(place)?)))
+    }
+
+    pub fn has_root(&self, root: Hash) -> bool {
+        self.stored.root == root.0[..ROOT_BYTES]
+    }
+}
+
+fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
+    let envelope = Envelope::decode(&stored.envelope[..]).map_err(|error| damaged(sequence, error))?;
+    let body = stored.body.as_ref().ok_or_else(|| damaged(sequence, "it has no body"))?;
+    if envelope.sequence != sequence {
+        return Err(damaged(sequence, format_args!("event {} is in its place", envelope.sequence)));
+    }
+    let Event { body: fact, rolls, .. } = Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
+    if fact.is_none() && !body.is_withheld() {
+        return Err(refusal!(NewerFormat, "event {sequence} is of a kind that this release doesn't know; upgrade campaign-ledger"));
+    }
+    let Envelope { day, session, secret, .. } = envelope;
+    Ok(Event { sequence, day, session, secret, body: fact, rolls, ..Event::default() })
+}
+
+/// One command's record and events, before they have places in the log.
+#[derive(Debug)]
+pub struct Draft {
+    /// Its kind, slot, place and actor. Sealing fills in the rest.
+    pub header: EntryHeader,
+    pub record: Record,
+    pub events: Vec<Event>,
+}
+
+/// Gives an event its sequence, and encodes it.
+pub fn encode_event(event: &mut Event, sequence: u64) -> pb::StoredEvent {
+    let envelope = Envelope { sequence, day: event.day, session: event.session, secret: event.secret };
+    let fact = Event { body: event.body.take(), rolls: std::mem::take(&mut event.rolls), ..Event::default() };
+    let body = Salted::new(fact.encode_to_vec().into());
+    (event.sequence, event.body, event.rolls) = (sequence, fact.body, fact.rolls);
+    pb::StoredEvent { envelope: envelope.encode_to_vec().into(), body: Some(body) }
+}

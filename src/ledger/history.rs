@@ -1,0 +1,78 @@
+//! Reading one campaign's entries, wherever they are kept. Every call here blocks.
+
+use std::sync::Arc;
+
+use super::{
+    cache::Cache,
+    entry::{Entry, damaged},
+};
+use crate::{
+    error::Result,
+    log::{Run, Store},
+};
+
+type Read = dyn Fn(u64, u64) -> Result<Vec<Run>> + Send + Sync;
+
+#[derive(Clone)]
+pub struct History {
+    read: Arc<Read>,
+    pub(super) cache: Cache,
+}
+
+impl History {
+    pub(super) fn stored(store: Arc<Store>, number: u64, cache: Cache) -> Self {
+        Self { cache, ..Self::from_runs(move |from, to| store.read(number, from, to)) }
+    }
+
+    /// A history that is not in a store. `read` behaves as [`Store::read`].
+    pub fn from_runs(read: impl Fn(u64, u64) -> Result<Vec<Run>> + Send + Sync + 'static) -> Self {
+        Self { read: Arc::new(read), cache: Cache::none() }
+    }
+
+    pub(super) fn without_cache(&self) -> Self {
+        Self { read: self.read.clone(), cache: Cache::none() }
+    }
+
+    /// The entries that overlap `from..=to`. A missing one is an error, never a shorter history.
+    pub fn entries(&self, from: u64, to: u64) -> Entries<'_> {
+        Entries { history: self, next: from, to, ready: Vec::new().into_iter() }
+    }
+
+    pub fn entry_at(&self, sequence: u64) -> Result<Entry> {
+        self.entries(sequence, sequence).next().unwrap_or_else(|| Err(damaged(sequence, "it is missing")))
+    }
+}
+
+pub struct Entries<'a> {
+    history: &'a History,
+    next: u64,
+    to: u64,
+    ready: std::vec::IntoIter<Run>,
+}
+
+impl Entries<'_> {
+    fn read_next(&mut self) -> Result<Entry> {
+        if self.ready.len() == 0 {
+            self.ready = (self.history.read)(self.next, self.to)?.into_iter();
+        }
+        let run = self.ready.next().ok_or_else(|| damaged(self.next, "it is missing"))?;
+        let entry = Entry::decode(run.bytes, self.next)?;
+        if entry.last() != run.last || !(entry.header.first..=entry.last()).contains(&self.next) {
+            return Err(damaged(self.next, format_args!("event {} is in its place", entry.header.first)));
+        }
+        Ok(entry)
+    }
+}
+
+impl Iterator for Entries<'_> {
+    type Item = Result<Entry>;
+
+    fn next(&mut self) -> Option<Result<Entry>> {
+        let entry = (self.next <= self.to).then(|| self.read_next())?;
+        match &entry {
+            Ok(entry) => self.next = entry.last() + 1,
+            Err(_) => (self.next, self.to) = (1, 0),
+        }
+        Some(entry)
+    }
+}

@@ -1,0 +1,189 @@
+//! Running commands, replaying, amending and watching. The log is the only truth; all else here is derived from it.
+
+mod amend;
+mod book;
+mod cache;
+mod campaign;
+mod desk;
+mod docket;
+mod entry;
+mod history;
+mod index;
+mod order;
+mod reader;
+mod requests;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
+
+pub use amend::Replay;
+pub use book::stamp;
+pub use campaign::Campaign;
+pub use desk::Desk;
+pub use entry::{Entry, ROOT_BYTES};
+pub use history::History;
+pub use index::{Key, Probe};
+pub use order::{Author, Decided, Order};
+use parking_lot::RwLock;
+pub use reader::Reader;
+use tokio::sync::watch;
+
+use self::{cache::Cache, entry::Draft};
+use crate::{
+    error::{Result, blocking},
+    id::{self, CampaignId},
+    log::{Listing, Run, Store},
+    metrics::METRICS,
+    pb::{self, EntryKind, record::Request},
+    proof::Notary,
+    refusal, require, rules,
+};
+
+pub const SIGNING_KEYS: &str = "signing-keys";
+const IDLE_SECONDS: u64 = 300;
+const MOST_LOADED: usize = 256;
+/// How often a node asks a shared store what the others have written.
+const PULSE: Duration = Duration::from_millis(100);
+/// An import is written in batches of this many entries, or about this many bytes.
+const IMPORT_BATCH: (usize, usize) = (256, 1 << 20);
+
+pub struct Ledger {
+    pub store: Arc<Store>,
+    pub notary: Notary,
+    /// Changes whenever a credential may have been revoked, here or on another node.
+    pub revocations: watch::Sender<u64>,
+    cache_folder: PathBuf,
+    campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
+}
+
+impl Ledger {
+    /// It reads no campaign.
+    pub async fn open(store: Store, cache_folder: PathBuf) -> Result<Arc<Self>> {
+        let notary = Notary::from_keys(&store.setting(SIGNING_KEYS, Notary::new_keys()).await?)?;
+        let (store, revocations) = (Arc::new(store), watch::Sender::new(0));
+        Ok(Arc::new(Self { store, notary, revocations, cache_folder, campaigns: RwLock::default() }))
+    }
+
+    pub async fn campaign(&self, id: &str) -> Result<Arc<Campaign>> {
+        if let Some(campaign) = self.campaigns.read().get(id) {
+            return Ok(campaign.clone());
+        }
+        CampaignId::parse(id)?;
+        let listing = self.store.find(id).await?;
+        let listing = listing.ok_or_else(|| refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids"))?;
+        let history = History::stored(self.store.clone(), listing.number, Cache::in_folder(self.cache_folder.join(id)));
+        let campaign = Arc::new(Campaign::new(listing, self.store.clone(), history));
+        Ok(self.campaigns.write().entry(id.to_owned()).or_insert(campaign).clone())
+    }
+
+    pub async fn create(&self, request: pb::CreateCampaignRequest, author: &Author) -> Result<pb::Campaign> {
+        let (event, identity) = (rules::creation(&request)?, order::identity(&request.request_id, &request)?);
+        let chosen = !request.campaign.is_empty();
+        if chosen {
+            CampaignId::parse(&request.campaign)?;
+        }
+        let mut desk = Desk::empty(History::from_runs(|_, _| Ok(Vec::new())));
+        desk.book.game.evolve(&event);
+        let record = author.record(Request::Creation(request.clone()), identity);
+        desk.stage(vec![Draft { header: author.header(EntryKind::Creation), record, events: vec![event] }])?;
+        let runs = desk.take_staged();
+
+        let mut made = id::candidates(&request.name, "campaign");
+        loop {
+            let id = if chosen { request.campaign.clone() } else { made.next().unwrap_or_default() };
+            let campaign = pb::Campaign { id, name: request.name.clone(), rule_set: request.rule_set, sequence: 1 };
+            if self.store.find(&campaign.id).await?.is_none() && self.adopt(campaign.clone(), runs.iter().cloned().map(Ok)).await? {
+                return Ok(campaign);
+            }
+            let (history, _) = self.campaign(&campaign.id).await?.history().await?;
+            if blocking(move || history.entry_at(1)?.record()).await?.is_some_and(|record| author.sent(&record, identity)) {
+                return Ok(campaign);
+            }
+            require!(!chosen, IdTaken, "the campaign id {:?} is taken; pick another", campaign.id);
+        }
+    }
+
+    /// Writes a whole log in batches, and publishes it with one last key. False if the id is taken.
+    pub async fn adopt(&self, campaign: pb::Campaign, runs: impl Iterator<Item = Result<Run>>) -> Result<bool> {
+        let number = self.store.reserve().await?;
+        let published = async {
+            let (mut runs, mut head) = (runs.peekable(), 0);
+            while runs.peek().is_some() {
+                let (mut batch, mut bytes) = (Vec::new(), 0);
+                while let Some(run) = runs.next_if(|_| batch.len() < IMPORT_BATCH.0 && bytes < IMPORT_BATCH.1).transpose()? {
+                    bytes += run.bytes.len();
+                    batch.push(run);
+                }
+                let last = batch.last().map_or(head, |run| run.last);
+                require!(self.store.append(number, head, batch).await?, StoreUnavailable, "the store lost its place; try again");
+                head = last;
+            }
+            self.store.publish(number, campaign).await
+        };
+        let published = published.await;
+        if published != Ok(true) {
+            let _only_takes_room = self.store.discard(number).await;
+        }
+        published
+    }
+
+    pub async fn list(&self) -> Result<Vec<pb::Campaign>> {
+        Ok(self.store.list().await?.into_iter().map(|Listing { campaign, .. }| campaign).collect())
+    }
+
+    fn known(&self) -> Vec<Arc<Campaign>> {
+        self.campaigns.read().values().cloned().collect()
+    }
+
+    /// Takes idle campaigns out of memory, and the least recently used ones past the most that may be there.
+    pub async fn evict(&self, idle_seconds: u64) {
+        let mut loaded: Vec<_> = self.known().into_iter().filter_map(|campaign| Some((campaign.loaded_since()?, campaign))).collect();
+        loaded.sort_by_key(|(used, _)| std::cmp::Reverse(*used));
+        let now = pb::now().seconds as u64;
+        let kept = loaded.iter().take(MOST_LOADED).take_while(|(used, _)| used + idle_seconds > now).count();
+        METRICS.loaded_campaigns.set(kept as i64);
+        for (_, campaign) in &loaded[kept..] {
+            campaign.unload().await;
+        }
+    }
+
+    /// Keeps house until it is dropped.
+    pub async fn tend(&self) {
+        let evicting = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+                self.evict(IDLE_SECONDS).await;
+            }
+        };
+        tokio::join!(evicting, self.follow_other_nodes());
+    }
+
+    async fn follow_other_nodes(&self) {
+        let Store::Postgres(store) = &*self.store else { return };
+        let mut revoked = 0;
+        loop {
+            tokio::time::sleep(PULSE).await;
+            let watched: HashMap<u64, _> = self.known().into_iter().filter(|c| c.is_watched()).map(|c| (c.listing.number, c)).collect();
+            if watched.is_empty() && self.revocations.receiver_count() == 0 {
+                continue;
+            }
+            let Ok((heads, count)) = store.pulse(&Vec::from_iter(watched.keys().copied())).await else { continue };
+            if std::mem::replace(&mut revoked, count) != count {
+                self.revocations.send_modify(|changes| *changes += 1);
+            }
+            for (number, head) in heads {
+                watched.get(&number).inspect(|campaign| campaign.announce(head));
+            }
+        }
+    }
+
+    /// Waits for the commands under way, saves snapshots, and closes the store.
+    pub async fn close(&self) {
+        for campaign in self.known() {
+            campaign.unload().await;
+        }
+        self.store.close().await;
+    }
+}

@@ -1,0 +1,148 @@
+//! Ordered, durable bytes for each campaign, and the credentials and settings beside them.
+//!
+//! Nothing here knows what the bytes mean. Every write is on disk before its call returns.
+
+mod embedded;
+mod postgres;
+
+use bytes::Bytes;
+pub use embedded::{Embedded, STORE_FOLDER, WITNESS_FILE};
+pub use postgres::Postgres;
+
+use crate::{
+    error::Result,
+    pb::{self, Credential},
+    require,
+};
+
+/// The version of all stored data: the stores' layouts, entries, credentials and archives.
+pub const FORMAT: u32 = 1;
+
+/// A read stops at the first entry that brings it past this.
+const READ_BYTES: usize = 256 << 10;
+
+pub fn check_format(what: &str, format: u32) -> Result {
+    require!(format <= FORMAT, NewerFormat, "{what} has format {format}, and this release reads up to {FORMAT}; upgrade campaign-ledger");
+    Ok(())
+}
+
+/// The bytes of one entry, and the sequence of its last event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub last: u64,
+    pub bytes: Bytes,
+}
+
+/// A published campaign.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing {
+    /// Its log. A log has a number before it has a name, so that an import can be published last.
+    pub number: u64,
+    pub campaign: pb::Campaign,
+}
+
+pub enum Store {
+    Embedded(Embedded),
+    Postgres(Postgres),
+}
+
+macro_rules! either {
+    ($store:expr, $name:ident => $call:expr) => {
+        match $store {
+            Store::Embedded($name) => $call,
+            Store::Postgres($name) => $call,
+        }
+    };
+}
+
+impl Store {
+    /// Whether other nodes may write to it too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
+    /// Every published campaign, by id, with its head.
+    pub async fn list(&self) -> Result<Vec<Listing>> {
+        either!(self, store => store.list().await)
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
+        either!(self, store => store.find(id).await)
+    }
+
+    /// Starts an empty log, which nobody sees until it is published.
+    pub async fn reserve(&self) -> Result<u64> {
+        either!(self, store => store.reserve().await)
+    }
+
+    /// Gives a log its name. False if the id is taken.
+    pub async fn publish(&self, number: u64, campaign: pb::Campaign) -> Result<bool> {
+        either!(self, store => store.publish(number, campaign).await)
+    }
+
+    /// Removes a log, unless it was published.
+    pub async fn discard(&self, number: u64) -> Result {
+        either!(self, store => store.discard(number).await)
+    }
+
+    /// The last durable sequence.
+    pub async fn head(&self, number: u64) -> Result<u64> {
+        either!(self, store => store.head(number).await)
+    }
+
+    /// Appends all of the runs or none. False if the head is no longer `after`.
+    pub async fn append(&self, number: u64, after: u64, runs: Vec<Run>) -> Result<bool> {
+        either!(self, store => store.append(number, after, runs).await)
+    }
+
+    /// The first runs that overlap `from..=to`, in order. `to` must not pass the head. It blocks.
+    pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<Run>> {
+        either!(self, store => store.read(number, from, to))
+    }
+
+    pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
+        either!(self, store => store.credential(id).await)
+    }
+
+    pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
+        either!(self, store => store.credentials(campaign).await)
+    }
+
+    /// Adds a credential, unless one has its id.
+    pub async fn add_credential(&self, credential: Credential) -> Result {
+        either!(self, store => store.add_credential(credential).await)
+    }
+
+    /// True for the one call that revoked it.
+    pub async fn revoke(&self, id: &str) -> Result<bool> {
+        either!(self, store => store.revoke(id).await)
+    }
+
+    /// A value that is set once: the stored one, or else `first`.
+    pub async fn setting(&self, name: &str, first: String) -> Result<String> {
+        either!(self, store => store.setting(name, first).await)
+    }
+
+    pub async fn check_ready(&self) -> Result {
+        either!(self, store => store.check_ready().await)
+    }
+
+    /// Finishes the writes that are waiting, and lets go of the files or connections.
+    pub async fn close(&self) {
+        either!(self, store => store.close().await);
+    }
+}
+
+impl Credential {
+    pub fn id(&self) -> &str {
+        self.token.as_ref().map_or("", |token| &token.token_id)
+    }
+
+    pub fn campaign(&self) -> &str {
+        self.token.as_ref().map_or("", |token| &token.campaign)
+    }
+
+    pub fn is_revoked(&self) -> bool {
+        self.token.as_ref().is_none_or(|token| token.revoked)
+    }
+}

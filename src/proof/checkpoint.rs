@@ -1,0 +1,87 @@
+//! C2SP checkpoints in signed notes: a server's signed word on a campaign's size and root.
+
+use signed_note::{Note, StandardSigner, StandardVerifier, VerifierList};
+use tlog_tiles::Hash;
+
+use crate::{error::Result, refusal};
+
+const NAME: &str = "campaign-ledger";
+
+/// Signs checkpoints with a store's Ed25519 key.
+pub struct Notary {
+    signer: StandardSigner,
+    pub verifier_key: String,
+}
+
+impl Notary {
+    /// A new pair of keys as two lines: the signer's, then the verifier's.
+    pub fn new_keys() -> String {
+        let (signer, verifier) = signed_note::generate_key(&mut rand_core::OsRng, NAME);
+        format!("{signer}\n{verifier}\n")
+    }
+
+    pub fn from_keys(keys: &str) -> Result<Self> {
+        let parse = |(signer, verifier): (&str, &str)| {
+            Some(Self { signer: StandardSigner::new(signer).ok()?, verifier_key: verifier.trim().to_owned() })
+        };
+        keys.split_once('\n').and_then(parse).ok_or_else(|| refusal!(StoreDamaged, "the signing key is damaged"))
+    }
+
+    pub fn sign(&self, campaign: &str, size: u64, root: Hash) -> Result<String> {
+        let signed = || {
+            let checkpoint = tlog_tiles::Checkpoint::new(&format!("{NAME}/{campaign}"), size, root, "").ok()?;
+            let mut note = Note::new(&checkpoint.to_bytes(), &[]).ok()?;
+            note.add_sigs(&[&self.signer]).ok()?;
+            String::from_utf8(note.to_bytes()).ok()
+        };
+        signed().ok_or_else(|| refusal!(Internal, "the checkpoint could not be signed"))
+    }
+}
+
+/// A checkpoint that someone kept.
+pub struct Checkpoint {
+    note: Note,
+    pub campaign: String,
+    pub size: u64,
+    pub root: Hash,
+}
+
+impl Checkpoint {
+    pub fn parse(text: &str) -> Result<Self> {
+        // A checkpoint that went through a chat or an editor may have other line ends.
+        let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n") + "\n";
+        let parsed = || {
+            let note = Note::from_bytes(text.as_bytes()).ok()?;
+            let checkpoint = tlog_tiles::Checkpoint::from_bytes(note.text()).ok()?;
+            let campaign = checkpoint.origin().strip_prefix(NAME)?.strip_prefix('/')?.to_owned();
+            Some(Self { campaign, size: checkpoint.size(), root: *checkpoint.hash(), note })
+        };
+        parsed().ok_or_else(|| refusal!(InvalidFile, "this is not a checkpoint; it should be three lines, a blank one and a signature"))
+    }
+
+    /// Whether this key signed it. It is an error if it claims so, and the signature is wrong.
+    pub fn is_signed_by(&self, verifier_key: &str) -> Result<bool> {
+        let verifier = StandardVerifier::new(verifier_key).map_err(|error| refusal!(InvalidField, "the server's key: {error}"))?;
+        match self.note.verify(&VerifierList::new(vec![Box::new(verifier)])) {
+            Ok(_) => Ok(true),
+            Err(signed_note::NoteError::UnverifiedNote) => Ok(false),
+            Err(_) => Err(refusal!(InvalidFile, "the checkpoint's signature is wrong: the file was changed after it was signed")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checkpoint_is_signed_by_its_server_alone_and_cannot_be_edited() {
+        let [ours, theirs] = [(); 2].map(|()| Notary::from_keys(&Notary::new_keys()).unwrap());
+        let text = ours.sign("harbour", 12, Hash([7; 32])).unwrap();
+        let kept = Checkpoint::parse(&text.replace('\n', "\r\n")).unwrap();
+        assert_eq!((kept.campaign.as_str(), kept.size, kept.root), ("harbour", 12, Hash([7; 32])));
+        assert_eq!((kept.is_signed_by(&ours.verifier_key), kept.is_signed_by(&theirs.verifier_key)), (Ok(true), Ok(false)));
+        let edited = Checkpoint::parse(&text.replace("\n12\n", "\n11\n")).unwrap();
+        assert!(edited.is_signed_by(&ours.verifier_key).is_err());
+    }
+}
