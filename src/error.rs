@@ -43,7 +43,7 @@ refusals! {
         NoConnection, ConnectionStatus, NotEnoughPoints, DispositionTooLow, TypeNeeded, TypeMissing, ContactLevel,
         LevelThreeCap, AlreadyUsed, DeclarationWaiting, NoDeclaration, AlreadyInField, HeroPoints, NoInquiry,
         AlreadyDelivered, DisputeClosed, NotAmendable, CommandVoided, CommandStands, NotRolledOnce, NotSealed,
-        NewerFormat, BackupsOff;
+        NewerFormat;
     Aborted: StaleSequence;
     Unauthenticated: InvalidToken;
     PermissionDenied: NotAllowed;

@@ -38,15 +38,22 @@ pub fn show(calendar: Option<&Calendar>, day: i32) -> String {
     calendar.map_or_else(|| format!("day {day}"), |calendar| calendar.format(calendar.date_of(day)))
 }
 
-/// Reads a day number, "day 12" or a date. A date with no year is the next one on or after `from`.
-pub fn read_day(calendar: Option<&Calendar>, text: &str, from: i32) -> Result<i32> {
+/// Which year a date means when it names none: the nearest on or after a day, or on or before it.
+#[derive(Clone, Copy, Debug)]
+pub enum Near {
+    After(i32),
+    Before(i32),
+}
+
+/// Reads a day number, "day 12" or a date.
+pub fn read_day(calendar: Option<&Calendar>, text: &str, near: Near) -> Result<i32> {
     let lower = text.trim().to_lowercase();
     if let Ok(day) = lower.strip_prefix("day").unwrap_or(&lower).trim().parse() {
         return limits::number("the day", day, limits::DAY);
     }
     let calendar = calendar
         .ok_or_else(|| refusal!(InvalidDate, "{text:?} is not a day number, and this campaign has no calendar"))?;
-    calendar.day_of(calendar.parse(text, Some(from))?)
+    calendar.day_of(calendar.parse(text, Some(near))?)
 }
 
 impl Calendar {

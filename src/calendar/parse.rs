@@ -1,6 +1,6 @@
 //! Dates as people type them.
 
-use super::Calendar;
+use super::{Calendar, Near};
 use crate::{error::Result, pb::CalendarDate, refusal, require};
 
 pub(super) fn words(text: &str) -> Vec<String> {
@@ -14,7 +14,7 @@ fn number(word: &str) -> Option<i32> {
 
 impl Calendar {
     /// Reads "3 March 2024", "March 3rd, 2024", "3 mar", "Midsummer 1372 DR" or "2024-03-03".
-    pub(super) fn parse(&self, text: &str, from: Option<i32>) -> Result<CalendarDate> {
+    pub(super) fn parse(&self, text: &str, near: Option<Near>) -> Result<CalendarDate> {
         let example = self.format(self.start());
         let unreadable = || refusal!(InvalidDate, "{text:?} is not a date; write it as {example:?}, or year-month-day");
         if let Some(date) = self.parse_numeric(text) {
@@ -39,8 +39,12 @@ impl Calendar {
         };
         let month = place as i32 + 1;
         let year = year.or_else(|| {
-            let from = self.date_of(from?);
-            Some(from.year + i32::from((month, day) < (from.month, from.day)))
+            let (Near::After(from) | Near::Before(from)) = near?;
+            let from = self.date_of(from);
+            Some(match near? {
+                Near::After(_) => from.year + i32::from((month, day) < (from.month, from.day)),
+                Near::Before(_) => from.year - i32::from((month, day) > (from.month, from.day)),
+            })
         });
         Ok(CalendarDate { year: year.ok_or_else(|| refusal!(InvalidDate, "{text:?} needs a year"))?, month, day })
     }

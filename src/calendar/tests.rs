@@ -25,7 +25,9 @@ fn day_to_date_and_back_is_the_identity_over_ten_thousand_years() {
             scope.spawn(move || {
                 // Walks the dates by hand: every month's two ends, which fix the days between them.
                 let start = calendar.start();
-                let mut day = 2 - start.day - calendar.lengths(start.year.into()).take(start.month as usize - 1).sum::<i64>() as i32;
+                let mut day = 2
+                    - start.day
+                    - calendar.lengths(start.year.into()).take(start.month as usize - 1).sum::<i64>() as i32;
                 for year in start.year..=start.year + 10_000 {
                     for (month, length) in (1..).zip(calendar.lengths(year.into())) {
                         let length = length as i32;
@@ -45,7 +47,7 @@ fn day_to_date_and_back_is_the_identity_over_ten_thousand_years() {
 fn every_shown_date_reads_back() {
     for calendar in [gregorian_from("28 Feb 2023").unwrap(), with_festivals(8)] {
         for day in 1..3_300 {
-            assert_eq!(read_day(Some(&calendar), &show(Some(&calendar), day), 1), Ok(day));
+            assert_eq!(read_day(Some(&calendar), &show(Some(&calendar), day), Near::After(1)), Ok(day));
         }
     }
 }
@@ -61,7 +63,11 @@ fn the_gregorian_calendar_agrees_with_an_independent_one() {
 
 #[test]
 fn leap_days_fall_every_four_or_every_eight_years() {
-    let held = |every| (812..829).filter(move |year| read_day(Some(&with_festivals(every)), &format!("Tide Day {year}"), 1).is_ok());
+    let held = |every| {
+        (812..829).filter(move |year| {
+            read_day(Some(&with_festivals(every)), &format!("Tide Day {year}"), Near::After(1)).is_ok()
+        })
+    };
     assert_eq!(held(4).collect::<Vec<_>>(), [812, 816, 820, 824, 828]);
     assert_eq!(held(8).collect::<Vec<_>>(), [816, 824]);
 }
@@ -70,7 +76,7 @@ fn leap_days_fall_every_four_or_every_eight_years() {
 fn other_spellings_give_the_same_day() {
     let calendar = gregorian_from("2024-02-27").unwrap();
     for text in ["3 March 2024", "march 3rd, 2024", "3rd of Mar.", "2024-03-03", "2024/3/3", "6", "Day 6"] {
-        assert_eq!(read_day(Some(&calendar), text, 1), Ok(6), "{text}");
+        assert_eq!(read_day(Some(&calendar), text, Near::After(1)), Ok(6), "{text}");
     }
 }
 
@@ -83,6 +89,6 @@ fn a_date_that_does_not_exist_is_refused_by_name() {
         (&gregorian, "1 May 2022", "1 May 2022 is before the campaign's first day, 1 January 2023"),
         (&own, "Tide Day 820 AT", "Tide Day 820 does not exist: Tide Day is held only in leap years"),
     ] {
-        assert_eq!(read_day(Some(calendar), text, 1).unwrap_err().message, message);
+        assert_eq!(read_day(Some(calendar), text, Near::After(1)).unwrap_err().message, message);
     }
 }

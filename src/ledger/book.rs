@@ -74,14 +74,22 @@ impl Book {
             self.latest == (opening, closing, commit_end) && entry.stored.record.is_none()
         } else {
             let in_its_commit = match kind {
-                EntryKind::Creation | EntryKind::Play | EntryKind::Note => self.is_between_commits() && closing == commit_end,
+                EntryKind::Creation | EntryKind::Play | EntryKind::Note => {
+                    self.is_between_commits() && closing == commit_end
+                }
                 EntryKind::Amendment => self.is_between_commits() && slot < opening,
                 EntryKind::Unspecified => false,
-                _ => self.latest.2 == commit_end && if before == 0 { slot < opening } else { slot == opening && before < slot },
+                _ => {
+                    self.latest.2 == commit_end
+                        && if before == 0 { slot < opening } else { slot == opening && before < slot }
+                }
             };
             in_its_commit && opening == first && entry.stored.record.is_some()
         };
-        follows && first == head + 1 && (kind == EntryKind::Creation) == (first == 1) && (entry.last()..=commit_end).contains(&closing)
+        follows
+            && first == head + 1
+            && (kind == EntryKind::Creation) == (first == 1)
+            && (entry.last()..=commit_end).contains(&closing)
     }
 
     /// Makes one commit of drafts whose events the game has already taken in. It gives the entries to store,
@@ -100,7 +108,8 @@ impl Book {
             let mut salted_record = Some(Salted::new(record.encode_to_vec().into()));
             let mut rest = &mut events[..];
             while !rest.is_empty() {
-                let companions = rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
+                let companions =
+                    rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
                 let (part, later) = rest.split_at_mut(rest.len().min(ENTRY_EVENTS + companions));
                 rest = later;
                 header.first = self.head() + 1;
@@ -108,13 +117,17 @@ impl Book {
                     format: FORMAT,
                     header: header.encode_to_vec().into(),
                     record: salted_record.take(),
-                    events: part.iter_mut().zip(header.first..).map(|(event, sequence)| encode_event(event, sequence)).collect(),
+                    events: part
+                        .iter_mut()
+                        .zip(header.first..)
+                        .map(|(event, sequence)| encode_event(event, sequence))
+                        .collect(),
                     root: Default::default(),
                 };
                 let mut entry = Entry { stored, header };
                 self.absorb(&entry, part, &record.left_out)?;
                 entry.stored.root = self.tree.root().0[..ROOT_BYTES].to_vec().into();
-                runs.push(Run { last: entry.last(), bytes: entry.stored.encode_to_vec().into() });
+                runs.push(entry.to_run());
                 header = entry.header;
             }
             events.iter_mut().for_each(|event| stamp(event, &header));

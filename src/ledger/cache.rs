@@ -97,7 +97,8 @@ impl Cache {
 
     fn load<T: DeserializeOwned>(&self, name: &str, history: &History, at_most: u64) -> Option<T> {
         let (stamp, value): (Stamp, T) = rmp_serde::from_slice(&read(&self.0.as_ref()?.join(name))?).ok()?;
-        let entry = (stamp.version == VERSION && stamp.sequence <= at_most).then(|| history.entry_at(stamp.sequence).ok())??;
+        let entry = (stamp.version == VERSION && stamp.sequence <= at_most)
+            .then(|| history.entry_at(stamp.sequence).ok())??;
         entry.has_root(Hash(*stamp.root)).then_some(value)
     }
 

@@ -79,9 +79,13 @@ impl Campaign {
         self.head.send_if_modified(|known| std::mem::replace(known, head.max(*known)) < head);
     }
 
+    pub(super) fn stored_history(&self) -> History {
+        self.history.without_cache()
+    }
+
     /// The stored log and its head, without reading the campaign into memory.
     pub async fn history(&self) -> Result<(History, u64)> {
-        Ok((self.history.without_cache(), self.store.head(self.listing.number).await?))
+        Ok((self.stored_history(), self.store.head(self.listing.number).await?))
     }
 
     /// The campaign as of its durable head.
@@ -108,7 +112,10 @@ impl Campaign {
             Some(mut desk) if desk.book.head() < head => blocking(move || desk.catch_up(head).map(|()| desk)).await?,
             Some(desk) => {
                 let known = slot.insert(desk).book.head();
-                return Err(refusal!(StoreDamaged, "the database has {head} events of this campaign, and {known} were acknowledged"));
+                return Err(refusal!(
+                    StoreDamaged,
+                    "the database has {head} events of this campaign, and {known} were acknowledged"
+                ));
             }
             None => blocking(move || Desk::load(history, head).map(Box::new)).await?,
         };
@@ -187,7 +194,10 @@ impl Campaign {
     /// Runs long work with the desk to itself, off the threads that serve calls. All that it stages is written, or none.
     ///
     /// `work` runs again if another node appends first. Nobody has seen the dice of the run that lost.
-    pub async fn transact<T: Send + 'static>(self: &Arc<Self>, work: impl Fn(&mut Desk) -> Result<T> + Send + Sync + 'static) -> Result<T> {
+    pub async fn transact<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl Fn(&mut Desk) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
         let (this, work) = (self.clone(), Arc::new(work));
         let task = tokio::spawn(async move {
             let mut slot = this.desk.lock().await;
@@ -250,7 +260,10 @@ impl Driver {
             };
             let mut answers = campaign.decide_batch(&orders).await.map(Vec::into_iter);
             for (order, reply) in orders {
-                let answer = answers.as_mut().map_err(|error| error.clone()).and_then(|all| all.next().unwrap_or_else(|| Err(interrupted())));
+                let answer = answers
+                    .as_mut()
+                    .map_err(|error| error.clone())
+                    .and_then(|all| all.next().unwrap_or_else(|| Err(interrupted())));
                 let _caller_left = reply.send((order, answer));
             }
         }

@@ -59,7 +59,8 @@ impl Desk {
         for entry in history.entries(self.book.head() + 1, head) {
             let entry = entry?;
             let (events, kind) = (entry.events()?, entry.header.kind());
-            let left_out = if kind == EntryKind::Amendment { entry.record()?.unwrap_or_default().left_out } else { Vec::new() };
+            let left_out =
+                if kind == EntryKind::Amendment { entry.record()?.unwrap_or_default().left_out } else { Vec::new() };
             self.book.absorb(&entry, &events, &left_out)?;
             is_stale |= kind == EntryKind::Amendment;
             if !is_stale && matches!(kind, EntryKind::Creation | EntryKind::Play) {
@@ -80,8 +81,12 @@ impl Desk {
                 history.cache.save_game(&self.book);
             }
             // Only the last requests are remembered, so only their records are decoded.
-            if entry.stored.record.is_some() && matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment) {
-                recent.push_back((entry.stored.record.map(|record| record.data).unwrap_or_default(), entry.header.opening));
+            if entry.stored.record.is_some() && matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment)
+            {
+                recent.push_back((
+                    entry.stored.record.map(|record| record.data).unwrap_or_default(),
+                    entry.header.opening,
+                ));
                 recent.drain(..recent.len().saturating_sub(REMEMBERED_REQUESTS));
             }
         }

@@ -59,7 +59,8 @@ impl Docket {
         let opened = self.disputes.values().filter(|dispute| dispute.opened_sequence <= as_of);
         let mut disputes: Vec<pb::Dispute> = opened.map(|dispute| pb::Dispute::clone(dispute)).collect();
         for dispute in disputes.iter_mut().filter(|dispute| dispute.resolved_sequence > as_of) {
-            (dispute.status, dispute.ruling, dispute.resolved_sequence) = (DisputeStatus::Open.into(), String::new(), 0);
+            (dispute.status, dispute.ruling, dispute.resolved_sequence) =
+                (DisputeStatus::Open.into(), String::new(), 0);
         }
         disputes.sort_by_key(|dispute| dispute.opened_sequence);
         disputes
@@ -79,8 +80,15 @@ impl Docket {
     pub fn resolve(&self, command: &pb::ResolveDispute) -> Result<pb::DisputeResolved> {
         let (id, ruling) = (&command.dispute, limits::required_text("ruling", &command.ruling)?);
         id::check("dispute", id)?;
-        let dispute = self.disputes.get(id).ok_or_else(|| refusal!(UnknownDispute, "there is no dispute {id:?}; the state lists their ids"))?;
-        require!(dispute.status() == DisputeStatus::Open, DisputeClosed, "{id:?} has its ruling; open a new dispute to take it up again");
+        let dispute = self
+            .disputes
+            .get(id)
+            .ok_or_else(|| refusal!(UnknownDispute, "there is no dispute {id:?}; the state lists their ids"))?;
+        require!(
+            dispute.status() == DisputeStatus::Open,
+            DisputeClosed,
+            "{id:?} has its ruling; open a new dispute to take it up again"
+        );
         Ok(pb::DisputeResolved { dispute: id.clone(), ruling, amended: command.amendment.is_some() })
     }
 }

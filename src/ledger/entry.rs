@@ -5,7 +5,7 @@ use prost::Message;
 
 use crate::{
     error::{Error, Result},
-    log::check_format,
+    log::{Run, check_format},
     pb::{self, EntryHeader, EntryKind, Envelope, Event, Record, Salted},
     proof::{self, Hash},
     refusal,
@@ -55,13 +55,18 @@ impl Entry {
 
     /// The events as the rules wrote them, with their sequences. A withheld one has no body.
     pub fn events(&self) -> Result<Vec<Event>> {
-        (self.header.first..).zip(&self.stored.events).map(|(sequence, stored)| decode_event(sequence, stored)).collect()
+        (self.header.first..)
+            .zip(&self.stored.events)
+            .map(|(sequence, stored)| decode_event(sequence, stored))
+            .collect()
     }
 
     /// The request behind it, if this is the first entry of its command and not from a player's archive.
     pub fn record(&self) -> Result<Option<Record>> {
         let shown = self.stored.record.as_ref().filter(|record| !record.is_withheld());
-        shown.map(|record| Record::decode(record.data.clone()).map_err(|error| damaged(self.header.first, error))).transpose()
+        shown
+            .map(|record| Record::decode(record.data.clone()).map_err(|error| damaged(self.header.first, error)))
+            .transpose()
     }
 
     pub fn leaf(&self, place: usize) -> Result<Vec<u8>> {
@@ -72,6 +77,10 @@ impl Entry {
 
     pub fn leaf_hashes(&self) -> impl Iterator<Item = Result<Hash>> {
         (0..self.stored.events.len()).map(|place| Ok(proof::record_hash(&self.leaf(place)?)))
+    }
+
+    pub fn to_run(&self) -> Run {
+        Run { last: self.last(), bytes: self.stored.encode_to_vec().into() }
     }
 
     pub fn has_root(&self, root: Hash) -> bool {
@@ -87,7 +96,10 @@ fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
     }
     let Event { body: fact, rolls, .. } = Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
     if fact.is_none() && !body.is_withheld() {
-        return Err(refusal!(NewerFormat, "event {sequence} is of a kind that this release doesn't know; upgrade campaign-ledger"));
+        return Err(refusal!(
+            NewerFormat,
+            "event {sequence} is of a kind that this release doesn't know; upgrade campaign-ledger"
+        ));
     }
     let Envelope { day, session, secret, .. } = envelope;
     Ok(Event { sequence, day, session, secret, body: fact, rolls, ..Event::default() })

@@ -45,7 +45,10 @@ impl Key<'_> {
             }
             Self::Roll => (6, &[]),
         };
-        let hash = [tag].iter().chain(bytes).fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+        let hash = [tag]
+            .iter()
+            .chain(bytes)
+            .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
         let mixed = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         [53, 42, 31, 20, 9].map(|shift| (mixed >> shift) as usize % (FILTER_BYTES * 8))
     }
@@ -59,7 +62,11 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new<'a>(all: impl IntoIterator<Item = Key<'a>>, any: impl IntoIterator<Item = Key<'a>>, days: RangeInclusive<i32>) -> Self {
+    pub fn new<'a>(
+        all: impl IntoIterator<Item = Key<'a>>,
+        any: impl IntoIterator<Item = Key<'a>>,
+        days: RangeInclusive<i32>,
+    ) -> Self {
         Self { all: all.into_iter().map(Key::bits).collect(), any: any.into_iter().map(Key::bits).collect(), days }
     }
 }

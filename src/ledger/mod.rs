@@ -28,6 +28,7 @@ pub use index::{Key, Probe};
 pub use order::{Author, Decided, Order};
 use parking_lot::RwLock;
 pub use reader::Reader;
+pub use timeline::Timeline;
 use tokio::sync::watch;
 
 use self::{cache::Cache, entry::Draft};
@@ -52,18 +53,34 @@ const IMPORT_BATCH: (usize, usize) = (256, 1 << 20);
 pub struct Ledger {
     pub store: Arc<Store>,
     pub notary: Notary,
+    /// The notary's keys as they are stored, for a backup or a move to another store.
+    pub signing_keys: String,
     /// Changes whenever a credential may have been revoked, here or on another node.
     pub revocations: watch::Sender<u64>,
     cache_folder: PathBuf,
     campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
 }
 
+fn next_batch(history: &History, from: u64, end: u64) -> Result<Vec<Run>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for entry in history.entries(from, end) {
+        let run = entry?.to_run();
+        bytes += run.bytes.len();
+        batch.push(run);
+        if batch.len() >= IMPORT_BATCH.0 || bytes >= IMPORT_BATCH.1 {
+            break;
+        }
+    }
+    Ok(batch)
+}
+
 impl Ledger {
     /// It reads no campaign.
     pub async fn open(store: Store, cache_folder: PathBuf) -> Result<Arc<Self>> {
-        let notary = Notary::from_keys(&store.setting(SIGNING_KEYS, Notary::new_keys()).await?)?;
+        let signing_keys = store.setting(SIGNING_KEYS, Notary::new_keys()).await?;
+        let notary = Notary::from_keys(&signing_keys)?;
         let (store, revocations) = (Arc::new(store), watch::Sender::new(0));
-        Ok(Arc::new(Self { store, notary, revocations, cache_folder, campaigns: RwLock::default() }))
+        Ok(Arc::new(Self { store, notary, signing_keys, revocations, cache_folder, campaigns: RwLock::default() }))
     }
 
     pub async fn campaign(&self, id: &str) -> Result<Arc<Campaign>> {
@@ -72,7 +89,9 @@ impl Ledger {
         }
         CampaignId::parse(id)?;
         let listing = self.store.find(id).await?;
-        let listing = listing.ok_or_else(|| refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids"))?;
+        let listing = listing.ok_or_else(|| {
+            refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids")
+        })?;
         let history = History::stored(self.store.clone(), listing.number, Cache::in_folder(self.cache_folder.join(id)));
         let campaign = Arc::new(Campaign::new(listing, self.store.clone(), history));
         Ok(self.campaigns.write().entry(id.to_owned()).or_insert(campaign).clone())
@@ -89,35 +108,45 @@ impl Ledger {
         let record = author.record(Request::Creation(request.clone()), identity);
         desk.stage(vec![Draft { header: author.header(EntryKind::Creation), record, events: vec![event] }])?;
         let runs = desk.take_staged();
+        let created = History::from_runs(move |_, _| Ok(runs.clone()));
 
         let mut made = id::candidates(&request.name, "campaign");
         loop {
             let id = if chosen { request.campaign.clone() } else { made.next().unwrap_or_default() };
             let campaign = pb::Campaign { id, name: request.name.clone(), rule_set: request.rule_set, sequence: 1 };
-            if self.store.find(&campaign.id).await?.is_none() && self.adopt(campaign.clone(), runs.iter().cloned().map(Ok)).await? {
+            if self.store.find(&campaign.id).await?.is_none() && self.adopt_history(campaign.clone(), &created).await? {
                 return Ok(campaign);
             }
-            let (history, _) = self.campaign(&campaign.id).await?.history().await?;
-            if blocking(move || history.entry_at(1)?.record()).await?.is_some_and(|record| author.sent(&record, identity)) {
+            let history = self.history_of(&campaign.id).await?;
+            if blocking(move || history.entry_at(1)?.record())
+                .await?
+                .is_some_and(|record| author.sent(&record, identity))
+            {
                 return Ok(campaign);
             }
             require!(!chosen, IdTaken, "the campaign id {:?} is taken; pick another", campaign.id);
         }
     }
 
-    /// Writes a whole log in batches, and publishes it with one last key. False if the id is taken.
-    pub async fn adopt(&self, campaign: pb::Campaign, runs: impl Iterator<Item = Result<Run>>) -> Result<bool> {
+    /// A campaign's stored log, without reading the campaign into memory.
+    pub async fn history_of(&self, id: &str) -> Result<History> {
+        Ok(self.campaign(id).await?.stored_history())
+    }
+
+    /// Copies a whole log in batches, and publishes it with one last key. False if the id is taken.
+    pub async fn adopt_history(&self, campaign: pb::Campaign, history: &History) -> Result<bool> {
         let number = self.store.reserve().await?;
         let published = async {
-            let (mut runs, mut head) = (runs.peekable(), 0);
-            while runs.peek().is_some() {
-                let (mut batch, mut bytes) = (Vec::new(), 0);
-                while let Some(run) = runs.next_if(|_| batch.len() < IMPORT_BATCH.0 && bytes < IMPORT_BATCH.1).transpose()? {
-                    bytes += run.bytes.len();
-                    batch.push(run);
-                }
+            let (mut head, end) = (0, campaign.sequence);
+            while head < end {
+                let history = history.clone();
+                let batch = blocking(move || next_batch(&history, head + 1, end)).await?;
                 let last = batch.last().map_or(head, |run| run.last);
-                require!(self.store.append(number, head, batch).await?, StoreUnavailable, "the store lost its place; try again");
+                require!(
+                    self.store.append(number, head, batch).await?,
+                    StoreUnavailable,
+                    "the store lost its place; try again"
+                );
                 head = last;
             }
             self.store.publish(number, campaign).await
@@ -139,7 +168,8 @@ impl Ledger {
 
     /// Takes idle campaigns out of memory, and the least recently used ones past the most that may be there.
     pub async fn evict(&self, idle_seconds: u64) {
-        let mut loaded: Vec<_> = self.known().into_iter().filter_map(|campaign| Some((campaign.loaded_since()?, campaign))).collect();
+        let mut loaded: Vec<_> =
+            self.known().into_iter().filter_map(|campaign| Some((campaign.loaded_since()?, campaign))).collect();
         loaded.sort_by_key(|(used, _)| std::cmp::Reverse(*used));
         let now = pb::now().seconds as u64;
         let kept = loaded.iter().take(MOST_LOADED).take_while(|(used, _)| used + idle_seconds > now).count();
@@ -165,7 +195,8 @@ impl Ledger {
         let mut revoked = 0;
         loop {
             tokio::time::sleep(PULSE).await;
-            let watched: HashMap<u64, _> = self.known().into_iter().filter(|c| c.is_watched()).map(|c| (c.listing.number, c)).collect();
+            let watched: HashMap<u64, _> =
+                self.known().into_iter().filter(|c| c.is_watched()).map(|c| (c.listing.number, c)).collect();
             if watched.is_empty() && self.revocations.receiver_count() == 0 {
                 continue;
             }

@@ -3,19 +3,15 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::{
-    amend::Replay,
-    book::stamp,
-    desk::Desk,
-    docket::check_sequence,
-    entry::Draft,
-    history::History,
-};
+use super::{amend::Replay, book::stamp, desk::Desk, docket::check_sequence, entry::Draft, history::History};
 use crate::{
     dice::{Dice, Faces},
     error::{Error, Result},
     limits,
-    pb::{self, Command, EntryHeader, EntryKind, Event, ExecuteResponse, Record, Role, command::Kind, event::Body, record::Request},
+    pb::{
+        self, Command, EntryHeader, EntryKind, Event, ExecuteResponse, Record, Role, command::Kind, event::Body,
+        record::Request,
+    },
     refusal, require,
     rules::{self, Sender, Table},
     shelf::digest,
@@ -53,7 +49,10 @@ pub struct Order {
 pub enum Decided {
     New(ExecuteResponse),
     /// The request id was used by the commit that opens here. `refusal` is the answer if that was another request.
-    Seen { opening: u64, refusal: Error },
+    Seen {
+        opening: u64,
+        refusal: Error,
+    },
 }
 
 /// Digests of a request id and of its request, as a record keeps them.
@@ -65,9 +64,18 @@ pub fn identity(request_id: &str, request: &impl Message) -> Result<Option<(u64,
 impl Author {
     pub fn record(&self, request: Request, identity: Option<(u64, u128)>) -> Record {
         let (request_key, fingerprint) = identity
-            .map(|(key, print)| (Bytes::copy_from_slice(&key.to_be_bytes()), Bytes::copy_from_slice(&print.to_be_bytes())))
+            .map(|(key, print)| {
+                (Bytes::copy_from_slice(&key.to_be_bytes()), Bytes::copy_from_slice(&print.to_be_bytes()))
+            })
             .unwrap_or_default();
-        Record { request: Some(request), token_id: self.token_id.clone(), role: self.role.into(), request_key, fingerprint, ..Record::default() }
+        Record {
+            request: Some(request),
+            token_id: self.token_id.clone(),
+            role: self.role.into(),
+            request_key,
+            fingerprint,
+            ..Record::default()
+        }
     }
 
     pub fn header(&self, kind: EntryKind) -> EntryHeader {
@@ -76,7 +84,8 @@ impl Author {
 
     /// Whether the record is of this author's very request.
     pub fn sent(&self, record: &Record, identity: Option<(u64, u128)>) -> bool {
-        record.token_id == self.token_id && identity.is_some_and(|(_, print)| record.fingerprint == print.to_be_bytes()[..])
+        record.token_id == self.token_id
+            && identity.is_some_and(|(_, print)| record.fingerprint == print.to_be_bytes()[..])
     }
 }
 
@@ -86,13 +95,23 @@ impl Order {
         request.narrate = false;
         let identity = identity(&request.request_id, &request)?.filter(|_| !request.validate_only);
         let command = request.command.and_then(|command| command.kind);
-        let command = command.ok_or_else(|| refusal!(MissingField, "command is required, and holds one command, such as addCharacter"))?;
+        let command = command.ok_or_else(|| {
+            refusal!(MissingField, "command is required, and holds one command, such as addCharacter")
+        })?;
         let (expected, validate_only) = (request.expected_sequence, request.validate_only);
         Ok(Self { table_dice: request.table_dice, expected, validate_only, identity, ..Self::of(command, author) })
     }
 
     pub fn of(command: Kind, author: Author) -> Self {
-        Self { command, table_dice: Vec::new(), author, guard: None, expected: None, validate_only: false, identity: None }
+        Self {
+            command,
+            table_dice: Vec::new(),
+            author,
+            guard: None,
+            expected: None,
+            validate_only: false,
+            identity: None,
+        }
     }
 
     /// Whether deciding it may read the log or take long.
@@ -107,7 +126,9 @@ impl Order {
     /// The first answer again, if the commit that opens here is this very request's. It blocks.
     pub fn first_answer(&self, history: &History, opening: u64) -> Result<Option<ExecuteResponse>> {
         let first = history.entry_at(opening)?;
-        let Some(record) = first.record()?.filter(|record| self.author.sent(record, self.identity)) else { return Ok(None) };
+        let Some(record) = first.record()?.filter(|record| self.author.sent(record, self.identity)) else {
+            return Ok(None);
+        };
         let (sequence, mut events) = (first.header.commit_end, Vec::new());
         for entry in history.entries(opening, sequence) {
             let entry = entry?;
@@ -155,7 +176,8 @@ impl Desk {
                 return Ok(answer);
             }
             let table = &self.book.game.table;
-            let event = |body| Event { day: table.day, session: table.open_session(), body: Some(body), ..Event::default() };
+            let event =
+                |body| Event { day: table.day, session: table.open_session(), body: Some(body), ..Event::default() };
             let draft = order.draft(EntryKind::Note, command, note.map(event).into_iter().collect());
             match replay {
                 Some(replay) => replay.into_drafts(draft, &mut self.book),
@@ -171,8 +193,14 @@ impl Desk {
     fn stop_short(&self, order: &Order, warnings: &[String]) -> Result<Option<Decided>> {
         let head = self.book.head();
         let expected = order.expected.unwrap_or(head);
-        require!(expected == head, StaleSequence, "the campaign is at event {head}, not {expected}; look at it again, then retry");
-        Ok(order.validate_only.then(|| Decided::New(ExecuteResponse { sequence: head, warnings: warnings.to_vec(), ..Default::default() })))
+        require!(
+            expected == head,
+            StaleSequence,
+            "the campaign is at event {head}, not {expected}; look at it again, then retry"
+        );
+        Ok(order.validate_only.then(|| {
+            Decided::New(ExecuteResponse { sequence: head, warnings: warnings.to_vec(), ..Default::default() })
+        }))
     }
 
     /// Checks a command about the record itself, and works out the amendment that it carries.
@@ -181,16 +209,24 @@ impl Desk {
         let replay = |amendment: &pb::Amendment| Replay::new(book, &self.history, amendment, &order.author);
         Ok(match command {
             Kind::OpenDispute(c) => (Some(book.docket.open(c, head)?.into()), None),
-            Kind::ResolveDispute(c) => (Some(book.docket.resolve(c)?.into()), c.amendment.as_deref().map(replay).transpose()?),
+            Kind::ResolveDispute(c) => {
+                (Some(book.docket.resolve(c)?.into()), c.amendment.as_deref().map(replay).transpose()?)
+            }
             Kind::AmendHistory(c) => {
-                let amendment = c.amendment.as_deref().ok_or_else(|| refusal!(MissingField, "amendment is required"))?;
+                let amendment =
+                    c.amendment.as_deref().ok_or_else(|| refusal!(MissingField, "amendment is required"))?;
                 limits::required_text("amendment.reason", &amendment.reason)?;
                 (None, Some(replay(amendment)?))
             }
             Kind::UnsealEvent(c) => {
                 let (sequence, reason) = (c.sequence, limits::text("reason", &c.reason)?);
                 check_sequence("sequence", sequence, head)?;
-                let is_secret = self.history.entry_at(sequence)?.events()?.iter().any(|event| event.sequence == sequence && event.secret);
+                let is_secret = self
+                    .history
+                    .entry_at(sequence)?
+                    .events()?
+                    .iter()
+                    .any(|event| event.sequence == sequence && event.secret);
                 require!(is_secret, NotSealed, "event {sequence} was never sealed; the table sees it already");
                 (Some(pb::EventUnsealed { sequence, reason }.into()), None)
             }

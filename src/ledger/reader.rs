@@ -51,11 +51,21 @@ impl Reader {
 
     /// The game at the end of a commit.
     pub fn game_at(&self, commit_end: u64) -> Result<Game> {
-        if commit_end == self.head() { Ok(self.book.game.clone()) } else { self.book.fold(&self.history, commit_end, u64::MAX, false) }
+        if commit_end == self.head() {
+            Ok(self.book.game.clone())
+        } else {
+            self.book.fold(&self.history, commit_end, u64::MAX, false)
+        }
     }
 
     /// Visits the entries that may match, among those that overlap the range.
-    pub fn scan(&self, range: RangeInclusive<u64>, probe: &Probe, newest_first: bool, mut visit: impl FnMut(Entry) -> Result<ControlFlow<()>>) -> Result {
+    pub fn scan(
+        &self,
+        range: RangeInclusive<u64>,
+        probe: &Probe,
+        newest_first: bool,
+        mut visit: impl FnMut(Entry) -> Result<ControlFlow<()>>,
+    ) -> Result {
         // What is left to read. An entry that spans two blocks is visited with the first of them.
         let (mut from, mut to) = (*range.start().max(&1), self.head().min(*range.end()));
         // Reads start small and grow, since most scans end within a page.
@@ -64,7 +74,11 @@ impl Reader {
             let block = (if newest_first { to } else { from } - 1) / BLOCK;
             let (mut first, mut last) = (from.max(block * BLOCK + 1), to.min((block + 1) * BLOCK));
             if self.book.index.may_match(block, probe) {
-                if newest_first { first = first.max(last.saturating_sub(stride)) } else { last = last.min(first + stride) }
+                if newest_first {
+                    first = first.max(last.saturating_sub(stride))
+                } else {
+                    last = last.min(first + stride)
+                }
                 stride = BLOCK.min(stride * 2);
                 let mut entries: Vec<Entry> = self.history.entries(first, last).collect::<Result<_>>()?;
                 first = entries.first().map_or(first, |entry| entry.header.first);
@@ -105,7 +119,9 @@ impl Reader {
         // A version written by a later amendment counts only for a session that was entered that way.
         let played = self.latest(&probe, |entry| Ok(entry.header.kind() != EntryKind::Revised && within(entry)?))?;
         let found = if played.is_some() { played } else { self.latest(&probe, within)? };
-        found.ok_or_else(|| refusal!(UnknownSession, "the log has no session {session}; the latest is {}", self.book.game.table.session))
+        found.ok_or_else(|| {
+            refusal!(UnknownSession, "the log has no session {session}; the latest is {}", self.book.game.table.session)
+        })
     }
 
     /// A slot in its newest version.
@@ -146,7 +162,9 @@ impl Reader {
             let mut hashes = Vec::new();
             for entry in self.history.entries(range.start + 1, range.end) {
                 let entry = entry?;
-                for (_, hash) in (entry.header.first - 1..).zip(entry.leaf_hashes()).filter(|(index, _)| range.contains(index)) {
+                for (_, hash) in
+                    (entry.header.first - 1..).zip(entry.leaf_hashes()).filter(|(index, _)| range.contains(index))
+                {
                     hashes.push(hash?);
                 }
             }

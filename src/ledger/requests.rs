@@ -30,6 +30,9 @@ impl Requests {
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let pairs = bytes.as_chunks::<8>().0.as_chunks::<2>().0.iter().map(|pair| pair.map(u64::from_le_bytes));
-        Self { openings: pairs.clone().map(|[key, opening]| (key, opening)).collect(), order: pairs.map(|[key, _]| key).collect() }
+        Self {
+            openings: pairs.clone().map(|[key, opening]| (key, opening)).collect(),
+            order: pairs.map(|[key, _]| key).collect(),
+        }
     }
 }

@@ -128,7 +128,13 @@ impl Timeline {
     /// Visits, in the order of play and as they stood at `as_of`, the slots anchored from `from` on.
     ///
     /// `from` must be the first event of a commit. The creation of the campaign is visited as slot 1.
-    pub fn walk(&self, history: &History, from: u64, as_of: u64, mut visit: impl FnMut(Slot) -> Result<ControlFlow<()>>) -> Result {
+    pub fn walk(
+        &self,
+        history: &History,
+        from: u64,
+        as_of: u64,
+        mut visit: impl FnMut(Slot) -> Result<ControlFlow<()>>,
+    ) -> Result {
         let mut command = Vec::new();
         for entry in history.entries(from, as_of) {
             let entry = entry?;
@@ -147,7 +153,9 @@ impl Timeline {
                 }
             }
             let first_version = Slot { id: anchor, entries: std::mem::take(&mut command) };
-            let slot = self.version(anchor, as_of).map_or(Ok(first_version), |version| read_version(history, anchor, version))?;
+            let slot = self
+                .version(anchor, as_of)
+                .map_or(Ok(first_version), |version| read_version(history, anchor, version))?;
             if visit(slot)?.is_break() {
                 break;
             }

@@ -22,7 +22,11 @@ pub const FORMAT: u32 = 1;
 const READ_BYTES: usize = 256 << 10;
 
 pub fn check_format(what: &str, format: u32) -> Result {
-    require!(format <= FORMAT, NewerFormat, "{what} has format {format}, and this release reads up to {FORMAT}; upgrade campaign-ledger");
+    require!(
+        format <= FORMAT,
+        NewerFormat,
+        "{what} has format {format}, and this release reads up to {FORMAT}; upgrade campaign-ledger"
+    );
     Ok(())
 }
 

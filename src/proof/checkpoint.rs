@@ -56,16 +56,22 @@ impl Checkpoint {
             let campaign = checkpoint.origin().strip_prefix(NAME)?.strip_prefix('/')?.to_owned();
             Some(Self { campaign, size: checkpoint.size(), root: *checkpoint.hash(), note })
         };
-        parsed().ok_or_else(|| refusal!(InvalidFile, "this is not a checkpoint; it should be three lines, a blank one and a signature"))
+        parsed().ok_or_else(|| {
+            refusal!(InvalidFile, "this is not a checkpoint; it should be three lines, a blank one and a signature")
+        })
     }
 
     /// Whether this key signed it. It is an error if it claims so, and the signature is wrong.
     pub fn is_signed_by(&self, verifier_key: &str) -> Result<bool> {
-        let verifier = StandardVerifier::new(verifier_key).map_err(|error| refusal!(InvalidField, "the server's key: {error}"))?;
+        let verifier =
+            StandardVerifier::new(verifier_key).map_err(|error| refusal!(InvalidField, "the server's key: {error}"))?;
         match self.note.verify(&VerifierList::new(vec![Box::new(verifier)])) {
             Ok(_) => Ok(true),
             Err(signed_note::NoteError::UnverifiedNote) => Ok(false),
-            Err(_) => Err(refusal!(InvalidFile, "the checkpoint's signature is wrong: the file was changed after it was signed")),
+            Err(_) => Err(refusal!(
+                InvalidFile,
+                "the checkpoint's signature is wrong: the file was changed after it was signed"
+            )),
         }
     }
 }
@@ -80,7 +86,10 @@ mod tests {
         let text = ours.sign("harbour", 12, Hash([7; 32])).unwrap();
         let kept = Checkpoint::parse(&text.replace('\n', "\r\n")).unwrap();
         assert_eq!((kept.campaign.as_str(), kept.size, kept.root), ("harbour", 12, Hash([7; 32])));
-        assert_eq!((kept.is_signed_by(&ours.verifier_key), kept.is_signed_by(&theirs.verifier_key)), (Ok(true), Ok(false)));
+        assert_eq!(
+            (kept.is_signed_by(&ours.verifier_key), kept.is_signed_by(&theirs.verifier_key)),
+            (Ok(true), Ok(false))
+        );
         let edited = Checkpoint::parse(&text.replace("\n12\n", "\n11\n")).unwrap();
         assert!(edited.is_signed_by(&ours.verifier_key).is_err());
     }

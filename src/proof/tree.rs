@@ -28,14 +28,19 @@ impl Frontier {
         let (mut hash, mut block) = (leaf, None);
         for level in 1..=self.size.trailing_zeros() {
             hash = node_hash(Hash(*self.peaks.pop()?), hash);
-            block = block.or((level == BLOCK_LEVEL.into()).then_some(hash));
+            block = block.or((level == u32::from(BLOCK_LEVEL)).then_some(hash));
         }
         self.peaks.push(hash.0.into());
         block
     }
 
     pub fn root(&self) -> Hash {
-        self.peaks.iter().rev().map(|peak| Hash(**peak)).reduce(|right, left| node_hash(left, right)).unwrap_or(EMPTY_HASH)
+        self.peaks
+            .iter()
+            .rev()
+            .map(|peak| Hash(**peak))
+            .reduce(|right, left| node_hash(left, right))
+            .unwrap_or(EMPTY_HASH)
     }
 }
 
@@ -120,7 +125,9 @@ mod tests {
             leaves: |range: std::ops::Range<u64>| Ok(leaves[range.start as usize..range.end as usize].to_vec()),
         };
         let sizes = [1, 2, 255, 256, 257, 512, 777, 1_024, 1_100];
-        for (old, size) in sizes.iter().flat_map(|size| sizes.iter().filter(move |old| *old <= size).map(move |old| (*old, *size))) {
+        for (old, size) in
+            sizes.iter().flat_map(|size| sizes.iter().filter(move |old| *old <= size).map(move |old| (*old, *size)))
+        {
             let (root, at) = (roots[size as usize], old as usize);
             let path = prover.inclusion(size, old - 1).unwrap();
             assert!(check_record(&path, size, root, old - 1, leaves[at - 1]).is_ok());

@@ -57,7 +57,8 @@ pub fn update(scene: Scene, command: &pb::UpdateCharacter) -> Result<Plan> {
 pub fn level_up(scene: Scene, command: &pb::LevelUp) -> Result<Plan> {
     let pb::LevelUp { character, trust_sheet, points_sheet, clear } = command.clone();
     let id = CharacterId::parse(&character)?;
-    let updated = changes(scene, &pb::UpdateCharacter { character, trust_sheet, points_sheet, clear, ..Default::default() })?;
+    let updated =
+        changes(scene, &pb::UpdateCharacter { character, trust_sheet, points_sheet, clear, ..Default::default() })?;
     let character = scene.character(&id)?;
     let level = character.level.saturating_add(1);
     require!(limits::LEVEL.contains(&level), HighestLevel, "{} is at the highest level", character.name);

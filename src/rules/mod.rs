@@ -19,10 +19,10 @@ pub(crate) mod testing;
 mod tests;
 pub mod trust;
 mod view;
-mod words;
+pub mod words;
 
 pub use campaign::creation;
-pub use game::{Character, Game, HouseRules, Npc, Scene, Sender, Table};
+pub use game::{Character, Game, HouseRules, Npc, Scene, Screen, Sender, Table};
 pub use play::{Outcome, Plan, Play};
 pub use view::{gm_view, table_view};
 pub use words::{key, same};
@@ -102,7 +102,9 @@ pub fn make_ids(game: &Game, command: &mut Kind, replaces: Option<&Kind>) {
         }
         Kind::AddNpc(c) => fill(&mut c.npc, old.npc, &c.name, "npc", &npc_taken),
         Kind::GenerateNpc(c) => fill(&mut c.npc, old.npc, &c.name, "npc", &npc_taken),
-        Kind::ProposeTask(c) => fill(&mut c.task, old.task, &c.description, "task", &|id| game.table.trust.has_task(id)),
+        Kind::ProposeTask(c) => {
+            fill(&mut c.task, old.task, &c.description, "task", &|id| game.table.trust.has_task(id))
+        }
         _ => {}
     }
 }

@@ -37,7 +37,12 @@ pub fn dice(game: &Game, command: &Kind, name: &str) -> (Option<i32>, Vec<String
 }
 
 /// Checks the sheets of a command, of which only the campaign's own may be touched.
-pub fn check_sheets<T: Sheet, P: Sheet>(scene: Scene, trust: Option<&T>, points: Option<&P>, clear: &[String]) -> Result {
+pub fn check_sheets<T: Sheet, P: Sheet>(
+    scene: Scene,
+    trust: Option<&T>,
+    points: Option<&P>,
+    clear: &[String],
+) -> Result {
     trust.map_or(Ok(()), T::validate)?;
     points.map_or(Ok(()), P::validate)?;
     if T::is_touched(trust, clear) {

@@ -120,11 +120,7 @@ sheet!(
     HouseRules,
     "houseRules",
     [
-        ties_go_to_character,
-        minimum_risk_spares_refusal,
-        decay_month_days,
-        decay_year_days,
-        points_at_first_level,
+        ties_go_to_character, minimum_risk_spares_refusal, decay_month_days, decay_year_days, points_at_first_level,
         players_enter_dice
     ],
     |rules| {

@@ -21,8 +21,14 @@ pub fn kind_of(amendment: &Amendment) -> Result<AmendmentKind> {
     require!(replaces || !amendment.insert, MissingField, "insert needs the command to insert, as replacement");
     require!(rerolls || !amendment.keep_better, MissingField, "keepBetter needs a reroll");
     if let Some(replacement) = &amendment.replacement {
-        let command = replacement.kind.as_ref().ok_or_else(|| refusal!(MissingField, "the replacement holds no command"))?;
-        require!(rules::is_game_command(command), InvalidField, "the replacement must be a game command, and {} is not", command.name());
+        let command =
+            replacement.kind.as_ref().ok_or_else(|| refusal!(MissingField, "the replacement holds no command"))?;
+        require!(
+            rules::is_game_command(command),
+            InvalidField,
+            "the replacement must be a game command, and {} is not",
+            command.name()
+        );
     }
     Ok(match (replaces, rerolls, amendment.restore) {
         (true, false, false) if amendment.insert => AmendmentKind::Insert,
@@ -47,15 +53,29 @@ pub struct Change {
 
 impl Change {
     /// `None` voids the command. `game` is as the command found it.
-    pub fn work_out(kind: AmendmentKind, amendment: &Amendment, named: &Played, game: &Game, author: &Author) -> Result<Option<Self>> {
+    pub fn work_out(
+        kind: AmendmentKind,
+        amendment: &Amendment,
+        named: &Played,
+        game: &Game,
+        author: &Author,
+    ) -> Result<Option<Self>> {
         let sequence = amendment.sequence;
         match kind {
             AmendmentKind::Insert => {}
             AmendmentKind::Restore => {
-                require!(!named.stands, CommandStands, "the command of event {sequence} still stands, so there is nothing to restore");
+                require!(
+                    !named.stands,
+                    CommandStands,
+                    "the command of event {sequence} still stands, so there is nothing to restore"
+                );
             }
             _ => {
-                require!(named.stands, CommandVoided, "the command of event {sequence} was voided or dropped; it can only be restored");
+                require!(
+                    named.stands,
+                    CommandVoided,
+                    "the command of event {sequence} was voided or dropped; it can only be restored"
+                );
             }
         }
         if kind == AmendmentKind::Void {
@@ -100,17 +120,30 @@ impl Change {
 /// Rolls the named die again. It gives the new die if that counts, or else the event that records it.
 fn reroll(amendment: &Amendment, named: &Played, dice: &mut Dice) -> Result<(Option<Roll>, Option<Event>)> {
     let name = &amendment.reroll;
-    let mut made = named.events.iter().flat_map(|event| event.rolls.iter().filter(|roll| roll.name == *name).map(move |roll| (event, roll)));
+    let mut made = named
+        .events
+        .iter()
+        .flat_map(|event| event.rolls.iter().filter(|roll| roll.name == *name).map(move |roll| (event, roll)));
     let (Some((holder, old)), None) = (made.next(), made.next()) else {
-        let names: std::collections::BTreeSet<&str> = rolls(&named.events).map(|roll| roll.name.as_str()).take(20).collect();
+        let names: std::collections::BTreeSet<&str> =
+            rolls(&named.events).map(|roll| roll.name.as_str()).take(20).collect();
         let rolled = if names.is_empty() { "nothing".to_owned() } else { Vec::from_iter(names).join(", ") };
-        return Err(refusal!(NotRolledOnce, "a reroll needs a die that the command rolled exactly once, and {name:?} is not; it rolled {rolled}"));
+        return Err(refusal!(
+            NotRolledOnce,
+            "a reroll needs a die that the command rolled exactly once, and {name:?} is not; it rolled {rolled}"
+        ));
     };
-    let new = Roll { reroll: true, roller: old.roller.clone(), purpose: old.purpose.clone(), ..dice.roll(name, old.sides.max(1)) };
+    let new = Roll {
+        reroll: true,
+        roller: old.roller.clone(),
+        purpose: old.purpose.clone(),
+        ..dice.roll(name, old.sides.max(1))
+    };
     if !amendment.keep_better || new.face > old.face {
         return Ok((Some(new), None));
     }
     let pb::Subjects { character, npc, task, .. } = holder.subjects();
-    let discarded = pb::RerollDiscarded { character: character.into(), npc: npc.into(), task: task.into(), kept_face: old.face };
+    let discarded =
+        pb::RerollDiscarded { character: character.into(), npc: npc.into(), task: task.into(), kept_face: old.face };
     Ok((None, Some(Event { rolls: vec![Roll { superseded: true, ..new }], ..note(discarded.into(), holder.secret) })))
 }

@@ -8,14 +8,7 @@ mod played;
 use std::ops::ControlFlow;
 
 use self::{change::Change, played::Played};
-use super::{
-    book::Book,
-    docket::check_sequence,
-    entry::Draft,
-    history::History,
-    order::Author,
-    timeline::Slot,
-};
+use super::{book::Book, docket::check_sequence, entry::Draft, history::History, order::Author, timeline::Slot};
 use crate::{
     dice::Dice,
     error::{Error, Result},
@@ -56,10 +49,17 @@ impl Replay {
         let (kind, head, sequence) = (change::kind_of(amendment)?, book.head(), amendment.sequence);
         check_sequence("amendment.sequence", sequence, head)?;
         let slot = history.entry_at(sequence)?.slot().ok_or_else(|| {
-            refusal!(NotAmendable, "event {sequence} is not from a game command; the creation, disputes and amendments stand as they are")
+            refusal!(
+                NotAmendable,
+                "event {sequence} is not from a game command; the creation, disputes and amendments stand as they are"
+            )
         })?;
         let anchor = book.timeline.anchor(slot);
-        require!(head - anchor <= AMENDMENT_REACH, TooFarBack, "event {sequence} is more than {AMENDMENT_REACH} events back; correct today's numbers instead");
+        require!(
+            head - anchor <= AMENDMENT_REACH,
+            TooFarBack,
+            "event {sequence} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
+        );
         let game = book.fold(history, head, anchor, true)?;
         // The game as it was played, kept only where the rules have changed since.
         let mut as_played = (book.first_rules < rules::VERSION).then(|| game.clone());
@@ -115,7 +115,11 @@ impl Replay {
         let change = Change::work_out(self.kind, &self.amendment, &played, &self.game, author)?;
         let Some(Change { command, mut dice, discarded_die, is_new }) = change else {
             self.retell(played.slot, played.events.clone(), &[]);
-            self.versions.push(played.no_longer_stands(EntryKind::Voided, pb::CommandVoided { sequence: self.slot }.into(), author));
+            self.versions.push(played.no_longer_stands(
+                EntryKind::Voided,
+                pb::CommandVoided { sequence: self.slot }.into(),
+                author,
+            ));
             return Ok(());
         };
         let (outcome, warnings) = command.decide(&mut self.game, &mut dice).map_err(|error| match self.kind {
@@ -173,12 +177,14 @@ impl Replay {
         let reason = if self.is_public { self.amendment.reason.clone() } else { String::new() };
         let amended = pb::HistoryAmended { sequence: self.amendment.sequence, kind: self.kind.into(), reason };
         let detailed = pb::AmendmentDetailed { amendment: Some(Box::new(self.amendment)) };
-        lead.events.extend([note(amended.into(), false), note(detailed.into(), true)].into_iter().chain(self.discarded_die));
+        lead.events
+            .extend([note(amended.into(), false), note(detailed.into(), true)].into_iter().chain(self.discarded_die));
         (lead.header.kind, lead.header.slot) = (EntryKind::Amendment.into(), self.slot);
         // An inserted command's slot is its first event, and it is the first version written.
         let inserted = self.left_out.iter_mut().filter(|row| row.slot == 0);
         inserted.for_each(|row| row.slot = opening + lead.events.len() as u64);
-        (lead.record.warnings, lead.record.unused_dice, lead.record.left_out) = (self.warnings, self.unused_dice, self.left_out);
+        (lead.record.warnings, lead.record.unused_dice, lead.record.left_out) =
+            (self.warnings, self.unused_dice, self.left_out);
         let mut drafts = vec![lead];
         drafts.append(&mut self.versions);
         let notes = drafts.iter_mut().filter(|draft| draft.header.kind() != EntryKind::Revised);

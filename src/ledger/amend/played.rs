@@ -43,7 +43,8 @@ impl Played {
         let Some(Request::Command(Command { kind: Some(command) })) = record.request else {
             return Err(damaged(header.opening, "its command is missing"));
         };
-        let faces = if record.faces.is_empty() { Faces::from_past(rolls(&events)) } else { Faces::from_past(&record.faces) };
+        let faces =
+            if record.faces.is_empty() { Faces::from_past(rolls(&events)) } else { Faces::from_past(&record.faces) };
         Ok(Self {
             slot: slot.id,
             before: 0,
@@ -71,10 +72,12 @@ impl Played {
 
     pub fn came_out_as(&self, events: &[Event]) -> bool {
         let same_die = |(old, new): (&Roll, &Roll)| {
-            (&old.name, old.face, old.source, old.reroll, &old.roller) == (&new.name, new.face, new.source, new.reroll, &new.roller)
+            (&old.name, old.face, old.source, old.reroll, &old.roller)
+                == (&new.name, new.face, new.source, new.reroll, &new.roller)
         };
         let same = |(old, new): (&Event, &Event)| {
-            (old.day, old.session, old.secret, &old.body, old.rolls.len()) == (new.day, new.session, new.secret, &new.body, new.rolls.len())
+            (old.day, old.session, old.secret, &old.body, old.rolls.len())
+                == (new.day, new.session, new.secret, &new.body, new.rolls.len())
                 && old.rolls.iter().zip(&new.rolls).all(same_die)
         };
         self.events.len() == events.len() && self.events.iter().zip(events).all(same)

@@ -50,7 +50,10 @@ pub struct Memory {
 }
 
 pub fn damaged(what: impl std::fmt::Display) -> Error {
-    refusal!(StoreDamaged, "the store is damaged: {what}. Stop the server and run `campaign-ledger restore` to rebuild it from the backups")
+    refusal!(
+        StoreDamaged,
+        "the store is damaged: {what}. Stop the server and run `campaign-ledger restore` to rebuild it from the backups"
+    )
 }
 
 impl From<sled::Error> for Error {

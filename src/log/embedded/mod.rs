@@ -56,9 +56,13 @@ impl Embedded {
     pub fn lock(folder: &Path) -> Result<File> {
         let place = folder.display();
         let file = files::private_dir(folder).and_then(|()| files::open_private(&folder.join("lock")));
-        let file = file.map_err(|error| refusal!(StoreUnavailable, "the data folder {place} can't be used: {error}"))?;
+        let file =
+            file.map_err(|error| refusal!(StoreUnavailable, "the data folder {place} can't be used: {error}"))?;
         file.try_lock().map_err(|_| {
-            refusal!(StoreUnavailable, "another campaign-ledger is already using {place}; stop it, or pass another --data-dir")
+            refusal!(
+                StoreUnavailable,
+                "another campaign-ledger is already using {place}; stop it, or pass another --data-dir"
+            )
         })?;
         Ok(file)
     }
@@ -83,6 +87,10 @@ impl Embedded {
     async fn look<T: Send + 'static>(&self, read: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
         let shared = self.shared.clone();
         blocking(move || shared.with(read)).await
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.shared.with(|db| Ok(db.memory().listings.is_empty())) == Ok(true)
     }
 
     pub async fn list(&self) -> Result<Vec<Listing>> {
@@ -132,7 +140,8 @@ impl Embedded {
     }
 
     pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
-        self.shared.with(|db| Ok(db.memory().credentials.values().filter(|row| row.campaign() == campaign).cloned().collect()))
+        self.shared
+            .with(|db| Ok(db.memory().credentials.values().filter(|row| row.campaign() == campaign).cloned().collect()))
     }
 
     pub async fn add_credential(&self, credential: Credential) -> Result {

@@ -71,7 +71,8 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             *shared.db.write() = Err(stopped());
         }
         for (place, job) in jobs.into_iter().enumerate() {
-            let _caller_left = job.reply.send(results.as_ref().map_err(Clone::clone).and_then(|all| all[place].clone()));
+            let _caller_left =
+                job.reply.send(results.as_ref().map_err(Clone::clone).and_then(|all| all[place].clone()));
         }
         if closing {
             return;
@@ -138,11 +139,24 @@ fn commit(db: &Db, jobs: &[Job], unsure_of_cache: &mut bool) -> Result<Vec<Resul
                 continue;
             }
         };
-        marks.extend(memory.heads.get(&number).filter(|_| memory.published.contains(&number)).map(|head| (Slot::Head(number), *head)));
+        marks.extend(
+            memory
+                .heads
+                .get(&number)
+                .filter(|_| memory.published.contains(&number))
+                .map(|head| (Slot::Head(number), *head)),
+        );
     }
     drop(memory);
-    let latest = marks.iter().rev().find_map(|(slot, _)| if let Slot::Head(number) = slot { Some((Slot::Latest, *number)) } else { None });
-    marks.into_iter().chain(latest).try_for_each(|(slot, value)| db.witness.note(slot, value)).map_err(|error| failed(&error))?;
+    let latest = marks
+        .iter()
+        .rev()
+        .find_map(|(slot, _)| if let Slot::Head(number) = slot { Some((Slot::Latest, *number)) } else { None });
+    marks
+        .into_iter()
+        .chain(latest)
+        .try_for_each(|(slot, value)| db.witness.note(slot, value))
+        .map_err(|error| failed(&error))?;
     Ok(results)
 }
 
@@ -171,7 +185,8 @@ fn stage(db: &Db, batch: &mut Batch, write: &Write) -> Result<bool> {
             batch.effects.push(Effect::Published(listing.clone()));
         }
         Write::DiscardSome(number) => {
-            let some: Vec<_> = db.sled.range(keys::log_from(*number, 0)).keys().take(BATCH_ENTRIES).collect::<Result<_, _>>()?;
+            let some: Vec<_> =
+                db.sled.range(keys::log_from(*number, 0)).keys().take(BATCH_ENTRIES).collect::<Result<_, _>>()?;
             if some.is_empty() || db.memory().published.contains(number) {
                 return Ok(false);
             }

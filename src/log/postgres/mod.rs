@@ -56,7 +56,8 @@ fn unavailable(error: &(dyn std::error::Error + 'static)) -> Error {
 }
 
 fn decode<M: Message + Default>(row: &Row, column: &str) -> Result<M> {
-    M::decode(row.get::<_, &[u8]>(column)).map_err(|error| refusal!(StoreDamaged, "a row in PostgreSQL is damaged: {error}"))
+    M::decode(row.get::<_, &[u8]>(column))
+        .map_err(|error| refusal!(StoreDamaged, "a row in PostgreSQL is damaged: {error}"))
 }
 
 fn number(row: &Row, column: &str) -> u64 {
@@ -64,7 +65,10 @@ fn number(row: &Row, column: &str) -> u64 {
 }
 
 fn listing(row: &Row) -> Result<Listing> {
-    Ok(Listing { number: number(row, "number"), campaign: pb::Campaign { sequence: number(row, "head"), ..decode(row, "listing")? } })
+    Ok(Listing {
+        number: number(row, "number"),
+        campaign: pb::Campaign { sequence: number(row, "head"), ..decode(row, "listing")? },
+    })
 }
 
 fn credential(row: &Row) -> Result<Credential> {
@@ -109,7 +113,11 @@ impl Postgres {
     }
 
     pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
-        self.query("SELECT number, listing, head FROM ledger_campaigns WHERE id = $1", &[&id]).await?.first().map(listing).transpose()
+        self.query("SELECT number, listing, head FROM ledger_campaigns WHERE id = $1", &[&id])
+            .await?
+            .first()
+            .map(listing)
+            .transpose()
     }
 
     pub async fn reserve(&self) -> Result<u64> {
@@ -168,11 +176,19 @@ impl Postgres {
     }
 
     pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
-        self.query("SELECT credential, revoked FROM ledger_credentials WHERE id = $1", &[&id]).await?.first().map(credential).transpose()
+        self.query("SELECT credential, revoked FROM ledger_credentials WHERE id = $1", &[&id])
+            .await?
+            .first()
+            .map(credential)
+            .transpose()
     }
 
     pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
-        self.query("SELECT credential, revoked FROM ledger_credentials WHERE campaign = $1", &[&campaign]).await?.iter().map(credential).collect()
+        self.query("SELECT credential, revoked FROM ledger_credentials WHERE campaign = $1", &[&campaign])
+            .await?
+            .iter()
+            .map(credential)
+            .collect()
     }
 
     pub async fn add_credential(&self, row: Credential) -> Result {

@@ -26,7 +26,12 @@ fn check_cap(scene: Scene, pair: &Pair, level: i32, relative: bool) -> Result {
     let rows = rows_of(&scene.table.points.connections, &pair.character);
     let held = rows.filter(|(_, row)| row.status == Status::Active && row.level == DEEPEST && !row.relative).count();
     let cap = level_three_cap(&character.points_sheet);
-    require!((held as i32) < cap, LevelThreeCap, "{} may hold {cap} level 3 contacts, and has {held}; retire one first", character.name);
+    require!(
+        (held as i32) < cap,
+        LevelThreeCap,
+        "{} may hold {cap} level 3 contacts, and has {held}; retire one first",
+        character.name
+    );
     Ok(())
 }
 
@@ -38,7 +43,12 @@ fn check_funds(scene: Scene, pair: &Pair, cost: i32) -> Result {
 
 fn check_disposition(contact: Contact, level: i32) -> Result {
     let (has, needs) = (contact.connection.disposition, tables::disposition_for(level));
-    require!(has >= needs, DispositionTooLow, "level {level} needs {needs:?} or warmer, and {} is {has:?}", contact.npc.name);
+    require!(
+        has >= needs,
+        DispositionTooLow,
+        "level {level} needs {needs:?} or warmer, and {} is {has:?}",
+        contact.npc.name
+    );
     Ok(())
 }
 
@@ -48,7 +58,11 @@ fn table_types(names: &[String], refusal: Refusal) -> Result<Vec<String>> {
     let (known, mut types) = (tables::types(), Vec::new());
     for name in names {
         let found = words::find(name, known.iter().copied()).map(str::to_owned).ok_or_else(|| {
-            refusal.because(format!("{name:?} is not a contact type.{} The types are {}", words::suggestion(name, &known), known.join(", ")))
+            refusal.because(format!(
+                "{name:?} is not a contact type.{} The types are {}",
+                words::suggestion(name, &known),
+                known.join(", ")
+            ))
         })?;
         require!(!types.contains(&found), InvalidField, "types has {found} twice; keep one");
         types.push(found);
@@ -64,8 +78,16 @@ pub fn acquire(scene: Scene, command: &pb::AcquireContact) -> Result<Plan> {
     let contact = Contact::find(scene, &pair, Status::Offered)?;
     let (name, sheet) = (&contact.npc.name, &contact.npc.points_sheet);
     if scene.sender == Sender::Player {
-        require!(picked.is_empty() || sheet.types.is_empty(), NotAllowed, "{name}'s types are the GM's to change; leave them out");
-        require!(command.influence.is_none() || sheet.influence() == 0, NotAllowed, "{name}'s influence is the GM's to change; leave it out");
+        require!(
+            picked.is_empty() || sheet.types.is_empty(),
+            NotAllowed,
+            "{name}'s types are the GM's to change; leave them out"
+        );
+        require!(
+            command.influence.is_none() || sheet.influence() == 0,
+            NotAllowed,
+            "{name}'s influence is the GM's to change; leave it out"
+        );
     }
     let types = if picked.is_empty() { table_types(&own_types(sheet), Refusal::TypeNeeded)? } else { picked };
     require!(!types.is_empty(), TypeNeeded, "{name} has no type; pick one of {}", tables::types().join(", "));
@@ -113,7 +135,11 @@ pub fn deepen(scene: Scene, command: &pb::DeepenContact) -> Result<Plan> {
     let pair = Pair::parse(&command.character, &command.npc)?;
     let contact = Contact::find(scene, &pair, Status::Active)?;
     let (name, backstory) = (&contact.npc.name, contact.connection.origin == ContactOrigin::Backstory);
-    require!(backstory || scene.sender == Sender::Gm, NotAllowed, "{name} is not a backstory contact; ask the GM to deepen them");
+    require!(
+        backstory || scene.sender == Sender::Gm,
+        NotAllowed,
+        "{name} is not a backstory contact; ask the GM to deepen them"
+    );
     require!(contact.connection.level < DEEPEST, ContactLevel, "{name} is at level {DEEPEST}, the deepest");
     let level = contact.connection.level + 1;
     if !backstory {

@@ -28,7 +28,8 @@ fn award(sheet: &CharacterPointsSheet) -> Tally {
     for talent in &sheet.talents {
         let is_friends = words::find(&talent.name, FRIENDS.iter().copied()).is_some();
         // Those two are Lineage talents whether or not the sheet says so.
-        let in_tree = words::find(&talent.tree, TREES.iter().copied()).is_some() || (is_friends && talent.tree.is_empty());
+        let in_tree =
+            words::find(&talent.tree, TREES.iter().copied()).is_some() || (is_friends && talent.tree.is_empty());
         sum = sum.plus(&talent.name, i32::from(in_tree) + i32::from(is_friends), "P1");
     }
     let shortfall = 1i32.saturating_sub(sum.total()).max(0);

@@ -37,14 +37,16 @@ pub fn evolve(table: &mut Table, body: &Body) {
         Body::ConnectionUnblocked(_) => _ = state.restart(pair, Status::Potential),
         Body::ContactOffered(e) => {
             let connection = state.restart(pair, Status::Offered);
-            (connection.disposition, connection.offer, connection.offered_in) = (e.disposition(), e.offer.clone(), session);
+            (connection.disposition, connection.offer, connection.offered_in) =
+                (e.disposition(), e.offer.clone(), session);
         }
         Body::OfferRepriced(e) => state.connection(pair).offer.clone_from(&e.offer),
         Body::OfferLapsed(_) => _ = state.restart(pair, Status::Lapsed),
         Body::ContactAcquired(e) => {
             let connection = state.restart(pair, Status::Active);
             (connection.level, connection.types, connection.influence) = (e.level, e.types.clone(), e.influence);
-            (connection.relative, connection.origin, connection.disposition) = (e.relative, e.origin(), e.disposition());
+            (connection.relative, connection.origin, connection.disposition) =
+                (e.relative, e.origin(), e.disposition());
             state.pay(pair, e.cost, 0);
         }
         Body::ContactDeepened(e) => {
@@ -58,7 +60,11 @@ pub fn evolve(table: &mut Table, body: &Body) {
         }
         Body::ContactRetired(_) => state.connection(pair).status = Status::Retired,
         Body::InformationRequested(e) => {
-            state.ask(pair, session, Inquiry { request: e.question.clone(), answered: e.answered, ..Inquiry::default() });
+            state.ask(
+                pair,
+                session,
+                Inquiry { request: e.question.clone(), answered: e.answered, ..Inquiry::default() },
+            );
         }
         Body::ServiceRequested(e) => {
             let (service_type, request) = (e.r#type.clone(), e.description.clone());

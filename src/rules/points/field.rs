@@ -23,10 +23,27 @@ pub fn declare(scene: Scene, command: &pb::DeclareActivation) -> Result<Plan> {
     let pair = Pair::parse(&command.character, &command.npc)?;
     let Contact { character, npc, connection } = Contact::usable(scene, &pair, 3)?;
     let (state, who) = (&scene.table.points, &character.name);
-    require!(!state.declared.contains_key(&pair.character), DeclarationWaiting, "{who} has called another contact; the GM resolves that first");
-    require!(connection.declared_in != scene.table.session, AlreadyUsed, "{} has been called this session; try again in the next", npc.name);
-    require!(!state.in_field.contains_key(&pair.character), AlreadyInField, "{who} has a contact in the field; one is the limit for a session");
-    require!(state.hero_points(&pair.character) > 0, HeroPoints, "calling a contact takes a hero point, and {who} has none");
+    require!(
+        !state.declared.contains_key(&pair.character),
+        DeclarationWaiting,
+        "{who} has called another contact; the GM resolves that first"
+    );
+    require!(
+        connection.declared_in != scene.table.session,
+        AlreadyUsed,
+        "{} has been called this session; try again in the next",
+        npc.name
+    );
+    require!(
+        !state.in_field.contains_key(&pair.character),
+        AlreadyInField,
+        "{who} has a contact in the field; one is the limit for a session"
+    );
+    require!(
+        state.hero_points(&pair.character) > 0,
+        HeroPoints,
+        "calling a contact takes a hero point, and {who} has none"
+    );
     Ok(Plan::publish(about!(ActivationDeclared, pair)))
 }
 
@@ -36,7 +53,9 @@ pub fn activation_check(scene: Scene, command: &pb::ResolveActivation) -> Result
     let modifier = Modifier::parse(command.modifier, &command.modifier_reason)?;
     let character = scene.character(&id)?;
     let npc = scene.table.points.declared.get(&id).cloned();
-    let npc = npc.ok_or_else(|| refusal!(NoDeclaration, "{} has called nobody into the field; declare that first", character.name))?;
+    let npc = npc.ok_or_else(|| {
+        refusal!(NoDeclaration, "{} has called nobody into the field; declare that first", character.name)
+    })?;
     let bonus = Sum::of("Persuasion", character.points_sheet.persuasion(), "P16").situation(&modifier);
     let dc = Sum::of("base", 10, "P16").plus("challenge level", scene.npc(&npc)?.points_sheet.challenge_level(), "P16");
     Ok((Pair { character: id, npc }, bonus, dc))

@@ -25,7 +25,8 @@ const ALIEN: &str = "Alien";
 pub fn generate(scene: Scene, command: &pb::GenerateNpc) -> Result<Plan> {
     let id = NpcId::parse(&command.npc)?;
     let name = limits::required_name("name", &command.name)?;
-    let year = limits::optional("year", command.year, limits::YEAR)?.ok_or_else(|| refusal!(MissingField, "year is required"))?;
+    let year = limits::optional("year", command.year, limits::YEAR)?
+        .ok_or_else(|| refusal!(MissingField, "year is required"))?;
     let capability = match command.capability {
         0 => Capability::Specialist,
         given => limits::choice("capability", given)?,

@@ -18,17 +18,25 @@ const TRAINED_BONUS: i32 = 5;
 pub fn information_check(scene: Scene, command: &pb::RequestInformation) -> Result<(Pair, Sum, Sum)> {
     let pair = Pair::parse(&command.character, &command.npc)?;
     let skill = limits::required_name("skill", &command.skill)?;
-    let dc = limits::optional("dc", command.dc, limits::BONUS)?.ok_or_else(|| refusal!(MissingField, "dc is required"))?;
+    let dc =
+        limits::optional("dc", command.dc, limits::BONUS)?.ok_or_else(|| refusal!(MissingField, "dc is required"))?;
     limits::text("question", &command.question)?;
     let Contact { character, npc, .. } = Contact::usable(scene, &pair, 1)?;
     let (sheet, field) = (&npc.points_sheet, field_of_knowledge(&skill));
-    let (name, modifier) = sheet.knowledge.iter().find(|(name, _)| field_of_knowledge(name) == field).ok_or_else(|| {
-        let known: Vec<&str> = sheet.knowledge.keys().map(String::as_str).collect();
-        let has = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        refusal!(SkillMissing, "{} is not trained in {skill:?} (the sheet has {has}).{}", npc.name, words::suggestion(&skill, &known))
-    })?;
+    let (name, modifier) =
+        sheet.knowledge.iter().find(|(name, _)| field_of_knowledge(name) == field).ok_or_else(|| {
+            let known: Vec<&str> = sheet.knowledge.keys().map(String::as_str).collect();
+            let has = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            refusal!(
+                SkillMissing,
+                "{} is not trained in {skill:?} (the sheet has {has}).{}",
+                npc.name,
+                words::suggestion(&skill, &known)
+            )
+        })?;
     let level = sheet.level.filter(|level| *level > 0).unwrap_or((character.level / 2).max(1));
-    let bonus = Sum::of("trained", TRAINED_BONUS, "P12").plus("half level", level / 2, "P12").plus(name, *modifier, "P12");
+    let bonus =
+        Sum::of("trained", TRAINED_BONUS, "P12").plus("half level", level / 2, "P12").plus(name, *modifier, "P12");
     Ok((pair, bonus, Sum::of("DC", dc, "P12")))
 }
 
@@ -61,7 +69,12 @@ pub fn mark_delivered(scene: Scene, command: &pb::MarkDelivered) -> Result<Plan>
     let answer = limits::text("answer", &command.answer)?;
     let (character, npc) = scene.pair(&pair)?;
     let inquiry = scene.table.points.inquiries.get(&(session, pair.clone())).ok_or_else(|| {
-        refusal!(NoInquiry, "{} asked {} for nothing in session {session}; the state lists what is open", character.name, npc.name)
+        refusal!(
+            NoInquiry,
+            "{} asked {} for nothing in session {session}; the state lists what is open",
+            character.name,
+            npc.name
+        )
     })?;
     require!(!inquiry.delivered, AlreadyDelivered, "{} has delivered that already", npc.name);
     Ok(Plan::publish(about!(InquiryDelivered, pair, session, answer)))

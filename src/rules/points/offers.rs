@@ -43,7 +43,10 @@ pub fn record_encounter(scene: Scene, command: &pb::RecordEncounter) -> Result<P
     let feat = limits::name("storyFeat", &command.story_feat)?;
     scene.pair(&pair)?;
     let state = &scene.table.points;
-    let resolved = state.purses.get(&pair.character).is_some_and(|purse| purse.resolved_feats.iter().any(|done| words::same(done, &feat)));
+    let resolved = state
+        .purses
+        .get(&pair.character)
+        .is_some_and(|purse| purse.resolved_feats.iter().any(|done| words::same(done, &feat)));
     let blocking_feat = if resolved || feat.trim().is_empty() { String::new() } else { feat };
     let qualifies = command.contributed && disposition >= Disposition::Friendly;
     let offers_now = command.offer_now && blocking_feat.is_empty();
@@ -59,7 +62,9 @@ pub fn record_encounter(scene: Scene, command: &pb::RecordEncounter) -> Result<P
             }
             Some((Status::Active | Status::Blocked, _)) => {}
             _ if offers_now => put_on_offer(play, &pair, disposition),
-            None => play.publish(about!(ConnectionOpened, pair, disposition: disposition.into(), story_feat: blocking_feat)),
+            None => {
+                play.publish(about!(ConnectionOpened, pair, disposition: disposition.into(), story_feat: blocking_feat))
+            }
             Some(_) => {}
         }
     }))
@@ -70,7 +75,9 @@ pub fn resolve_story_feat(scene: Scene, command: &pb::ResolveStoryFeat) -> Resul
     let story_feat = limits::required_name("storyFeat", &command.story_feat)?;
     scene.character(&id)?;
     let freed: Vec<_> = rows_of(&scene.table.points.connections, &id)
-        .filter(|(_, connection)| connection.status == Status::Blocked && words::same(&connection.story_feat, &story_feat))
+        .filter(|(_, connection)| {
+            connection.status == Status::Blocked && words::same(&connection.story_feat, &story_feat)
+        })
         .map(|(pair, _)| about!(ConnectionUnblocked, pair))
         .collect();
     limits::events(freed.len() + 1, "Bind fewer NPCs to one feat.")?;
@@ -88,7 +95,8 @@ pub fn renew(play: &mut Play, character: &CharacterId) {
     for pair in state.pairs_in(character, Status::Offered) {
         play.publish(about!(OfferLapsed, pair));
     }
-    for (pair, connection) in rows_of(&state.connections, character).filter(|(_, row)| row.status == Status::Potential) {
+    for (pair, connection) in rows_of(&state.connections, character).filter(|(_, row)| row.status == Status::Potential)
+    {
         put_on_offer(play, pair, connection.disposition);
     }
 }

@@ -99,7 +99,10 @@ impl<'a> Contact<'a> {
         let (character, npc) = scene.pair(pair)?;
         let (who, whom) = (&character.name, &npc.name);
         let connection = scene.table.points.connections.get(pair).ok_or_else(|| {
-            refusal!(NoConnection, "{who} has no connection to {whom}; it takes a friendly encounter in which they contributed")
+            refusal!(
+                NoConnection,
+                "{who} has no connection to {whom}; it takes a friendly encounter in which they contributed"
+            )
         })?;
         let is = match connection.status {
             Status::Blocked => "is bound to a story feat; resolve that first",
@@ -118,7 +121,11 @@ impl<'a> Contact<'a> {
         let contact = Self::find(scene, pair, Status::Active)?;
         check_free(scene.table, pair, contact.connection)?;
         let (name, has) = (&contact.npc.name, contact.connection.level);
-        require!(has >= level, ContactLevel, "{name} is a level {has} contact, and this takes level {level}; deepen the contact first");
+        require!(
+            has >= level,
+            ContactLevel,
+            "{name} is a level {has} contact, and this takes level {level}; deepen the contact first"
+        );
         Ok(contact)
     }
 }
@@ -128,7 +135,11 @@ pub fn check_free(table: &Table, pair: &Pair, connection: &Connection) -> Result
     let (name, available) = table.met.get(&pair.npc).map_or(("", false), |npc| (&npc.name, npc.available));
     require!(table.session_open, NoSession, "contacts are used during a play session; start one first");
     require!(available, NpcUnavailable, "{name} is unavailable; the GM can mark them available");
-    require!(connection.used_in != table.session, AlreadyUsed, "{name} has been used this session; ask again in the next");
+    require!(
+        connection.used_in != table.session,
+        AlreadyUsed,
+        "{name} has been used this session; ask again in the next"
+    );
     let waiting = table.points.declared.get(&pair.character) == Some(&pair.npc);
     require!(!waiting, DeclarationWaiting, "{name} has been called into the field; the GM resolves that first");
     Ok(())

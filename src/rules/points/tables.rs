@@ -8,7 +8,10 @@ use crate::{
 /// How a generated type gets its influence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Influence {
-    Roll { sides: i32, plus: i32 },
+    Roll {
+        sides: i32,
+        plus: i32,
+    },
     /// The GM decides.
     Gm,
 }
@@ -107,10 +110,11 @@ pub(super) fn price(capability: Capability, level: i32, influence: i32, types: u
         Capability::Expert => 2,
         Capability::Special => 3,
     };
-    Sum::of("capability", capability, "P7")
-        .plus("depth", level - 1, "P7")
-        .plus("influence", influence, "P7")
-        .plus("extra types", types.saturating_sub(1) as i32, "P7")
+    Sum::of("capability", capability, "P7").plus("depth", level - 1, "P7").plus("influence", influence, "P7").plus(
+        "extra types",
+        types.saturating_sub(1) as i32,
+        "P7",
+    )
 }
 
 /// A Knowledge skill without its "Knowledge (…)" wrapping, which a sheet may have or not.

@@ -108,7 +108,12 @@ pub fn grant(scene: Scene, command: &pb::GrantContact) -> Result<Plan> {
     let today = scene.table.day;
     let last_contact_day = limits::optional("lastContactDay", command.last_contact_day, limits::DAY)?.unwrap_or(today);
     let (character, npc) = scene.pair(&pair)?;
-    require!(last_contact_day <= today, FutureDay, "the last contact can't be after today, {}", scene.table.date(today));
+    require!(
+        last_contact_day <= today,
+        FutureDay,
+        "the last contact can't be after today, {}",
+        scene.table.date(today)
+    );
     if let Some(relationship) = scene.table.trust.relationships.get(&pair) {
         Contact { character, npc, relationship }.with_status(&[Status::Acquaintance, Status::Lost, Status::Ended])?;
     }
@@ -126,7 +131,10 @@ pub fn set_trust(scene: Scene, command: &pb::SetTrust) -> Result<Plan> {
     let pair = Pair::parse(&command.character, &command.npc)?;
     let (trust, reason) = (Trust::parse(command.trust)?, limits::required_text("reason", &command.reason)?);
     let contact = Contact::find(scene, &pair)?.with_status(&[Status::Active, Status::InTrouble])?;
-    Ok(Plan::publish(pb::TrustChanged { reason, ..trust_changed(&pair, contact.relationship.trust, trust, TrustCause::Gm) }))
+    Ok(Plan::publish(pb::TrustChanged {
+        reason,
+        ..trust_changed(&pair, contact.relationship.trust, trust, TrustCause::Gm)
+    }))
 }
 
 /// T7.

@@ -34,7 +34,9 @@ pub fn next_day(relationship: &Relationship, rules: HouseRules, after: i32) -> O
 /// Rolls the pair's check if one falls today, and says whether it did.
 pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
     let table = &play.game().table;
-    let (Some(relationship), Some(character)) = (table.trust.relationships.get(pair), table.characters.get(&pair.character)) else {
+    let (Some(relationship), Some(character)) =
+        (table.trust.relationships.get(pair), table.characters.get(&pair.character))
+    else {
         return false;
     };
     let falls_today = next_day(relationship, table.house_rules, play.today - 1) == Some(play.today);

@@ -104,7 +104,9 @@ impl Evolving<'_> {
                 let passed = self.state.decay_due.iter().take_while(|(day, _)| *day <= today);
                 self.reschedule(passed.map(|(_, pair)| pair.clone()).collect());
             }
-            Body::HouseRulesSet(_) => self.reschedule(self.state.decay_due.iter().map(|(_, pair)| pair.clone()).collect()),
+            Body::HouseRulesSet(_) => {
+                self.reschedule(self.state.decay_due.iter().map(|(_, pair)| pair.clone()).collect())
+            }
             _ => {}
         }
     }
@@ -152,7 +154,9 @@ impl Evolving<'_> {
                 self.change_task(id, |task| (task.retry_day, task.failed_before) = (e.retry_day, true));
                 self.change(pair, |r| add(&mut r.failure_bonus, 1));
             }
-            Body::FavorSettled(_) => self.change_task(id, |task| drop(task.favors_owed.drain(..task.favors_owed.len().min(1)))),
+            Body::FavorSettled(_) => {
+                self.change_task(id, |task| drop(task.favors_owed.drain(..task.favors_owed.len().min(1))))
+            }
             Body::TroubleStarted(e) => {
                 self.state.in_trouble.insert(pair.clone());
                 self.change(pair, |r| (r.status, r.trouble) = (Status::InTrouble, e.trouble));

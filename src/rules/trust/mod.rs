@@ -66,7 +66,8 @@ pub fn dice(game: &Game, command: &Kind, asked: &str) -> Vec<(String, i32)> {
         Kind::EscalateTask(c) => vec![d20("character"), d20("contact"), retry(&c.task)],
         Kind::ResolveTask(c) => vec![d20(&format!("task/{}", c.task)), retry(&c.task)],
         Kind::AdvanceTime(_) if game.table.rule_set == crate::pb::RuleSet::Trust => {
-            let is_pair = |character, npc| game.table.characters.contains_key(character) && game.screen.npcs.contains_key(npc);
+            let is_pair =
+                |character, npc| game.table.characters.contains_key(character) && game.screen.npcs.contains_key(npc);
             match asked.split('/').collect::<Vec<_>>()[..] {
                 ["task", task] if game.table.trust.has_task(task) => vec![d20(asked)],
                 ["retry", task] if game.table.trust.has_task(task) => vec![retry(task)],

@@ -57,9 +57,11 @@ impl Contest {
             pair: pair.clone(),
             task: task.clone(),
             approach: asked.prepare(scene, pair, "T10")?,
-            resistance: Sum::of("Diplomacy", sheet.diplomacy(), "T10")
-                .plus(label, negotiation_risk.get(), rule)
-                .plus("past failures", contact.relationship.failure_bonus, "T18"),
+            resistance: Sum::of("Diplomacy", sheet.diplomacy(), "T10").plus(label, negotiation_risk.get(), rule).plus(
+                "past failures",
+                contact.relationship.failure_bonus,
+                "T18",
+            ),
             tie: if scene.table.house_rules.0.ties_go_to_character() { Tie::Passes } else { Tie::Loses },
             risk: negotiation_risk,
         })
@@ -103,7 +105,8 @@ impl<'a> Negotiation<'a> {
         let (table, first_day) = (scene.table, task.first_ask_day());
         if table.day < first_day {
             let (until, today) = (table.date(first_day), table.date(table.day));
-            let error = refusal!(TaskWaiting, "{} can't take on \"{id}\" again until {until} (today is {today})", npc.name);
+            let error =
+                refusal!(TaskWaiting, "{} can't take on \"{id}\" again until {until} (today is {today})", npc.name);
             return Err(Error { wait_days: Some(first_day - table.day), ..error });
         }
         let mut contest = Contest::prepare(scene, &id, &task.pair, task.risk(), asked)?;

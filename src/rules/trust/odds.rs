@@ -43,14 +43,19 @@ pub fn odds(scene: Scene, command: &Kind) -> Option<Result<Odds>> {
             let task = Some(task_odds(&task, &secret));
             Odds { chance: contest.chance(), negotiation_risk: contest.risk.get(), task, ..Odds::default() }
         }),
-        Kind::ResolveTask(c) => TaskId::parse(&c.task).and_then(|id| task_in(scene, &id, &[TaskStatus::Underway])).map(|task| Odds {
-            chance: chance(&work::skill(&secret), &work::dc(task, &secret)),
-            task: Some(task_odds(task, &secret)),
-            ..Odds::default()
-        }),
+        Kind::ResolveTask(c) => {
+            TaskId::parse(&c.task).and_then(|id| task_in(scene, &id, &[TaskStatus::Underway])).map(|task| Odds {
+                chance: chance(&work::skill(&secret), &work::dc(task, &secret)),
+                task: Some(task_odds(task, &secret)),
+                ..Odds::default()
+            })
+        }
         Kind::RecordInteraction(c) => Interaction::check(scene, c).map(|interaction| {
             let passes = |dc: i32| interaction.approach.chance(|total| Tie::Passes.passes(total - dc).into());
-            Odds { chance: interaction.attempt.as_ref().map_or(0.0, |attempt| passes(attempt.dc.total())), ..Odds::default() }
+            Odds {
+                chance: interaction.attempt.as_ref().map_or(0.0, |attempt| passes(attempt.dc.total())),
+                ..Odds::default()
+            }
         }),
         _ => return None,
     })

@@ -132,7 +132,8 @@ impl Task {
 
     /// The days that one stage takes (T14).
     pub fn stage_days(&self) -> i32 {
-        let (weeks, extra) = (self.terms.weeks.clamp(0, *crate::limits::WEEKS.end()), self.terms.extra_time.clamp(0, 4));
+        let (weeks, extra) =
+            (self.terms.weeks.clamp(0, *crate::limits::WEEKS.end()), self.terms.extra_time.clamp(0, 4));
         if weeks == 0 { 1 + extra } else { 7 * (weeks + extra) }
     }
 
@@ -201,11 +202,19 @@ impl<'a> Contact<'a> {
         }
         let (character, npc) = (&self.character.name, &self.npc.name);
         Err(match status {
-            _ if allowed == [Status::InTrouble] => refusal!(RelationshipStatus, "{npc} is not in trouble for {character}"),
-            Status::InTrouble => refusal!(ContactInTrouble, "{npc} is in trouble for {character}; rectify or abandon that first"),
-            Status::Active => refusal!(RelationshipStatus, "{npc} is already {character}'s contact; set their Trust instead"),
+            _ if allowed == [Status::InTrouble] => {
+                refusal!(RelationshipStatus, "{npc} is not in trouble for {character}")
+            }
+            Status::InTrouble => {
+                refusal!(ContactInTrouble, "{npc} is in trouble for {character}; rectify or abandon that first")
+            }
+            Status::Active => {
+                refusal!(RelationshipStatus, "{npc} is already {character}'s contact; set their Trust instead")
+            }
             Status::Lost => refusal!(RelationshipStatus, "{character} has lost {npc}; grant the contact again first"),
-            Status::Ended => refusal!(RelationshipStatus, "{character} and {npc} have parted; grant the contact again first"),
+            Status::Ended => {
+                refusal!(RelationshipStatus, "{character} and {npc} have parted; grant the contact again first")
+            }
             _ => refusal!(
                 RelationshipStatus,
                 "{npc} is only an acquaintance of {character}; a contact takes five interactions, a profound one, or a grant"

@@ -80,8 +80,16 @@ pub(super) fn skill_slips(skill: &String, sheet: &NpcTrustSheet) -> Vec<String> 
 pub fn risk_guide() -> Vec<RiskGuide> {
     let rows = [
         ("None", "running an errand, giving directions, mending something, passing on gossip", "no harm done"),
-        ("Minor", "a bent rule: a door left open, grey-market goods, a place to hide", "a small fine, or held until bailed"),
-        ("Moderate", "lying to the authorities, forging papers, a getaway, a sizeable loan", "a fine, or held until bailed"),
+        (
+            "Minor",
+            "a bent rule: a door left open, grey-market goods, a place to hide",
+            "a small fine, or held until bailed",
+        ),
+        (
+            "Moderate",
+            "lying to the authorities, forging papers, a getaway, a sizeable loan",
+            "a fine, or held until bailed",
+        ),
         ("Considerable", "outright crime: burglary, robbery, fraud", "prison without bail, or social ruin"),
         ("Great", "a capital crime: murder, treason", "death, exile or life in prison"),
     ];

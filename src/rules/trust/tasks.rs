@@ -51,9 +51,11 @@ fn settle_terms(
     ] {
         *term = value.unwrap_or(*term);
     }
-    for (term, value) in
-        [(&mut open.description, &given.description), (&mut open.favor, &given.favor), (&mut secret.skill, &given.skill)]
-    {
+    for (term, value) in [
+        (&mut open.description, &given.description),
+        (&mut open.favor, &given.favor),
+        (&mut secret.skill, &given.skill),
+    ] {
         if !value.is_empty() {
             term.clone_from(value);
         }
@@ -76,12 +78,17 @@ fn settle_terms(
 
 fn skill_bonus(npc: &Npc, skill: &str) -> Result<i32> {
     let skills = &npc.trust_sheet.skills;
-    let found = skills.get(skill).or_else(|| skills.iter().find(|(name, _)| words::same(name, skill)).map(|(_, bonus)| bonus));
+    let found =
+        skills.get(skill).or_else(|| skills.iter().find(|(name, _)| words::same(name, skill)).map(|(_, bonus)| bonus));
     found.copied().ok_or_else(|| {
         let known: Vec<&str> = skills.keys().map(String::as_str).collect();
         let has = if known.is_empty() { "no skills".to_owned() } else { known.join(", ") };
         let hint = words::suggestion(skill, &known);
-        refusal!(SkillMissing, "{} has no skill {skill:?} (the sheet has {has}); add it, or give a skill bonus.{hint}", npc.name)
+        refusal!(
+            SkillMissing,
+            "{} has no skill {skill:?} (the sheet has {has}); add it, or give a skill bonus.{hint}",
+            npc.name
+        )
     })
 }
 
@@ -108,7 +115,11 @@ pub fn propose(scene: Scene, command: &pb::ProposeTask) -> Result<Plan> {
         ..Default::default()
     };
     check_ranges(&given)?;
-    require!(given.skill_bonus.is_some() || !given.skill.is_empty(), MissingField, "a task needs a skill or a skillBonus");
+    require!(
+        given.skill_bonus.is_some() || !given.skill.is_empty(),
+        MissingField,
+        "a task needs a skill or a skillBonus"
+    );
     scene.pair(&pair)?;
     require!(!scene.table.trust.has_task(&id), IdTaken, "the task id \"{id}\" is taken; pick another");
     let contact = Contact::active(scene, &pair)?;

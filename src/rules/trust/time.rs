@@ -34,11 +34,15 @@ pub fn check_advance(scene: Scene, days: i32, skip_decay: bool) -> Result {
     }
     // Trouble can cancel any other task.
     most += if any_task { state.under_way() } else { 0 };
-    most += deadlines(state).filter(|(_, day)| *day < last).map(|(pair, _)| trouble::most_events(scene, &pair.character)).sum::<usize>();
+    most += deadlines(state)
+        .filter(|(_, day)| *day < last)
+        .map(|(pair, _)| trouble::most_events(scene, &pair.character))
+        .sum::<usize>();
     for (first, pair) in state.decay_due.iter().take_while(|(day, _)| *day <= last && !skip_decay) {
         let Some(relationship) = state.relationships.get(pair) else { continue };
         if scene.pair(pair).is_ok_and(|(_, npc)| npc.available) {
-            let checks = decay::period(relationship.policy, table.house_rules).map_or(0, |period| count(*first, period));
+            let checks =
+                decay::period(relationship.policy, table.house_rules).map_or(0, |period| count(*first, period));
             most += checks + checks.min(relationship.trust.get() as usize - 1);
         }
     }
@@ -66,7 +70,8 @@ pub fn pass_days(play: &mut Play, last: i32, skip_decay: bool, stop_on_trouble: 
         let table = &play.game().table;
         for pair in touched.into_iter().filter(|_| !skip_decay) {
             let relationship = table.trust.relationships.get(&pair);
-            let next = relationship.and_then(|relationship| decay::next_day(relationship, table.house_rules, play.today));
+            let next =
+                relationship.and_then(|relationship| decay::next_day(relationship, table.house_rules, play.today));
             decay_due.extend(next.map(|day| (day, pair)));
         }
     }

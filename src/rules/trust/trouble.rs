@@ -87,7 +87,9 @@ pub fn abandon(scene: Scene, command: &pb::AbandonContact) -> Result<Plan> {
 pub fn lose(play: &mut Play, pair: &Pair, risk: Risk, too_late: bool) {
     let Stakes { others_lose, future_trust_penalty, trust_dc_penalty, available_afterwards, .. } = stakes(risk);
     let restorable = risk == Risk::HIGHEST;
-    play.publish(about!(ContactLost, pair, risk: risk.get(), future_trust_penalty, trust_dc_penalty, too_late, restorable));
+    play.publish(
+        about!(ContactLost, pair, risk: risk.get(), future_trust_penalty, trust_dc_penalty, too_late, restorable),
+    );
     let others = rows_of(&play.game().table.trust.relationships, &pair.character);
     let losses = others.map(|(other, _)| (other.npc.clone(), -others_lose)).collect();
     spread(play, pair, losses, TrustCause::Fallout);
@@ -115,8 +117,16 @@ pub fn restore(scene: Scene, command: &pb::RestoreContact) -> Result<Plan> {
     let (restores, refund) = (relationship.restorable, relationship.refund.clone());
     if !restores {
         let name = &npc.name;
-        require!(refund.is_some(), NothingToRestore, "{name} is not a contact lost at Risk 5; a grant brings back any other");
-        require!(command.publicly_known, NothingToRestore, "{name} is restored already; all that is left is to make it publicly known");
+        require!(
+            refund.is_some(),
+            NothingToRestore,
+            "{name} is not a contact lost at Risk 5; a grant brings back any other"
+        );
+        require!(
+            command.publicly_known,
+            NothingToRestore,
+            "{name} is restored already; all that is left is to make it publicly known"
+        );
     }
     limits::events(most_events(scene, &pair.character), "Grant the contact instead.")?;
     let refund = refund.filter(|_| command.publicly_known);

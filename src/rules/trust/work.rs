@@ -74,8 +74,10 @@ pub fn fail(play: &mut Play, pair: &Pair, id: &TaskId, abandoned: bool) {
 pub fn cancel_tasks(play: &mut Play, matches: impl Fn(&Pair) -> bool) {
     let state = &play.game().table.trust;
     let tasks = state.tasks_due.values().filter_map(|id| Some((id, &state.tasks.get(id)?.pair)));
-    let cancelled: Vec<_> =
-        tasks.filter(|(_, pair)| matches(pair)).map(|(id, pair)| about!(TaskCancelled, pair, task: id.into())).collect();
+    let cancelled: Vec<_> = tasks
+        .filter(|(_, pair)| matches(pair))
+        .map(|(id, pair)| about!(TaskCancelled, pair, task: id.into()))
+        .collect();
     for event in cancelled {
         play.publish(event);
     }

@@ -1,0 +1,139 @@
+//! The API on the wire: gRPC, gRPC-Web and Connect, all through one table of methods. No rule lives here.
+
+mod connect;
+mod grpc;
+mod routes;
+mod wire;
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    extract::{Request, State},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{any, get},
+};
+pub use connect::http_status;
+pub use grpc::{ERROR_DOMAIN, serve as serve_grpc};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
+use tonic_web::GrpcWebLayer;
+use tower::{Layer, ServiceExt};
+use tower_http::cors::CorsLayer;
+pub use wire::explain_json;
+
+use crate::{
+    access::{Caller, policy},
+    error::Result,
+    metrics::METRICS,
+    pb,
+    service::App,
+};
+
+pub const PACKAGE: &str = "/campaignledger.v1.";
+
+fn bearer(headers: &HeaderMap) -> &str {
+    let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    value
+        .split_once(' ')
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map_or("", |(_, token)| token.trim())
+}
+
+fn content_type(headers: &HeaderMap) -> &str {
+    let value = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    value.split(';').next().unwrap_or_default().trim()
+}
+
+async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Caller> {
+    app.gate.authenticate(bearer(headers)).await
+}
+
+/// Whether a request is plain gRPC for this package, which [`serve_grpc`] can take with no routing.
+pub fn is_grpc<B>(request: &http::Request<B>) -> bool {
+    matches!(content_type(request.headers()), "application/grpc" | "application/grpc+proto")
+        && request.uri().path().starts_with(PACKAGE)
+}
+
+async fn serve_any(State(app): State<Arc<App>>, request: Request) -> Response {
+    if request.method() != Method::POST {
+        return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response();
+    }
+    if !content_type(request.headers()).starts_with("application/grpc") {
+        return connect::serve(app, request).await;
+    }
+    let grpc = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
+        let answer = grpc::serve(app.clone(), request);
+        async { Ok::<_, std::convert::Infallible>(answer.await) }
+    });
+    let Ok(response) = GrpcWebLayer::new().layer(grpc).oneshot(request).await;
+    response.into_response()
+}
+
+/// Every route but the console's. Only the origins that are named may call from a browser.
+pub fn router(
+    app: &Arc<App>,
+    origins: Vec<HeaderValue>,
+    health: tonic::service::Routes,
+) -> Result<Router, tonic_reflection::server::Error> {
+    let reflection = || {
+        let builder =
+            tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(pb::DESCRIPTORS);
+        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let reflection = Router::new()
+        .route_service("/grpc.reflection.v1.ServerReflection/{method}", reflection().build_v1()?)
+        .route_service("/grpc.reflection.v1alpha.ServerReflection/{method}", reflection().build_v1alpha()?)
+        .route_layer(middleware::from_fn_with_state(app.clone(), guard_reflection));
+    let mut api = Router::new().route_service("/grpc.health.v1.Health/{method}", GrpcWebLayer::new().layer(health));
+    for service in pb::POOL.services() {
+        api = api.route(&format!("/{}/{{method}}", service.full_name()), any(serve_any));
+    }
+    if !origins.is_empty() {
+        api = api.route_layer(cors(origins));
+    }
+    Ok(api
+        .merge(reflection)
+        .route("/healthz", get(healthz))
+        .route("/metrics", get(guarded_metrics))
+        .with_state(app.clone()))
+}
+
+fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
+    let sent = [
+        "authorization", "content-type", "connect-protocol-version", "connect-timeout-ms", "grpc-timeout",
+        "x-grpc-web", "x-user-agent",
+    ];
+    let read = ["grpc-status", "grpc-message", "grpc-status-details-bin"];
+    let layer =
+        CorsLayer::new().allow_origin(origins).allow_methods([Method::POST]).max_age(Duration::from_secs(7_200));
+    layer.allow_headers(sent.map(HeaderName::from_static)).expose_headers(read.map(HeaderName::from_static))
+}
+
+async fn admit(app: &App, headers: &HeaderMap, method: &str) -> Result {
+    app.gate.admit(&authenticate(app, headers).await?, method, "").await.map(drop)
+}
+
+async fn guard_reflection(State(app): State<Arc<App>>, headers: HeaderMap, request: Request, next: Next) -> Response {
+    match admit(&app, &headers, policy::REFLECTION).await {
+        Ok(()) => next.run(request).await,
+        Err(error) => grpc::status(error).into_http(),
+    }
+}
+
+/// Readiness. It gives no reason, since it takes no token; the log has that.
+async fn healthz(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
+    if app.is_ready().await { (StatusCode::OK, "ready\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ready\n") }
+}
+
+pub async fn metrics() -> Response {
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], METRICS.text())
+        .into_response()
+}
+
+async fn guarded_metrics(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
+    match admit(&app, &headers, policy::METRICS).await {
+        Ok(()) => metrics().await,
+        Err(error) => connect::refuse(&error),
+    }
+}

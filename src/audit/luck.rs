@@ -1,0 +1,190 @@
+//! The d20s that were rolled, held against a fair die.
+//!
+//! Each group gets a two-sided z-test of its mean and, with enough rolls, Pearson's chi-squared test of its faces.
+//! Bonferroni's correction over all of those tests keeps the chance of any false alarm in one answer below [`ALARM`].
+
+use std::{collections::BTreeMap, ops::ControlFlow};
+
+use statrs::distribution::{ChiSquared, ContinuousCDF, Normal};
+
+use crate::{
+    access::{Filter, View},
+    error::Result,
+    pb::{self, Event, LuckGroup, LuckVerdict, TermKind, TrustCause, event::Body, luck_group::Subject, roll::Roller},
+};
+
+const ALARM: f64 = 0.01;
+/// The sum of this many d20s is close to normal, with thinner tails, which errs towards "within chance".
+const ROLLS_FOR_MEAN: i32 = 20;
+/// Five expected rolls of each face.
+const ROLLS_FOR_FACES: i32 = 100;
+const FAIR_MEAN: f64 = 10.5;
+const FAIR_VARIANCE: f64 = (20.0 * 20.0 - 1.0) / 12.0;
+
+#[derive(Default)]
+struct Count {
+    faces: [i32; 20],
+    /// Dice of any size: really rolled, and still standing.
+    rolled: i32,
+    standing: i32,
+    overrides: i32,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Who {
+    Character(String),
+    Npc(String),
+    Source(i32),
+}
+
+/// The numbers that the GM chose in an event, counted where they are first shown.
+fn overrides(event: &Event) -> i32 {
+    let chosen = |tally: Option<&pb::Tally>| {
+        tally.map_or(0, |tally| {
+            tally.terms.iter().filter(|term| matches!(term.kind(), TermKind::Gm | TermKind::TakeTen)).count() as i32
+        })
+    };
+    match &event.body {
+        Some(
+            Body::NegotiationRolled(pb::NegotiationRolled { total, .. })
+            | Body::ActivationRolled(pb::ActivationRolled { total, .. }),
+        ) => chosen(total.as_ref()),
+        Some(Body::TrustCheckRolled(e)) => chosen(e.check.as_ref().and_then(|check| check.total.as_ref())),
+        Some(Body::CheckDetailed(e)) => chosen(e.check.as_ref().and_then(|check| check.against.as_ref())),
+        Some(Body::TrustChanged(e)) => (e.cause() == TrustCause::Gm).into(),
+        Some(Body::TroubleRectified(e)) => e.cost_given.into(),
+        Some(Body::CharacterAdjusted(_)) => 1,
+        _ => 0,
+    }
+}
+
+pub fn report(view: &View, as_of: u64) -> Result<pb::GetLuckResponse> {
+    let (mut counts, mut all_overrides) = (BTreeMap::<Who, Count>::new(), 0);
+    view.scan(&Filter { as_of, ..Filter::default() }, None, |event, _, _| {
+        for roll in &event.rolls {
+            let roller = roll.roller.clone().map(|roller| match roller {
+                Roller::ByCharacter(id) => Who::Character(id),
+                Roller::ByNpc(id) => Who::Npc(id),
+            });
+            for who in roller.into_iter().chain([Who::Source(roll.source)]) {
+                let count = counts.entry(who).or_default();
+                (count.rolled, count.standing) =
+                    (count.rolled + i32::from(!roll.carried), count.standing + i32::from(!roll.superseded));
+                if !roll.carried && roll.sides == 20 && (1..=20).contains(&roll.face) {
+                    count.faces[roll.face as usize - 1] += 1;
+                }
+            }
+        }
+        let (chosen, subjects) = (if event.superseded { 0 } else { overrides(event) }, event.subjects());
+        if chosen > 0 {
+            all_overrides += chosen;
+            let npc = (!subjects.npc.is_empty()).then(|| Who::Npc(subjects.npc.into()));
+            for who in npc.into_iter().chain([Who::Character(subjects.character.into())]) {
+                counts.entry(who).or_default().overrides += chosen;
+            }
+        }
+        ControlFlow::Continue(())
+    })?;
+
+    let tests: usize = counts.values().map(|count| p_values(&count.faces).iter().flatten().count()).sum();
+    let groups: Vec<LuckGroup> = counts.into_iter().map(|(who, count)| group(view, who, &count, tests)).collect();
+    let by_source = groups.iter().filter(|group| matches!(group.subject, Some(Subject::Source(_))));
+    Ok(pb::GetLuckResponse { overrides: all_overrides, undone: by_source.map(|group| group.undone).sum(), groups })
+}
+
+fn mean(faces: &[i32; 20]) -> f64 {
+    let pips: f64 = (1..).zip(faces).map(|(face, times)| f64::from(face) * f64::from(*times)).sum();
+    pips / f64::from(faces.iter().sum::<i32>().max(1))
+}
+
+/// For the mean, and for the faces, where there are rolls enough.
+fn p_values(faces: &[i32; 20]) -> [Option<f64>; 2] {
+    let rolls: i32 = faces.iter().sum();
+    let z = (mean(faces) - FAIR_MEAN) / (FAIR_VARIANCE / f64::from(rolls)).sqrt();
+    let expected = f64::from(rolls) / 20.0;
+    let chi_squared: f64 = faces.iter().map(|times| (f64::from(*times) - expected).powi(2) / expected).sum();
+    [
+        (rolls >= ROLLS_FOR_MEAN).then(|| 2.0 * Normal::standard().sf(z.abs())),
+        ChiSquared::new(19.0).ok().filter(|_| rolls >= ROLLS_FOR_FACES).map(|fair| fair.sf(chi_squared)),
+    ]
+}
+
+/// The verdict on one group, and its corrected p-value, where `tests` were made in all.
+fn judge(faces: &[i32; 20], tests: usize) -> (LuckVerdict, Option<f64>) {
+    let [of_mean, of_faces] = p_values(faces).map(|p| p.map(|p| (p * tests as f64).min(1.0)));
+    let verdict = match (of_mean, of_faces) {
+        (None, _) => LuckVerdict::TooFewRolls,
+        (Some(p), _) if p < ALARM && mean(faces) > FAIR_MEAN => LuckVerdict::RunsHigh,
+        (Some(p), _) if p < ALARM => LuckVerdict::RunsLow,
+        (_, Some(p)) if p < ALARM => LuckVerdict::Uneven,
+        _ => LuckVerdict::WithinChance,
+    };
+    (verdict, of_mean.map(|p| p.min(of_faces.unwrap_or(1.0))))
+}
+
+fn group(view: &View, who: Who, count: &Count, tests: usize) -> LuckGroup {
+    let (name, subject) = match who {
+        Who::Character(id) => (view.cast().character(&id).to_owned(), Subject::Character(id)),
+        Who::Npc(id) => (view.cast().npc(&id).to_owned(), Subject::Npc(id)),
+        Who::Source(source) if source == i32::from(pb::RollSource::Table) => {
+            ("Physical dice".into(), Subject::Source(source))
+        }
+        Who::Source(source) => ("Server dice".into(), Subject::Source(source)),
+    };
+    let (verdict, p_value) = judge(&count.faces, tests);
+    LuckGroup {
+        subject: Some(subject),
+        name,
+        rolls: count.faces.iter().sum(),
+        faces: count.faces.into(),
+        mean: mean(&count.faces),
+        p_value,
+        verdict: verdict.into(),
+        summary: super::story::words::plain(verdict),
+        overrides: count.overrides,
+        undone: (count.rolled - count.standing).max(0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::*;
+
+    fn faces(rolls: impl IntoIterator<Item = usize>) -> [i32; 20] {
+        let mut faces = [0; 20];
+        rolls.into_iter().for_each(|face| faces[face - 1] += 1);
+        faces
+    }
+
+    #[test]
+    fn loaded_dice_are_told_and_a_short_streak_is_not() {
+        for (rolls, verdict) in [
+            (faces([20; 5]), LuckVerdict::TooFewRolls),
+            (faces((0..40).map(|n| 14 + n % 7)), LuckVerdict::RunsHigh),
+            (faces((0..40).map(|n| 1 + n % 7)), LuckVerdict::RunsLow),
+            (faces((0..120).map(|n| [1, 20][n % 2])), LuckVerdict::Uneven),
+            (faces((0..120).map(|n| 1 + n % 20)), LuckVerdict::WithinChance),
+        ] {
+            assert_eq!(judge(&rolls, 10).0, verdict);
+        }
+    }
+
+    #[test]
+    fn evidence_that_would_count_alone_does_not_among_many() {
+        let warm = faces((0..40).map(|n| [13, 14][n % 2]));
+        assert_eq!((judge(&warm, 1).0, judge(&warm, 40).0), (LuckVerdict::RunsHigh, LuckVerdict::WithinChance));
+    }
+
+    #[test]
+    fn fair_tables_of_twenty_groups_rarely_raise_an_alarm() {
+        let mut dice = StdRng::seed_from_u64(1);
+        let mut alarmed = || {
+            (0..20)
+                .any(|_| judge(&faces((0..120).map(|_| dice.random_range(1..=20))), 40).0 != LuckVerdict::WithinChance)
+        };
+        let alarms = (0..500).filter(|_| alarmed()).count();
+        assert!(alarms <= 10, "{alarms} of 500");
+    }
+}

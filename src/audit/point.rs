@@ -1,0 +1,34 @@
+//! A point in a campaign's past, as a person types it.
+
+use crate::{
+    calendar::{self, Calendar},
+    error::Result,
+    limits, pb,
+};
+
+/// Reads "120" or "#120" as an event, "session 4" or "s4", "day 12" or "d12", and anything else as a date.
+pub fn parse(text: &str, calendar: Option<&Calendar>, today: i32) -> Result<pb::GetStateRequest> {
+    let lower = text.trim().to_lowercase();
+    let after = |prefixes: &[&str]| {
+        prefixes
+            .iter()
+            .find_map(|prefix| lower.strip_prefix(prefix)?.trim_start_matches([' ', ':', '=', '-']).parse::<i32>().ok())
+    };
+    let mut request = pb::GetStateRequest::default();
+    if let Ok(sequence @ 1..) = lower.trim_start_matches('#').parse() {
+        request.as_of_sequence = sequence;
+    } else if let Some(session) = after(&["session", "s"]) {
+        request.as_of_session = limits::number("the session", session, 1..=i32::MAX)?;
+    } else if let Some(day) = after(&["day", "d"]) {
+        request.as_of_day = limits::number("the day", day, limits::DAY)?;
+    } else {
+        request.as_of_day = past_day(text, calendar, today)
+            .map_err(|error| error.at("a point is an event number, \"day 12\", \"session 4\" or a date"))?;
+    }
+    Ok(request)
+}
+
+/// A day number or a date. One with no year is the latest that is not after today.
+pub fn past_day(text: &str, calendar: Option<&Calendar>, today: i32) -> Result<i32> {
+    calendar::read_day(calendar, text, calendar::Near::Before(today))
+}

@@ -1,0 +1,267 @@
+//! Starting and picking campaigns, and the verbs about a campaign as a whole.
+
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use clap::{Args, Subcommand, ValueEnum, builder::BoolishValueParser};
+
+use super::{
+    client::{Connection, request_id},
+    context::{self, Context, DiceArgs, Planned, just},
+    example, files, out,
+};
+use crate::{
+    audit::story::{rule_set_name, words},
+    calendar::{self, Near},
+    pb::{self, RuleSet},
+};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Rules {
+    /// Trust and Risk
+    Trust,
+    /// Contact Points
+    #[value(alias = "contact-points")]
+    Points,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "House rules")]
+pub struct HouseRules {
+    /// A tied negotiation goes to the character
+    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
+    ties_go_to_character: Option<bool>,
+    /// A contact refuses by the task's own Risk, not by their Minimum Risk
+    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
+    minimum_risk_spares_refusal: Option<bool>,
+    /// Days between monthly decay checks [default: 30]
+    #[arg(long, value_name = "DAYS")]
+    decay_month_days: Option<i32>,
+    /// Days between yearly decay checks [default: 365]
+    #[arg(long, value_name = "DAYS")]
+    decay_year_days: Option<i32>,
+    /// Level 1 earns contact points too
+    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
+    points_at_first_level: Option<bool>,
+    /// Players may enter their own physical die
+    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
+    players_enter_dice: Option<bool>,
+}
+
+impl HouseRules {
+    fn given(&self) -> Option<pb::HouseRules> {
+        let Self {
+            ties_go_to_character,
+            minimum_risk_spares_refusal,
+            decay_month_days,
+            decay_year_days,
+            points_at_first_level,
+            players_enter_dice,
+        } = *self;
+        let rules = pb::HouseRules {
+            ties_go_to_character,
+            minimum_risk_spares_refusal,
+            decay_month_days,
+            decay_year_days,
+            points_at_first_level,
+            players_enter_dice,
+        };
+        Some(rules).filter(|rules| *rules != Default::default())
+    }
+}
+
+#[derive(Args)]
+pub struct CalendarArgs {
+    /// Show Gregorian dates, with day 1 on this one
+    #[arg(long, value_name = "DATE", conflicts_with = "calendar")]
+    gregorian: Option<String>,
+    /// Show dates in a setting's calendar, from a TOML file
+    #[arg(long, visible_alias = "file", value_name = "FILE")]
+    calendar: Option<PathBuf>,
+}
+
+impl CalendarArgs {
+    fn read(&self) -> anyhow::Result<Option<calendar::Calendar>> {
+        Ok(match (&self.gregorian, &self.calendar) {
+            (Some(start), _) => Some(calendar::gregorian_from(start)?),
+            (_, Some(path)) => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(&files::read(path)?).0)?),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Choosing {
+    /// Start a campaign, and use it from now on
+    #[command(after_help = example("new \"Harbour Lights\" --rules trust"))]
+    New {
+        name: String,
+        #[arg(long, value_enum)]
+        rules: Rules,
+        /// [default: made from the name]
+        #[arg(long)]
+        id: Option<String>,
+        /// Today's day or date, for a campaign already under way
+        #[arg(long, value_name = "DAY")]
+        start_day: Option<String>,
+        /// The play sessions that it has had
+        #[arg(long, default_value_t = 0, value_name = "N")]
+        sessions_played: i32,
+        #[command(flatten)]
+        calendar: CalendarArgs,
+        #[command(flatten)]
+        house_rules: HouseRules,
+    },
+    /// Remember a campaign for the verbs that follow
+    #[command(after_help = example("use harbour"))]
+    Use { id: String },
+    /// List the campaigns that the token opens
+    #[command(after_help = example("campaigns"))]
+    Campaigns,
+    /// Print a link that signs a browser in to the console, once
+    #[command(after_help = example("console"))]
+    Console,
+}
+
+pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<()> {
+    let client = connection.client()?;
+    match verb {
+        Choosing::New { name, rules, id, start_day, sessions_played, calendar, house_rules } => {
+            let calendar = calendar.read()?;
+            let request = pb::CreateCampaignRequest {
+                campaign: id.or(connection.campaign.clone()).unwrap_or_default(),
+                name,
+                rule_set: if matches!(rules, Rules::Trust) { RuleSet::Trust } else { RuleSet::ContactPoints }.into(),
+                house_rules: house_rules.given(),
+                start_day: start_day
+                    .map(|day| calendar::read_day(calendar.as_ref(), &day, Near::After(1)))
+                    .transpose()?,
+                sessions_played,
+                calendar: calendar.map(|calendar| calendar.message().clone()),
+                request_id: request_id(),
+            };
+            let answer = client.call(request).await?;
+            let campaign = answer.campaign.clone().unwrap_or_default();
+            context::remember(&campaign.id).unwrap_or_else(|error| out::warn(&format!("{error:#}")));
+            if connection.json {
+                return out::json(&answer);
+            }
+            out::line(&format!(
+                "{} ({}) begins, under {}. Next: add-character and add-npc, or roster import.",
+                campaign.name,
+                campaign.id,
+                rule_set_name(campaign.rule_set())
+            ))
+        }
+        Choosing::Use { id } => {
+            let campaigns = client.campaigns().await?;
+            let id = context::pick_campaign(&id, &campaigns)?;
+            context::remember(&id)?;
+            let campaign = campaigns.into_iter().find(|campaign| campaign.id == id).unwrap_or_default();
+            if connection.json { out::json(&campaign) } else { out::line(&format!("Using {} ({id}).", campaign.name)) }
+        }
+        Choosing::Campaigns => {
+            let (campaigns, current) = (client.campaigns().await?, context::remembered());
+            if connection.json {
+                return out::json(&pb::ListCampaignsResponse { campaigns, ..Default::default() });
+            }
+            let row = |campaign: &pb::Campaign| {
+                let mark = if Some(&campaign.id) == current.as_ref() { " (in use)" } else { "" };
+                vec![
+                    format!("{}{mark}", campaign.id),
+                    campaign.name.clone(),
+                    rule_set_name(campaign.rule_set()).into(),
+                    campaign.sequence.to_string(),
+                ]
+            };
+            out::table(&["Id", "Name", "Rules", "Events"], campaigns.iter().map(row))
+        }
+        Choosing::Console => {
+            let link = client.call(pb::CreateSignInLinkRequest::default()).await?;
+            if connection.json { out::json(&link) } else { out::line(&format!("{}{}", client.url, link.path)) }
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Move the clock. It stops early when a contact is in trouble
+    #[command(after_help = example("advance 3d\nadvance 2w --skip-decay\nadvance --to \"3 March\""))]
+    Advance {
+        /// Days, such as 3 or 3d, or weeks, such as 2w
+        #[arg(required_unless_present = "to", conflicts_with = "to", value_parser = span)]
+        span: Option<i32>,
+        /// The day or date to reach
+        #[arg(long, value_name = "DATE")]
+        to: Option<String>,
+        /// Roll no decay checks on these days
+        #[arg(long)]
+        skip_decay: bool,
+        /// Run through trouble and deadlines without stopping
+        #[arg(long)]
+        no_stop: bool,
+        #[command(flatten)]
+        dice: DiceArgs,
+    },
+    /// Open the next play session
+    #[command(after_help = example("start-session"))]
+    StartSession,
+    /// Close the play session
+    #[command(after_help = example("end-session"))]
+    EndSession,
+    /// Show the house rules, or change those that are given
+    #[command(after_help = example("house-rules --ties-go-to-character on --decay-month-days 28"))]
+    HouseRules {
+        #[command(flatten)]
+        rules: HouseRules,
+    },
+    /// Show dates in a calendar, or as day numbers again
+    #[command(after_help = example("calendar --gregorian 1925-03-01\ncalendar --file tides.toml"))]
+    #[command(group = clap::ArgGroup::new("which").required(true).args(["gregorian", "calendar", "none"]))]
+    Calendar {
+        #[command(flatten)]
+        calendar: CalendarArgs,
+        /// Go back to day numbers
+        #[arg(long)]
+        none: bool,
+    },
+}
+
+/// A number of days or weeks, in days.
+pub fn span(text: &str) -> Result<i32, String> {
+    let lower = text.trim().to_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let days = match unit {
+        "" | "d" | "day" | "days" => Some(1),
+        "w" | "week" | "weeks" => Some(7),
+        _ => None,
+    };
+    days.and_then(|days| number.trim().parse::<i32>().ok()?.checked_mul(days))
+        .ok_or_else(|| "write days or weeks, such as 3, 3d or 2w".into())
+}
+
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+    Ok(match verb {
+        Verb::Advance { span, to, skip_decay, no_stop, dice } => {
+            let today = cx.state.day;
+            let until =
+                to.map(|to| calendar::read_day(cx.calendar().as_ref(), &to, Near::After(today + 1))).transpose()?;
+            anyhow::ensure!(until.is_none_or(|day| day > today), "that is not after today, {}", cx.state.date);
+            let days = span.or(until.map(|day| day - today)).context("say how far to advance")?;
+            vec![Planned(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }.into(), dice.dice)]
+        }
+        Verb::StartSession => just(pb::StartSession {}),
+        Verb::EndSession => just(pb::EndSession {}),
+        Verb::HouseRules { rules } => just(pb::SetHouseRules { house_rules: rules.given(), clear: Vec::new() }),
+        Verb::Calendar { calendar, .. } => {
+            just(pb::SetCalendar { calendar: calendar.read()?.map(|calendar| calendar.message().clone()) })
+        }
+    })
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    if matches!(&verb, Verb::HouseRules { rules } if rules.given().is_none()) {
+        return cx.show(&cx.state.house_rules, |rules| out::lines(words::fields(rules)));
+    }
+    cx.run(plan(verb, cx)?).await.map(drop)
+}

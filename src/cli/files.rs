@@ -1,0 +1,193 @@
+//! Files in and out of one campaign: its archive, rosters, character sheets and chronicles.
+
+use std::{
+    fs::File,
+    io::{IsTerminal, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context as _, ensure};
+use clap::Subcommand;
+use tempfile::NamedTempFile;
+
+use super::{client::Client, context::Context, example, out};
+use crate::{limits::FILE_BYTES, pb};
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Write the whole history as one file
+    #[command(after_help = example("export --output harbour.ledger"))]
+    Export {
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Seal the GM's events, so that the file can go to the players
+        #[arg(long)]
+        for_table: bool,
+    },
+    /// Contacts from and to a spreadsheet
+    #[command(subcommand, after_help = example("roster import contacts.xlsx"))]
+    Roster(Roster),
+    /// Characters from Hero Lab or PCGen
+    #[command(subcommand, after_help = example("sheet import ama.xml"))]
+    Sheet(Sheet),
+    /// Tell a play session as Markdown, for a wiki or a chat
+    #[command(after_help = example("chronicle --session 4 --output session-4.md"))]
+    Chronicle {
+        /// [default: the latest]
+        #[arg(long)]
+        session: Option<i32>,
+        /// Tell the GM's events too
+        #[arg(long)]
+        secrets: bool,
+        #[arg(short, long, default_value = "-", value_name = "FILE")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Roster {
+    /// Enter a CSV, TSV or xlsx roster, all or nothing
+    #[command(after_help = example("roster import contacts.csv --dry-run"))]
+    Import {
+        file: PathBuf,
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Write the current contacts as CSV
+    #[command(after_help = example("roster export --output contacts.csv"))]
+    Export {
+        #[arg(short, long, default_value = "-", value_name = "FILE")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Sheet {
+    /// Add or update a character from an XML export
+    #[command(after_help = example("sheet import ama.xml"))]
+    Import {
+        file: PathBuf,
+        /// The character to update, where the sheet spells their name differently
+        #[arg(long)]
+        character: Option<String>,
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+/// A file that is read whole, up to the limit.
+pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("{} can't be read", path.display()))?;
+    ensure!(bytes.len() <= FILE_BYTES, "{} is larger than the limit of {} MiB", path.display(), FILE_BYTES >> 20);
+    Ok(bytes)
+}
+
+/// Standard output for `-`, or else a file that takes its name only once it is whole.
+pub struct Output(Option<(NamedTempFile, PathBuf)>);
+
+impl Output {
+    pub fn create(path: &Path) -> anyhow::Result<Self> {
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return Ok(Self(None));
+        }
+        ensure!(
+            !path.exists() || path.is_file(),
+            "{} is not a plain file; name one, or - for standard output",
+            path.display()
+        );
+        let file = NamedTempFile::new_in(crate::files::folder_of(path))
+            .with_context(|| format!("{} can't be written", path.display()))?;
+        Ok(Self(Some((file, path.to_owned()))))
+    }
+
+    pub fn write(&mut self, data: &[u8]) -> anyhow::Result<()> {
+        match &mut self.0 {
+            Some((file, path)) => file.write_all(data).with_context(|| format!("{} can't be written", path.display())),
+            None if std::io::stdout().is_terminal() => out::lines(String::from_utf8_lossy(data).lines()),
+            None => out::bytes(data),
+        }
+    }
+
+    pub fn finish(self) -> anyhow::Result<()> {
+        let Some((file, path)) = self.0 else { return Ok(()) };
+        let saved = file.as_file().sync_all().and_then(|()| Ok(file.persist(&path)?));
+        saved.with_context(|| format!("{} can't be written", path.display()))?;
+        out::note(&format!("Wrote {}.", path.display()));
+        Ok(())
+    }
+
+    pub fn save(path: &Path, data: &[u8]) -> anyhow::Result<()> {
+        let mut output = Self::create(path)?;
+        output.write(data)?;
+        output.finish()
+    }
+}
+
+pub async fn download(
+    client: &Client,
+    campaign: &str,
+    for_table: bool,
+    mut keep: impl FnMut(&[u8]) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let (mut pieces, progress) = (
+        client.stream(pb::ExportArchiveRequest { campaign: campaign.into(), for_table }).await?,
+        out::progress("Exporting", Some(1)),
+    );
+    while let Some(piece) = client.next(&mut pieces).await? {
+        keep(&piece.data)?;
+        progress.set_length(piece.head);
+        progress.set_position(piece.sequence);
+    }
+    Ok(())
+}
+
+fn show_entered(changes: &[String], warnings: &[String], dry_run: bool) -> anyhow::Result<()> {
+    out::lines(changes)?;
+    warnings.iter().for_each(|warning| out::warn(warning));
+    out::lines(match (changes.is_empty(), dry_run) {
+        (true, _) => Some("Nothing to change: the campaign has all of it."),
+        (_, true) => Some("A dry run: nothing has changed."),
+        _ => None,
+    })
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    let campaign = cx.id();
+    match verb {
+        Verb::Export { output, for_table } => {
+            let mut file = Output::create(&output)?;
+            download(&cx.client, &campaign, for_table, |data| file.write(data)).await?;
+            file.finish()
+        }
+        Verb::Roster(Roster::Import { file, dry_run }) => {
+            let progress = out::progress("Importing", None);
+            let answer =
+                cx.client.call(pb::ImportRosterRequest { campaign, data: read(&file)?.into(), dry_run }).await?;
+            drop(progress);
+            cx.show(&answer, |answer| show_entered(&answer.changes, &answer.warnings, dry_run))
+        }
+        Verb::Roster(Roster::Export { output }) => {
+            Output::save(&output, &cx.client.call(pb::ExportRosterRequest { campaign }).await?.data)
+        }
+        Verb::Sheet(Sheet::Import { file, character, dry_run }) => {
+            let character = character.map(|typed| cx.character(&typed)).transpose()?.unwrap_or_default();
+            let answer = cx
+                .client
+                .call(pb::ImportSheetRequest { campaign, data: read(&file)?.into(), dry_run, character })
+                .await?;
+            cx.show(&answer, |answer| show_entered(&answer.changes, &answer.warnings, dry_run))
+        }
+        Verb::Chronicle { session, secrets, output } => {
+            let answer = cx
+                .client
+                .call(pb::GetChronicleRequest { campaign, session: session.unwrap_or(0), with_secrets: secrets })
+                .await?;
+            cx.show(&answer, |answer| Output::save(&output, answer.markdown.as_bytes()))
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! `log` and `rolls`: the story and the dice, with the same filters.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Subcommand};
+
+use super::{
+    client::{Refused, is_flaky},
+    context::Context,
+    example, files,
+    out::{self, BOLD, DIM, PLAIN},
+};
+use crate::{
+    access::Filter,
+    audit::{diff::Names, story},
+    pb::{self, Event, roll::Roller},
+};
+
+#[derive(Args)]
+pub struct Filters {
+    #[arg(long)]
+    character: Option<String>,
+    #[arg(long)]
+    npc: Option<String>,
+    #[arg(long)]
+    task: Option<String>,
+    #[arg(long)]
+    session: Option<i32>,
+    /// A kind of event, such as negotiationRolled
+    #[arg(long, value_delimiter = ',')]
+    kind: Vec<String>,
+    /// Only this day or date
+    #[arg(long, conflicts_with_all = ["from", "to"])]
+    day: Option<String>,
+    /// From this day or date
+    #[arg(long, value_name = "DAY")]
+    from: Option<String>,
+    /// Up to this day or date
+    #[arg(long, value_name = "DAY")]
+    to: Option<String>,
+    /// Only the latest so many
+    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(i32).range(1..=1_000))]
+    last: Option<i32>,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Tell the campaign's story, oldest first
+    #[command(after_help = example("log --session 4\nlog --follow -n 10"))]
+    Log {
+        /// Keep printing as things happen, and reconnect if the link drops
+        #[arg(short, long)]
+        follow: bool,
+        #[command(flatten)]
+        filters: Filters,
+    },
+    /// List the dice
+    #[command(after_help = example("rolls --character ama --session 4\nrolls --output rolls.csv"))]
+    Rolls {
+        #[command(flatten)]
+        filters: Filters,
+        /// Write them as CSV, to a file or to - for standard output
+        #[arg(short, long, alias = "csv", value_name = "FILE", conflicts_with = "last")]
+        output: Option<PathBuf>,
+    },
+}
+
+impl Filters {
+    fn resolve(&self, cx: &Context) -> anyhow::Result<Filter> {
+        let id = |typed: &Option<String>, find: fn(&Context, &str) -> anyhow::Result<String>| {
+            typed.as_ref().map_or(Ok(String::new()), |typed| find(cx, typed))
+        };
+        let day =
+            |typed: &Option<String>| typed.as_ref().or(self.day.as_ref()).map_or(Ok(0), |typed| cx.past_day(typed));
+        let filter = Filter {
+            character: id(&self.character, Context::character)?,
+            npc: id(&self.npc, Context::npc)?,
+            task: id(&self.task, Context::task)?,
+            session: self.session.unwrap_or(0),
+            kinds: self.kind.clone(),
+            from_day: day(&self.from)?,
+            to_day: day(&self.to)?,
+            ..Filter::default()
+        };
+        Ok(filter.checked()?)
+    }
+}
+
+/// A request with a [`Filter`]'s fields.
+macro_rules! filtered {
+    ($request:ident, $cx:expr, $filter:expr $(, $field:ident: $value:expr)*) => {{
+        let Filter { character, npc, task, session, kinds, from_day, to_day, .. } = $filter.clone();
+        #[allow(clippy::needless_update)]
+        pb::$request { campaign: $cx.id(), character, npc, task, session, kinds, from_day, to_day, $($field: $value,)* ..Default::default() }
+    }};
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    match verb {
+        Verb::Log { follow, filters } => log(cx, &filters.resolve(cx)?, filters.last, follow).await,
+        Verb::Rolls { filters, output: Some(path) } => {
+            let mut pieces = cx.client.stream(filtered!(ExportRollsRequest, cx, filters.resolve(cx)?)).await?;
+            let (mut file, _progress) = (files::Output::create(&path)?, out::progress("Exporting", None));
+            while let Some(piece) = cx.client.next(&mut pieces).await? {
+                file.write(&piece.data)?;
+            }
+            file.finish()
+        }
+        Verb::Rolls { filters, output: None } => rolls(cx, &filters.resolve(cx)?, filters.last).await,
+    }
+}
+
+/// Prints events under their dates.
+#[derive(Default)]
+struct Storyteller {
+    date: String,
+}
+
+impl Storyteller {
+    fn tell(&mut self, events: &[Event]) -> anyhow::Result<()> {
+        for paragraph in story::paragraphs(events) {
+            let event = story::key_event(&paragraph);
+            if self.date != event.date {
+                self.date.clone_from(&event.date);
+                out::styled(&[(BOLD, &event.date)])?;
+            }
+            let (style, mark) = match (event.superseded, event.secret) {
+                (true, _) => (DIM, "(superseded) "),
+                (_, true) => (PLAIN, "(secret) "),
+                _ => (PLAIN, ""),
+            };
+            out::styled(&[
+                (DIM, &format!("{:>7}  {mark}", format!("#{}", event.sequence))),
+                (style, &story::text_of(&paragraph)),
+            ])?;
+        }
+        Ok(())
+    }
+}
+
+async fn log(cx: &Context, filter: &Filter, last: Option<i32>, follow: bool) -> anyhow::Result<()> {
+    let (head, mut teller, mut all) = (cx.state.sequence, Storyteller::default(), pb::ListEventsResponse::default());
+    let mut request = filtered!(ListEventsRequest, cx, filter, narrate: !cx.json, as_of_sequence: head, page_size: last.unwrap_or(1_000), newest_first: last.is_some());
+    loop {
+        let mut page = cx.client.call(request.clone()).await?;
+        page.events.sort_by_key(|event| event.sequence);
+        match (cx.json, follow) {
+            (true, true) => page.events.iter().try_for_each(out::json)?,
+            (true, false) => all.events.append(&mut page.events),
+            _ => teller.tell(&page.events)?,
+        }
+        request.page_token = page.next_page_token;
+        if last.is_some() || request.page_token.is_empty() {
+            break;
+        }
+    }
+    match (follow, cx.json) {
+        (true, _) => follow_from(cx, filter, head, teller).await,
+        (_, true) => out::json(&all),
+        _ => Ok(()),
+    }
+}
+
+/// Resumes from the last event seen whenever the stream breaks. Only a refusal ends it.
+async fn follow_from(cx: &Context, filter: &Filter, mut after: u64, mut teller: Storyteller) -> anyhow::Result<()> {
+    let mut waiting = Vec::new();
+    loop {
+        match cx
+            .client
+            .stream(pb::WatchEventsRequest { campaign: cx.id(), after_sequence: after, narrate: !cx.json })
+            .await
+        {
+            Ok(mut stream) => loop {
+                match stream.message().await {
+                    Ok(Some(pb::WatchEventsResponse { event: Some(event), head })) => {
+                        after = event.sequence;
+                        waiting.extend(Some(event).filter(|event| filter.matches(event)));
+                        if after >= head || waiting.len() >= 1_000 {
+                            let events = std::mem::take(&mut waiting);
+                            if cx.json { events.iter().try_for_each(out::json)? } else { teller.tell(&events)? }
+                        }
+                    }
+                    Ok(Some(_keep_alive)) => {}
+                    Err(status) if !is_flaky(&status) => return Err(cx.client.explain(&status)),
+                    Ok(None) | Err(_) => {
+                        out::warn("the link dropped; reconnecting");
+                        break;
+                    }
+                }
+            },
+            Err(error)
+                if error.downcast_ref::<Refused>().is_some_and(|refused| refused.code != tonic::Code::Unavailable) =>
+            {
+                return Err(error);
+            }
+            Err(_) => {}
+        }
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+async fn rolls(cx: &Context, filter: &Filter, last: Option<i32>) -> anyhow::Result<()> {
+    let mut request =
+        filtered!(ListRollsRequest, cx, filter, page_size: last.unwrap_or(1_000), newest_first: last.is_some());
+    let mut all = pb::ListRollsResponse::default();
+    loop {
+        let page = cx.client.call(request.clone()).await?;
+        all.rolls.extend(page.rolls);
+        request.page_token = page.next_page_token;
+        if last.is_some() || request.page_token.is_empty() {
+            break;
+        }
+    }
+    if last.is_some() {
+        all.rolls.reverse();
+    }
+    let names = Names::of(&cx.state);
+    let row = |roll: &pb::Roll| {
+        let (by, with) = match &roll.roller {
+            Some(Roller::ByCharacter(id)) => (names.character(id), names.npc(&roll.npc)),
+            Some(Roller::ByNpc(id)) => (names.npc(id), names.character(&roll.character)),
+            None => ("", ""),
+        };
+        let die = format!("{} on d{}", roll.face, roll.sides);
+        vec![
+            format!("#{}", roll.sequence),
+            names.date(roll.day),
+            by.into(),
+            die,
+            roll.purpose.clone(),
+            with.into(),
+            story::words::provenance(roll),
+        ]
+    };
+    cx.show(&all, |all| match all.rolls.is_empty() {
+        true => out::line("No rolls match."),
+        false => out::table(&["Event", "Day", "Rolled by", "Face", "For", "With", "Source"], all.rolls.iter().map(row)),
+    })
+}

@@ -1,0 +1,200 @@
+//! The command line: a gRPC client of the API, which also starts the server and the offline tools.
+
+mod amend;
+mod audit;
+mod campaign;
+mod client;
+mod context;
+mod files;
+mod log;
+mod names;
+mod offline;
+mod out;
+mod people;
+mod points;
+mod proofs;
+mod sheets;
+mod status;
+mod tasks;
+mod tokens;
+mod trust;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::{client::Connection, context::Context};
+use crate::server::{self, options::ServeOptions};
+
+/// The end of a verb's help.
+fn example(arguments: &str) -> String {
+    format!(
+        "Example:\n{}",
+        arguments.lines().map(|line| format!("  campaign-ledger {line}")).collect::<Vec<_>>().join("\n")
+    )
+}
+
+/// Keeps a tabletop campaign's contacts as a log that can be audited and replayed.
+///
+/// A name matches by id, by name in any letter case, or by a prefix that fits only one.
+#[derive(Parser)]
+#[command(name = "campaign-ledger", version, after_help = example("serve --demo\nuse harbour\nstatus"))]
+struct Cli {
+    #[command(flatten)]
+    connection: Connection,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Run the service: gRPC, JSON and the console on one port
+    #[command(after_help = example("serve --demo"))]
+    Serve(Box<ServeOptions>),
+    #[command(flatten)]
+    Campaigns(campaign::Choosing),
+    #[command(flatten)]
+    Play(Box<Play>),
+    #[command(flatten)]
+    Offline(offline::Verb),
+    /// Print a shell's completion script
+    #[command(after_help = example("completions bash > ~/.local/share/bash-completion/completions/campaign-ledger"))]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The verbs that work on one campaign.
+#[derive(Subcommand)]
+enum Play {
+    #[command(flatten)]
+    Status(status::Verb),
+    #[command(flatten)]
+    Log(log::Verb),
+    #[command(flatten)]
+    Campaign(campaign::Verb),
+    #[command(flatten)]
+    People(people::Verb),
+    #[command(flatten)]
+    Trust(trust::Verb),
+    #[command(flatten)]
+    Tasks(tasks::Verb),
+    #[command(flatten)]
+    Points(points::Verb),
+    #[command(flatten)]
+    Audit(audit::Verb),
+    #[command(flatten)]
+    Amend(amend::Verb),
+    #[command(flatten)]
+    Proofs(proofs::Verb),
+    #[command(flatten)]
+    Tokens(tokens::Verb),
+    #[command(flatten)]
+    Files(files::Verb),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // The blocking pool is bounded, since a thousand watchers can wake at once.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(32).build();
+    let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+        let result = runtime.block_on(Box::pin(run(cli)));
+        runtime.shutdown_background();
+        result
+    });
+    result.map_or_else(|error| out::fail(&error), |()| ExitCode::SUCCESS)
+}
+
+async fn run(Cli { connection, verb }: Cli) -> anyhow::Result<()> {
+    match verb {
+        Verb::Serve(options) => {
+            options.start_logging();
+            server::serve(*options).await
+        }
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "campaign-ledger", &mut script);
+            out::bytes(&script)
+        }
+        Verb::Offline(verb) => offline::run(verb, &connection).await,
+        Verb::Campaigns(verb) => campaign::choose(verb, &connection).await,
+        Verb::Play(verb) => play(*verb, &connection).await,
+    }
+}
+
+async fn play(verb: Play, connection: &Connection) -> anyhow::Result<()> {
+    // A damaged campaign has no state to show, and can still be verified.
+    let verb = match verb {
+        Play::Proofs(verb) => return proofs::run(verb, connection).await,
+        verb => verb,
+    };
+    let cx = &Context::open(connection).await?;
+    match verb {
+        Play::Status(verb) => status::run(verb, cx).await,
+        Play::Log(verb) => log::run(verb, cx).await,
+        Play::Campaign(verb) => campaign::run(verb, cx).await,
+        Play::People(verb) => people::run(verb, cx).await,
+        Play::Trust(verb) => trust::run(verb, cx).await,
+        Play::Tasks(verb) => tasks::run(verb, cx).await,
+        Play::Points(verb) => points::run(verb, cx).await,
+        Play::Audit(verb) => audit::run(verb, cx).await,
+        Play::Amend(verb) => amend::run(verb, cx).await,
+        Play::Tokens(verb) => tokens::run(verb, cx).await,
+        Play::Files(verb) => files::run(verb, cx).await,
+        Play::Proofs(_) => Ok(()),
+    }
+}
+
+/// The game command that the words of a verb stand for, without sending it.
+fn command_from_words(words: &[String], cx: &Context) -> anyhow::Result<context::Planned> {
+    #[derive(Parser)]
+    #[command(no_binary_name = true, name = "the command after --")]
+    struct Words {
+        #[command(subcommand)]
+        verb: Play,
+    }
+    let mut planned = match Words::try_parse_from(words)?.verb {
+        Play::Campaign(verb) => campaign::plan(verb, cx)?,
+        Play::People(verb) => people::plan(verb, cx)?,
+        Play::Trust(verb) => trust::plan(verb, cx)?,
+        Play::Tasks(verb) => tasks::plan(verb, cx)?,
+        Play::Points(verb) => points::plan(verb, cx)?,
+        _ => Vec::new(),
+    };
+    anyhow::ensure!(
+        planned.len() == 1,
+        "the words after -- must be one game command, for one character; `ask` is two, `propose` and `negotiate`"
+    );
+    Ok(planned.remove(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_examples(command: &clap::Command) {
+        let help = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_else(|| panic!("{} has no example", command.get_name()));
+        for line in help.lines().skip_while(|line| *line != "Example:").skip(1) {
+            let words = shlex::split(line.split(" > ").next().unwrap()).unwrap();
+            assert!(Cli::try_parse_from(&words).is_ok(), "{line}");
+        }
+        assert!(help.contains("Example:\n  campaign-ledger "), "{}", command.get_name());
+        command.get_subcommands().for_each(check_examples);
+    }
+
+    #[test]
+    fn every_help_has_an_example_that_parses() {
+        Cli::command().debug_assert();
+        check_examples(&Cli::command());
+    }
+
+    #[test]
+    fn every_flag_of_serve_has_an_environment_variable() {
+        let command = Cli::command();
+        for flag in command.find_subcommand("serve").unwrap().get_arguments() {
+            let expected = format!("CAMPAIGN_LEDGER_{}", flag.get_long().unwrap().replace('-', "_").to_uppercase());
+            assert_eq!(flag.get_env().and_then(|name| name.to_str()), Some(expected.as_str()));
+        }
+    }
+}

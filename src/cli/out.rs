@@ -1,0 +1,158 @@
+//! Writing to the terminal. Everything passes through [`clean`], so nobody's text can steer it.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+    time::Duration,
+};
+
+use anstyle::{AnsiColor, Style};
+use comfy_table::{ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::client::Refused;
+use crate::service::code_name;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const ALARM: Style = AnsiColor::Red.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Control characters, and the marks that reorder text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// One line of harmless text.
+pub fn clean(text: &str) -> String {
+    text.chars()
+        .map(|c| {
+            if !is_unsafe(c) {
+                c
+            } else if c.is_whitespace() {
+                ' '
+            } else {
+                '\u{fffd}'
+            }
+        })
+        .collect()
+}
+
+fn painted(style: Style, text: &str, is_terminal: bool) -> String {
+    let has_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    if has_colour { format!("{style}{}{style:#}", clean(text)) } else { clean(text) }
+}
+
+pub fn bytes(bytes: &[u8]) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?)
+}
+
+/// One line, of parts with their own styles.
+pub fn styled(parts: &[(Style, &str)]) -> anyhow::Result<()> {
+    let line: String = parts.iter().map(|(style, text)| painted(*style, text, io::stdout().is_terminal())).collect();
+    bytes((line + "\n").as_bytes())
+}
+
+pub fn line(text: &str) -> anyhow::Result<()> {
+    styled(&[(PLAIN, text)])
+}
+
+pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<()> {
+    lines.into_iter().try_for_each(|text| line(text.as_ref()))
+}
+
+/// A heading and its lines, if there are any.
+pub fn section(style: Style, heading: &str, items: impl IntoIterator<Item = String>) -> anyhow::Result<()> {
+    let mut items = items.into_iter().peekable();
+    if items.peek().is_some() {
+        line("")?;
+        styled(&[(style, heading)])?;
+    }
+    lines(items.map(|item| format!("  {item}")))
+}
+
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(header.iter().map(|cell| clean(cell)));
+    table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| clean(cell)).collect::<Vec<_>>()));
+    bytes(format!("{table}\n").as_bytes())
+}
+
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let escape = |c: char| if is_unsafe(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    bytes((serde_json::to_string(value)?.chars().map(escape).collect::<String>() + "\n").as_bytes())
+}
+
+fn to_stderr(style: Style, label: &str, text: &str) {
+    let _nowhere_to_tell =
+        writeln!(io::stderr(), "{} {}", painted(style, label, io::stderr().is_terminal()), clean(text));
+}
+
+pub fn warn(text: &str) {
+    to_stderr(WARNING, "warning:", text);
+}
+
+/// A remark that is no part of the result.
+pub fn note(text: &str) {
+    let _nowhere_to_tell = writeln!(io::stderr(), "{}", clean(text));
+}
+
+fn hint(text: &str) {
+    to_stderr(BOLD, "hint:", text);
+}
+
+/// The verb that would get past a refusal.
+fn remedy(refused: &Refused) -> Option<String> {
+    let arguments = match refused.reason.as_str() {
+        "TASK_WAITING" => return Some(format!("campaign-ledger advance {}", refused.wait_days.as_ref()?)),
+        "NO_SESSION" => "start-session",
+        "SESSION_OPEN" => "end-session",
+        "CONTACT_IN_TROUBLE" => "bail CHARACTER NPC, or abandon CHARACTER NPC",
+        "NO_RELATIONSHIP" => "met CHARACTER NPC, or grant CHARACTER NPC",
+        "NO_CONNECTION" => "encounter CHARACTER NPC friendly",
+        "SKILL_MISSING" => "update-npc NPC --skill NAME=BONUS",
+        "NPC_UNAVAILABLE" => "available NPC",
+        "CHARACTER_INACTIVE" => "return CHARACTER",
+        "HERO_POINTS" => "hero-points CHARACTER 1",
+        "NO_DECLARATION" => "call CHARACTER NPC",
+        "DECLARATION_WAITING" => "resolve-call CHARACTER",
+        _ => return None,
+    };
+    Some(format!("campaign-ledger {arguments}"))
+}
+
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    // A reader such as `head` has all that it wants.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    let refused = error.downcast_ref::<Refused>();
+    match refused.filter(|_| std::env::args_os().any(|argument| argument == "--json")) {
+        Some(Refused { code, message, reason, .. }) => {
+            let body = serde_json::json!({"code": code_name(*code), "message": clean(message), "reason": reason});
+            let _nowhere_to_tell = writeln!(io::stderr(), "{body}");
+        }
+        None => {
+            to_stderr(ALARM, "error:", &format!("{error:#}"));
+            refused.and_then(remedy).inspect(|remedy| hint(remedy));
+        }
+    }
+    ExitCode::FAILURE
+}
+
+/// Shown on stderr, if that is a terminal, until it is dropped.
+pub fn progress(what: &str, length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{msg} {wide_bar} {percent}%"),
+        None => (ProgressBar::new_spinner(), "{spinner} {msg} {elapsed}"),
+    };
+    let bar = bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.enable_steady_tick(Duration::from_millis(150));
+    bar.with_message(clean(what)).with_finish(indicatif::ProgressFinish::AndClear)
+}

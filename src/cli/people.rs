@@ -1,0 +1,187 @@
+//! The verbs about characters and NPCs.
+
+use clap::Subcommand;
+
+use super::{
+    context::{Context, Planned, just},
+    example, out,
+    sheets::{CharacterSheet, NpcSheet, paths},
+};
+use crate::{pb, rules::same};
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Add a player character
+    #[command(after_help = example("add-character Ama --level 3 --diplomacy 5"))]
+    AddCharacter {
+        name: String,
+        /// [default: made from the name]
+        #[arg(long)]
+        id: Option<String>,
+        /// [default: 1]
+        #[arg(long)]
+        level: Option<i32>,
+        #[command(flatten)]
+        sheet: CharacterSheet,
+    },
+    /// Change a character's name, level or sheet
+    #[command(after_help = example("update-character ama --diplomacy 7"))]
+    UpdateCharacter {
+        character: String,
+        #[arg(long)]
+        name: Option<String>,
+        /// A correction: it awards no points, and makes no offers
+        #[arg(long)]
+        level: Option<i32>,
+        /// A field to reset, such as wealth or feats
+        #[arg(long, value_delimiter = ',', value_name = "FIELD")]
+        clear: Vec<String>,
+        #[command(flatten)]
+        sheet: CharacterSheet,
+    },
+    /// Raise characters one level
+    #[command(after_help = example("level-up all\nlevel-up ama --diplomacy 7"))]
+    LevelUp {
+        /// Names with commas between them, or "all"
+        characters: String,
+        #[command(flatten)]
+        sheet: CharacterSheet,
+    },
+    /// Set a character's penalties or contact points outright
+    #[command(after_help = example("adjust ama --trust-dc-penalty 0 --why \"the docks have forgotten\""))]
+    Adjust {
+        character: String,
+        #[arg(long, value_name = "N")]
+        trust_dc_penalty: Option<i32>,
+        #[arg(long, value_name = "N")]
+        future_trust_penalty: Option<i32>,
+        #[arg(long, value_name = "N")]
+        contact_points: Option<i32>,
+        #[arg(long, value_name = "REASON")]
+        why: String,
+    },
+    /// Take a character out of play, for death or retirement
+    #[command(after_help = example("leave cy"))]
+    Leave { character: String },
+    /// Bring a character back into play
+    #[command(after_help = example("return cy"))]
+    Return { character: String },
+    /// Add an NPC; the table learns of them when a character meets them
+    #[command(after_help = example("add-npc \"Mira Voss\" --type Fence --level 5 --diplomacy 2 --skill Forgery=9"))]
+    AddNpc {
+        name: String,
+        /// [default: made from the name]
+        #[arg(long)]
+        id: Option<String>,
+        /// For the GM's eyes only
+        #[arg(long)]
+        notes: Option<String>,
+        #[command(flatten)]
+        sheet: NpcSheet,
+    },
+    /// Change an NPC's name, notes or sheet
+    #[command(after_help = example("update-npc mira --skill Stealth=4\nupdate-npc mira --clear types --type Merchant"))]
+    UpdateNpc {
+        npc: String,
+        #[arg(long)]
+        name: Option<String>,
+        /// For the GM's eyes only
+        #[arg(long)]
+        notes: Option<String>,
+        /// A field to reset, such as notes, types or gear-value
+        #[arg(long, value_delimiter = ',', value_name = "FIELD")]
+        clear: Vec<String>,
+        #[command(flatten)]
+        sheet: NpcSheet,
+    },
+    /// Mark an NPC available
+    #[command(after_help = example("available mira"))]
+    Available { npc: String },
+    /// Mark an NPC unavailable, which cancels their tasks under way
+    #[command(after_help = example("unavailable mira"))]
+    Unavailable { npc: String },
+}
+
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+    let row = |id: &str| cx.state.characters.iter().find(|row| row.id == id);
+    Ok(match verb {
+        Verb::AddCharacter { name, id, level, sheet } => {
+            let (trust_sheet, points_sheet) = sheet.over(None, &[]);
+            just(pb::AddCharacter { character: id.unwrap_or_default(), name, level, trust_sheet, points_sheet })
+        }
+        Verb::UpdateCharacter { character, name, level, clear, sheet } => {
+            let (character, clear) = (cx.character(&character)?, paths(&clear, cx));
+            let (trust_sheet, points_sheet) = sheet.over(row(&character), &clear);
+            just(pb::UpdateCharacter {
+                character,
+                name: name.unwrap_or_default(),
+                level,
+                trust_sheet,
+                points_sheet,
+                clear,
+            })
+        }
+        Verb::LevelUp { characters, sheet } => {
+            let level_up = |character: String| {
+                let (trust_sheet, points_sheet) = sheet.over(row(&character), &[]);
+                just(pb::LevelUp { character, trust_sheet, points_sheet, clear: Vec::new() })
+            };
+            cx.characters(&characters)?.into_iter().flat_map(level_up).collect()
+        }
+        Verb::Adjust { character, trust_dc_penalty, future_trust_penalty, contact_points, why } => {
+            just(pb::AdjustCharacter {
+                character: cx.character(&character)?,
+                trust_dc_penalty,
+                future_trust_penalty,
+                contact_points,
+                reason: why,
+            })
+        }
+        Verb::Leave { character } => {
+            just(pb::SetCharacterActive { character: cx.character(&character)?, active: false })
+        }
+        Verb::Return { character } => {
+            just(pb::SetCharacterActive { character: cx.character(&character)?, active: true })
+        }
+        Verb::AddNpc { name, id, notes, sheet } => {
+            let (trust_sheet, points_sheet) = sheet.over(None, &[], cx);
+            just(pb::AddNpc {
+                npc: id.unwrap_or_default(),
+                name,
+                notes: notes.unwrap_or_default(),
+                trust_sheet,
+                points_sheet,
+            })
+        }
+        Verb::UpdateNpc { npc, name, notes, clear, sheet } => {
+            let (npc, clear) = (cx.npc(&npc)?, paths(&clear, cx));
+            let (trust_sheet, points_sheet) = sheet.over(cx.state.npcs.iter().find(|row| row.id == npc), &clear, cx);
+            just(pb::UpdateNpc {
+                npc,
+                name: name.unwrap_or_default(),
+                notes: notes.unwrap_or_default(),
+                trust_sheet,
+                points_sheet,
+                clear,
+            })
+        }
+        Verb::Available { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: true }),
+        Verb::Unavailable { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: false }),
+    })
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    let is_namesake = match &verb {
+        Verb::AddCharacter { name, .. } => cx.state.characters.iter().any(|row| same(&row.name, name)),
+        Verb::AddNpc { name, .. } => cx.state.npcs.iter().any(|row| same(&row.name, name)),
+        _ => false,
+    };
+    let events = cx.run(plan(verb, cx)?).await?;
+    if let Some(added) = events.first().map(pb::Event::subjects).filter(|_| is_namesake) {
+        out::warn(&format!(
+            "another has that name, so this one goes by the id {}{}; `undo` takes them out again",
+            added.character, added.npc
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Inviting people, and showing them out.
+
+use clap::{Subcommand, ValueEnum};
+
+use super::{campaign::span, context::Context, example, names::pick, out};
+use crate::{
+    audit::story::words::{plain, timestamp},
+    pb::{self, Role},
+};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Invited {
+    Gm,
+    Player,
+    Viewer,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Make a token and a sign-in link for a player, a viewer or another GM
+    #[command(after_help = example("invite ama\ninvite --role viewer --name \"Table screen\" --expires 2w"))]
+    Invite {
+        /// The characters that a player acts for, with commas between them
+        #[arg(conflicts_with = "character")]
+        characters: Option<String>,
+        #[arg(long, hide = true, alias = "characters")]
+        character: Option<String>,
+        #[arg(long, value_enum, ignore_case = true, default_value = "player")]
+        role: Invited,
+        /// Who holds it, as the log will show [default: the character's name]
+        #[arg(long)]
+        name: Option<String>,
+        /// Days or weeks until it ends, such as 30d [default: never]
+        #[arg(long, value_parser = span, value_name = "SPAN")]
+        expires: Option<i32>,
+    },
+    /// List the campaign's tokens
+    #[command(after_help = example("tokens"))]
+    Tokens,
+    /// End a token, with its console sessions and open streams
+    #[command(after_help = example("revoke ama"))]
+    Revoke {
+        /// Its id or its holder's name
+        token: String,
+    },
+    /// Describe the token in use
+    #[command(after_help = example("whoami"))]
+    Whoami,
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    let list = async || cx.client.call(pb::ListTokensRequest { campaign: cx.id() }).await;
+    match verb {
+        Verb::Invite { characters, character, role, name, expires } => {
+            let characters =
+                characters.or(character).map(|typed| cx.characters(&typed)).transpose()?.unwrap_or_default();
+            let role = match role {
+                Invited::Gm => Role::Gm,
+                Invited::Player => Role::Player,
+                Invited::Viewer => Role::Viewer,
+            };
+            anyhow::ensure!(
+                role != Role::Player || !characters.is_empty(),
+                "name the player's character, or pass --role viewer or --role gm"
+            );
+            let expire_time =
+                expires.map(|days| pb::Timestamp { seconds: pb::now().seconds + i64::from(days) * 86_400, nanos: 0 });
+            let made = cx
+                .client
+                .call(pb::CreateTokenRequest {
+                    campaign: cx.id(),
+                    name: name.unwrap_or_default(),
+                    role: role.into(),
+                    characters,
+                    expire_time,
+                })
+                .await?;
+            if cx.json {
+                return out::json(&made);
+            }
+            let link =
+                cx.client.call(pb::CreateSignInLinkRequest { campaign: cx.id(), token_id: made.token_id }).await?;
+            out::section(
+                out::BOLD,
+                "For a browser (it works once, within a week)",
+                [format!("{}{}", cx.client.url, link.path)],
+            )?;
+            let settings =
+                [format!("CAMPAIGN_LEDGER_URL={}", cx.client.url), format!("CAMPAIGN_LEDGER_TOKEN={}", made.token)];
+            out::section(out::BOLD, "For the command line or a frontend (it is not shown again)", settings)
+        }
+        Verb::Tokens => {
+            let row = |token: &pb::Token| {
+                let ends = if token.revoked { "revoked".to_owned() } else { timestamp(token.expire_time) };
+                vec![token.token_id.clone(), token.name.clone(), plain(token.role()), token.characters.join(", "), ends]
+            };
+            cx.show(&list().await?, |answer| {
+                out::table(&["Id", "Holder", "Role", "Characters", "Ends"], answer.tokens.iter().map(row))
+            })
+        }
+        Verb::Revoke { token } => {
+            let tokens = list().await?.tokens;
+            let token_id = pick(
+                "token",
+                &token,
+                tokens.iter().filter(|row| !row.revoked).map(|row| (&*row.token_id, &*row.name)),
+            )?;
+            let answer =
+                cx.client.call(pb::RevokeTokenRequest { campaign: cx.id(), token_id: token_id.clone() }).await?;
+            cx.show(&answer, |_| out::line(&format!("Token {token_id} is revoked.")))
+        }
+        Verb::Whoami => cx.show(&cx.client.call(pb::WhoAmIRequest {}).await?, |me| {
+            let plays = if me.characters.is_empty() {
+                String::new()
+            } else {
+                format!(", acting for {}", me.characters.join(", "))
+            };
+            out::line(&format!("{} ({}){plays}, in {} at {}", me.name, plain(me.role()), cx.state.name, cx.client.url))
+        }),
+    }
+}

@@ -1,0 +1,213 @@
+//! The verbs about relationships under Trust and Risk.
+
+use clap::{Args, Subcommand, ValueEnum};
+
+use super::{
+    context::{Context, DiceArgs, PairArgs, Planned, d20, just},
+    example,
+};
+use crate::pb::{self, DecayPolicy};
+
+/// The GM's say in a character's check.
+#[derive(Args)]
+pub struct ModifierArgs {
+    /// A situational modifier on the character's check
+    #[arg(long, allow_negative_numbers = true, default_value_t = 0, hide_default_value = true, value_name = "N")]
+    pub modifier: i32,
+    /// The reason for the modifier
+    #[arg(long, requires = "modifier", default_value = "", hide_default_value = true, value_name = "REASON")]
+    pub why: String,
+}
+
+/// Who takes part in a Diplomacy check.
+#[derive(Args)]
+pub struct ApproachArgs {
+    /// Another character, whose Diplomacy is rolled instead
+    #[arg(long, value_name = "CHARACTER")]
+    by: Option<String>,
+    /// Characters who aid; each who makes DC 10 adds 2
+    #[arg(long, value_delimiter = ',', value_name = "CHARACTERS")]
+    aid: Vec<String>,
+    /// Count a 10, and roll nothing
+    #[arg(long)]
+    pub take_ten: bool,
+    #[command(flatten)]
+    pub modifier: ModifierArgs,
+}
+
+impl ApproachArgs {
+    /// The speaker, and those who aid.
+    pub fn people(&self, cx: &Context) -> anyhow::Result<(String, Vec<String>)> {
+        let speaker = self.by.as_ref().map(|name| cx.character(name)).transpose()?.unwrap_or_default();
+        Ok((speaker, self.aid.iter().map(|name| cx.character(name)).collect::<anyhow::Result<_>>()?))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Policy {
+    Monthly,
+    Yearly,
+    Never,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Record a positive interaction, which may make a contact or raise Trust
+    #[command(after_help = example("met ama,bo mira --profound \"saved her son\""))]
+    Met {
+        /// Names with commas between them, or "all"
+        characters: String,
+        npc: String,
+        /// What happened
+        note: Option<String>,
+        /// It makes a contact at once, or adds 5 to the check
+        #[arg(long)]
+        profound: bool,
+        /// Roll nothing, and keep this level's attempt
+        #[arg(long)]
+        skip_check: bool,
+        /// The physical d20 of each character
+        #[arg(long, value_delimiter = ',', value_parser = d20(), value_name = "FACES")]
+        roll: Vec<i32>,
+        #[command(flatten)]
+        approach: ApproachArgs,
+        #[command(flatten)]
+        dice: DiceArgs,
+    },
+    /// Give characters a contact, or bring back a lost one
+    #[command(after_help = example("grant ama mira --trust 3"))]
+    Grant {
+        /// Names with commas between them, or "all"
+        characters: String,
+        npc: String,
+        /// 1 to 5 [default: 2]
+        #[arg(long)]
+        trust: Option<i32>,
+        /// Failures from before the ledger
+        #[arg(long, value_name = "N")]
+        failure_bonus: Option<i32>,
+        /// The day or date when they last spoke [default: today]
+        #[arg(long, value_name = "DAY")]
+        last_contact: Option<String>,
+        /// This level's attempt to raise Trust is already spent
+        #[arg(long)]
+        attempt_used: bool,
+    },
+    /// Set a contact's Trust outright
+    #[command(after_help = example("set-trust ama mira 4 --why \"kept her secret\""))]
+    SetTrust {
+        #[command(flatten)]
+        pair: PairArgs,
+        trust: i32,
+        #[arg(long, value_name = "REASON")]
+        why: String,
+    },
+    /// Set how often a neglected relationship is checked for decay
+    #[command(after_help = example("decay ama mira yearly"))]
+    Decay {
+        #[command(flatten)]
+        pair: PairArgs,
+        #[arg(value_enum, ignore_case = true)]
+        policy: Policy,
+    },
+    /// Restart the count to the next decay check
+    #[command(after_help = example("keep-in-touch ama mira"))]
+    KeepInTouch(PairArgs),
+    /// End a relationship, at no cost with other contacts
+    #[command(after_help = example("end-relationship ama mira"))]
+    EndRelationship(PairArgs),
+    /// Get a contact out of trouble
+    #[command(visible_alias = "rectify", after_help = example("bail ama mira\nbail ama mira --cost 0"))]
+    Bail {
+        #[command(flatten)]
+        pair: PairArgs,
+        /// Gold paid in place of the table's cost, as for a jailbreak
+        #[arg(long, value_name = "GOLD")]
+        cost: Option<i32>,
+    },
+    /// Leave a contact in trouble to their fate
+    #[command(after_help = example("abandon ama mira"))]
+    Abandon(PairArgs),
+    /// Bring back a contact who was lost at Risk 5
+    #[command(after_help = example("restore-contact ama mira --public"))]
+    RestoreContact {
+        #[command(flatten)]
+        pair: PairArgs,
+        /// The other contacts hear of it, and get their Trust back
+        #[arg(long)]
+        public: bool,
+    },
+}
+
+/// Builds a command whose first two fields are a character and an NPC.
+macro_rules! for_pair {
+    ($command:ident, $cx:expr, $pair:expr $(, $field:ident $(: $value:expr)?)* $(,)?) => {{
+        let (character, npc) = $cx.pair(&$pair)?;
+        $crate::pb::$command { character, npc, $($field $(: $value)?),* }
+    }};
+}
+pub(super) use for_pair;
+
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+    Ok(match verb {
+        Verb::Met { characters, npc, note, profound, skip_check, roll, approach, dice } => {
+            let (characters, npc, (speaker, aid)) = (cx.characters(&characters)?, cx.npc(&npc)?, approach.people(cx)?);
+            anyhow::ensure!(
+                roll.is_empty() || roll.len() == characters.len(),
+                "give one --roll for each character, such as --roll 14,9"
+            );
+            anyhow::ensure!(dice.dice.is_empty() || characters.len() == 1, "--die is for one character at a time");
+            let shared = pb::RecordInteraction {
+                npc,
+                profound,
+                note: note.unwrap_or_default(),
+                skip_check,
+                modifier: approach.modifier.modifier,
+                modifier_reason: approach.modifier.why,
+                take_ten: approach.take_ten,
+                speaker,
+                aid,
+                ..Default::default()
+            };
+            let each = |(place, character)| {
+                Planned(
+                    pb::RecordInteraction { character, ..shared.clone() }.into(),
+                    dice.with(&[("character", roll.get(place).copied())]),
+                )
+            };
+            characters.into_iter().enumerate().map(each).collect()
+        }
+        Verb::Grant { characters, npc, trust, failure_bonus, last_contact, attempt_used } => {
+            let (npc, last_contact_day) = (cx.npc(&npc)?, last_contact.map(|day| cx.past_day(&day)).transpose()?);
+            let grant = |character| {
+                just(pb::GrantContact {
+                    character,
+                    npc: npc.clone(),
+                    trust,
+                    failure_bonus,
+                    last_contact_day,
+                    attempt_used,
+                })
+            };
+            cx.characters(&characters)?.into_iter().flat_map(grant).collect()
+        }
+        Verb::SetTrust { pair, trust, why } => just(for_pair!(SetTrust, cx, pair, trust, reason: why)),
+        Verb::Decay { pair, policy } => {
+            let policy = match policy {
+                Policy::Monthly => DecayPolicy::Monthly,
+                Policy::Yearly => DecayPolicy::Yearly,
+                Policy::Never => DecayPolicy::Never,
+            };
+            just(for_pair!(SetDecayPolicy, cx, pair, policy: policy.into()))
+        }
+        Verb::KeepInTouch(pair) => just(for_pair!(KeepInTouch, cx, pair)),
+        Verb::EndRelationship(pair) => just(for_pair!(EndRelationship, cx, pair)),
+        Verb::Bail { pair, cost } => just(for_pair!(RectifyTrouble, cx, pair, cost)),
+        Verb::Abandon(pair) => just(for_pair!(AbandonContact, cx, pair)),
+        Verb::RestoreContact { pair, public } => just(for_pair!(RestoreContact, cx, pair, publicly_known: public)),
+    })
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    cx.run(plan(verb, cx)?).await.map(drop)
+}

@@ -1,0 +1,77 @@
+//! A play session's story as Markdown, for the group's wiki or chat.
+
+use std::ops::ControlFlow;
+
+use crate::{
+    access::{Filter, View},
+    audit::story,
+    error::Result,
+    limits,
+    pb::{EntryKind, event::Body},
+    require,
+};
+
+/// A session longer than this is cut, and says so.
+const MOST_EVENTS: usize = 10_000;
+
+/// Users' text stays text: no markup, no link, no HTML, and no mention that would ping a chat.
+pub fn escape(text: &str) -> String {
+    let mut out = String::new();
+    for c in text.chars() {
+        match c {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '/' | '{' | '}' | '$' => {
+                out.extend(['\\', c])
+            }
+            '-' | '+' | '=' if out.is_empty() => out.extend(['\\', c]),
+            '.' | ')' if !out.is_empty() && out.bytes().all(|byte| byte.is_ascii_digit()) => out.extend(['\\', c]),
+            '@' => out.push_str("@\u{200b}"),
+            ' ' if out.is_empty() => {}
+            _ if c.is_control() => out.push_str(if out.is_empty() { "" } else { " " }),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// Tells the session as it stands after any amendments, in the order of play.
+pub fn markdown(view: &View, session: i32) -> Result<String> {
+    let (cast, latest) = (view.cast(), view.cast().table.session);
+    let session = if limits::number("session", session, 0..=i32::MAX)? == 0 { latest } else { session };
+    require!(session > 0, UnknownSession, "no play session has been started yet");
+    let mut ranked = Vec::new();
+    view.scan(&Filter { session, ..Filter::default() }, None, |event, next, header| {
+        let slot = match header.kind() {
+            EntryKind::Revised => header.slot,
+            EntryKind::Voided | EntryKind::Dropped => return ControlFlow::Continue(()),
+            _ => header.opening,
+        };
+        let is_bookkeeping = matches!(event.body, Some(Body::SessionStarted(_) | Body::SessionEnded(_)));
+        if !event.superseded && !event.sealed {
+            let mut event = story::narrated(cast, event, next);
+            event.story.truncate(if is_bookkeeping { 0 } else { event.story.len() });
+            ranked.push((view.timeline().rank(slot), event));
+        }
+        if ranked.len() < MOST_EVENTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    require!(!ranked.is_empty(), UnknownSession, "the log has no session {session}; the latest is {latest}");
+    let is_cut = ranked.len() >= MOST_EVENTS;
+    ranked.sort_by(|(a, first), (b, second)| (a, first.sequence).cmp(&(b, second.sequence)));
+    let events: Vec<_> = ranked.into_iter().map(|(_, event)| event).collect();
+
+    let mut text = format!("# {}: session {session}\n", escape(&cast.table.name));
+    if view.is_gm() {
+        text += "\n*With the GM's secrets.*\n";
+    }
+    let mut date = "";
+    for paragraph in story::paragraphs(&events) {
+        if date != paragraph[0].date {
+            date = &paragraph[0].date;
+            text += &format!("\n## {}\n\n", escape(&date.replacen("day ", "Day ", 1)));
+        }
+        text += &format!("- {}\n", escape(&story::text_of(&paragraph)));
+    }
+    if is_cut {
+        text += &format!("\n*The session goes on past {MOST_EVENTS} events; the log has the rest.*\n");
+    }
+    Ok(text)
+}

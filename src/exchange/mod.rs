@@ -1,0 +1,13 @@
+//! Campaigns in and out: archives, backups, rosters, character sheets and chronicles.
+
+pub mod archive;
+pub mod backup;
+mod cells;
+pub mod chronicle;
+mod entering;
+pub mod restore;
+pub mod rolls;
+pub mod roster;
+pub mod sheet;
+
+pub use entering::Entered;

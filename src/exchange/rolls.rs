@@ -1,0 +1,44 @@
+//! Every die, as CSV.
+
+use super::cells::{BOM, csv_rows};
+use crate::{
+    access::{Filter, View},
+    audit::{pages, story::words::plain},
+    error::Result,
+    limits::LARGEST_PAGE,
+    pb::{Roll, roll::Roller},
+};
+
+const COLUMNS: [&str; 16] = [
+    "Sequence", "Day", "Date", "Session", "Rolled by", "Character", "NPC", "Task", "Purpose", "Roll", "Sides", "Face",
+    "Source", "Reroll", "Carried over", "Superseded",
+];
+
+/// One page of the file, and the token of the next. The first has the header.
+pub fn page(view: &View, filter: &Filter, token: &str) -> Result<(Vec<u8>, String)> {
+    let (page, cast) = (pages::rolls(view, filter, token, LARGEST_PAGE)?, view.cast());
+    let yes = |flag: bool| if flag { "yes" } else { "no" }.to_owned();
+    let row = |roll: &Roll| {
+        let by = match &roll.roller {
+            Some(Roller::ByCharacter(id)) => cast.character(id),
+            Some(Roller::ByNpc(id)) => cast.npc(id),
+            None => "",
+        };
+        let place =
+            [roll.sequence.to_string(), roll.day.to_string(), cast.table.date(roll.day), roll.session.to_string()];
+        let about = [by, cast.character(&roll.character), cast.npc(&roll.npc), &roll.task, &roll.purpose, &roll.name]
+            .map(String::from);
+        let die = [
+            roll.sides.to_string(),
+            roll.face.to_string(),
+            plain(roll.source()),
+            yes(roll.reroll),
+            yes(roll.carried),
+            yes(roll.superseded),
+        ];
+        [&place[..], &about, &die].concat()
+    };
+    let header = token.is_empty().then(|| COLUMNS.map(String::from).to_vec());
+    let csv = csv_rows(header.into_iter().chain(page.rolls.iter().map(row)))?;
+    Ok(([if token.is_empty() { BOM.as_bytes() } else { &[] }, &csv].concat(), page.next_page_token))
+}

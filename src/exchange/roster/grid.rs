@@ -1,0 +1,161 @@
+//! From a file's bytes to the rows of a roster: its header and what is below.
+
+use std::io::{self, Cursor, Read};
+
+use calamine::{Data, Reader, Xlsx};
+
+use super::columns::is_header;
+use crate::{
+    error::{Error, Result},
+    limits::{FILE_BYTES, ROSTER_ROWS},
+    refusal, require,
+};
+
+/// How many rows that are not empty may stand above the header.
+const TITLE_ROWS: usize = 50;
+const COLUMNS: usize = 100;
+/// What a workbook may unpack to.
+const UNPACKED_BYTES: u64 = 4 * FILE_BYTES as u64;
+
+/// The header, and then each row that is not empty, with its number as a spreadsheet shows it.
+#[derive(Default)]
+pub struct Grid {
+    pub rows: Vec<(u64, Vec<String>)>,
+    titles: usize,
+    bytes: usize,
+}
+
+impl Grid {
+    /// Takes the next row. False once it is clear that no header is coming.
+    fn take(&mut self, number: u64, cells: Vec<String>) -> Result<bool> {
+        if cells.iter().all(|cell| cell.trim().is_empty()) {
+            return Ok(true);
+        }
+        if self.rows.is_empty() && !is_header(&cells) {
+            self.titles += 1;
+            return Ok(self.titles <= TITLE_ROWS);
+        }
+        require!(self.rows.len() <= ROSTER_ROWS, TooLarge, "the roster has more than {ROSTER_ROWS} rows; split it");
+        self.rows.push((number, cells));
+        Ok(true)
+    }
+}
+
+fn no_header() -> Error {
+    refusal!(InvalidFile, "the file has no header row with the columns Character and NPC")
+}
+
+pub fn read(file: &[u8]) -> Result<Grid> {
+    require!(
+        !file.starts_with(b"\xd0\xcf\x11\xe0"),
+        InvalidFile,
+        "this is an old or password-protected Excel file; save it as xlsx or CSV"
+    );
+    if file.starts_with(b"PK\x03\x04") { workbook(file) } else { delimited(file) }
+}
+
+fn delimited(file: &[u8]) -> Result<Grid> {
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(file);
+    let line = || text.split('\u{fffd}').next().map_or(0, |before| before.split('\n').count());
+    require!(!is_garbled, InvalidFile, "line {} is not UTF-8 text; save the file as \"CSV UTF-8\" or xlsx", line());
+    // The separator is the one that makes a header.
+    for separator in *b",;\t|" {
+        let grid = separated_by(&text, separator)?;
+        if !grid.rows.is_empty() {
+            return Ok(grid);
+        }
+    }
+    Err(no_header())
+}
+
+fn separated_by(text: &str, separator: u8) -> Result<Grid> {
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let (mut grid, mut record, mut number, mut start) = (Grid::default(), csv::StringRecord::new(), 0, 0);
+    while reader.read_record(&mut record).map_err(|error| refusal!(InvalidFile, "after row {number}: {error}"))? {
+        // The reader passes over empty lines, which a spreadsheet counts.
+        let end = reader.position().byte() as usize;
+        let raw = text.get(start..end).unwrap_or_default();
+        let skipped = &raw[..raw.len() - raw.trim_start_matches(['\r', '\n']).len()];
+        let ends_last_line = usize::from(skipped.starts_with('\n') && text[..start].ends_with('\r'));
+        number += 1 + (skipped.replace("\r\n", "\n").len() - ends_last_line) as u64;
+        start = end;
+        let is_open = record.iter().next_back().is_some_and(|cell| cell.contains(['\n', '\r']))
+            && raw.matches('"').count() % 2 == 1;
+        require!(grid.rows.is_empty() || !is_open, InvalidFile, "row {number} opens a quote that is never closed");
+        let spaced_quote = record.iter().any(|cell| cell.starts_with(" \"") && cell.matches('"').count() % 2 == 1);
+        require!(
+            grid.rows.is_empty() || !spaced_quote,
+            InvalidFile,
+            "row {number} has a space before an opening quote, which splits the cell; take it out"
+        );
+        if !grid.take(number, record.iter().take(COLUMNS).map(String::from).collect())? {
+            break;
+        }
+    }
+    Ok(grid)
+}
+
+fn unreadable(error: impl std::fmt::Display) -> Error {
+    refusal!(InvalidFile, "the file can't be read as xlsx ({error}); save it again as xlsx or CSV")
+}
+
+/// Takes the one sheet that has a roster's header. Cells are streamed, since a sheet's stated size can be anything.
+fn workbook(file: &[u8]) -> Result<Grid> {
+    let (mut zip, mut left) = (zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?, UNPACKED_BYTES);
+    for part in 0..zip.len() {
+        left -=
+            io::copy(&mut zip.by_index(part).map_err(unreadable)?.take(left), &mut io::sink()).map_err(unreadable)?;
+        require!(
+            left > 0,
+            TooLarge,
+            "the workbook unpacks to more than {} MiB; keep only the roster's sheet",
+            UNPACKED_BYTES >> 20
+        );
+    }
+    let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
+    let (names, mut found) = (workbook.sheet_names(), None::<(String, Grid)>);
+    crate::limits::list("the workbook's list of sheets", names.len())?;
+    for name in names {
+        // A chart has no cells.
+        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
+        let (mut grid, mut row, mut number) = (Grid::default(), Vec::new(), 0);
+        while let Some(cell) = cells.next_cell().map_err(unreadable)? {
+            let (down, across) = cell.get_position();
+            if u64::from(down) + 1 != number
+                && !grid.take(std::mem::replace(&mut number, u64::from(down) + 1), std::mem::take(&mut row))?
+            {
+                break;
+            }
+            let value = Data::from(cell.get_value().clone());
+            let is_wrong = matches!(value, Data::Error(_)) && !grid.rows.is_empty();
+            require!(
+                !is_wrong,
+                InvalidFile,
+                "row {number}, column {}: the cell holds the error {value}",
+                u64::from(across) + 1
+            );
+            if (across as usize) < COLUMNS {
+                row.resize(row.len().max(across as usize + 1), String::new());
+                row[across as usize] = value.to_string();
+                grid.bytes += row[across as usize].len();
+                require!(
+                    grid.bytes <= FILE_BYTES,
+                    TooLarge,
+                    "the sheet has more than {} MiB of text; split it",
+                    FILE_BYTES >> 20
+                );
+            }
+        }
+        grid.take(number, row)?;
+        if !grid.rows.is_empty()
+            && let Some((other, _)) = found.replace((name.clone(), grid))
+        {
+            return Err(refusal!(
+                InvalidFile,
+                "the sheets {other:?} and {name:?} both look like a roster; keep one in the file"
+            ));
+        }
+    }
+    found.map(|(_, grid)| grid).ok_or_else(no_header)
+}

@@ -1,0 +1,29 @@
+//! Rosters: a GM's spreadsheet of contacts, in and out. `docs/files.md` lists the columns.
+
+mod columns;
+mod export;
+mod grid;
+mod import;
+mod rows;
+
+pub use export::export;
+
+use super::{Entered, entering::enter};
+use crate::{
+    access::Pass,
+    error::{Result, blocking},
+    pb::{self, RuleSet},
+};
+
+pub use self::rows::Roster;
+
+/// Reads a CSV, TSV or xlsx file, without entering it. It blocks.
+pub fn read(file: &[u8], rule_set: RuleSet) -> Result<Roster> {
+    Roster::read(grid::read(file)?, rule_set)
+}
+
+pub async fn import(pass: &Pass, request: pb::ImportRosterRequest) -> Result<Entered> {
+    let rule_set = pass.campaign()?.rule_set();
+    let roster = blocking(move || read(&request.data, rule_set)).await?;
+    enter(pass, request.dry_run, move |clerk| import::enter(clerk, &roster)).await
+}

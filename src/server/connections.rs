@@ -1,0 +1,105 @@
+//! Accepting connections, holding each to its limits, and draining them at a stop.
+
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use axum::{Router, response::IntoResponse};
+use futures_util::FutureExt;
+use hyper::{body::Incoming, service::service_fn};
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    server::conn::auto,
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpListener,
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+use tower::ServiceExt;
+
+use crate::{
+    api,
+    limits::{CONNECTIONS, IDLE, STREAMS_PER_CONNECTION},
+    metrics::METRICS,
+    service::App,
+};
+
+/// How long a stop waits for calls under way. Their commands finish in any case.
+const DRAIN: Duration = Duration::from_secs(5);
+const HANDSHAKE: Duration = Duration::from_secs(10);
+/// What may wait in the server for a reader who has stalled.
+const SEND_BUFFER: usize = 32 << 10;
+
+/// Serves until the app is stopping and its calls have drained.
+pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App>, router: Router) {
+    let places = Arc::new(Semaphore::new(CONNECTIONS));
+    while let Some(accepted) = app.stopping.run_until_cancelled(listener.accept()).await {
+        let Ok((socket, _)) = accepted.inspect_err(|error| tracing::warn!(%error, "a connection was not accepted"))
+        else {
+            sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        // Past the limit, a connection is closed at once.
+        let Ok(place) = places.clone().try_acquire_owned() else { continue };
+        let (tls, app, router) = (tls.clone(), app.clone(), router.clone());
+        tokio::spawn(async move {
+            let _slower_without = socket.set_nodelay(true);
+            METRICS.connections.inc();
+            match tls {
+                None => converse(socket, app, router).await,
+                Some(tls) => {
+                    if let Ok(Ok(socket)) = timeout(HANDSHAKE, Box::pin(tls.accept(socket))).await {
+                        Box::pin(converse(socket, app, router)).await;
+                    }
+                }
+            }
+            METRICS.connections.dec();
+            drop(place);
+        });
+    }
+    drop(listener);
+    if timeout(DRAIN, places.acquire_many(CONNECTIONS as u32)).await.is_err() {
+        tracing::warn!("some connections did not close in time, and are cut");
+    }
+}
+
+async fn converse(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, app: Arc<App>, router: Router) {
+    let (stopping, was_used) = (app.stopping.clone(), Arc::new(AtomicBool::new(false)));
+    let used = was_used.clone();
+    let service = service_fn(move |request: http::Request<Incoming>| {
+        used.store(true, Ordering::Relaxed);
+        if api::is_grpc(&request) {
+            api::serve_grpc(app.clone(), request).map(|response| Ok::<_, Infallible>(response.into_response())).boxed()
+        } else {
+            router.clone().oneshot(request).boxed()
+        }
+    });
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    builder.http1().timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(2 * SEND_BUFFER);
+    builder.http2().timer(TokioTimer::new()).keep_alive_interval(IDLE).keep_alive_timeout(IDLE);
+    builder.http2().max_concurrent_streams(STREAMS_PER_CONNECTION).max_send_buf_size(SEND_BUFFER);
+    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(socket), service));
+    let idle = async move {
+        sleep(IDLE).await;
+        while was_used.swap(false, Ordering::Relaxed) {
+            sleep(IDLE).await;
+        }
+    };
+    // A task of its own keeps the timer and the stop signal out of every poll of the connection.
+    let mut is_due = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(stopping.run_until_cancelled_owned(idle)));
+    tokio::select! {
+        biased;
+        _ = connection.as_mut() => return,
+        _ = &mut is_due => connection.as_mut().graceful_shutdown(),
+    }
+    // Open streams run on. Only a new call needs a new connection.
+    let _closed = connection.await;
+}

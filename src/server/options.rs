@@ -1,0 +1,173 @@
+//! The flags of `serve`. Each has an environment variable.
+
+use std::{
+    io::IsTerminal,
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use anyhow::{Context, bail};
+use clap::{Args, ValueEnum, builder::BoolishValueParser};
+use http::HeaderValue;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use tokio_rustls::TlsAcceptor;
+use tracing_subscriber::EnvFilter;
+
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct StoreOptions {
+    /// Where the store, its snapshots and the admin token are kept [default: the platform's data folder]
+    #[arg(long, env = "CAMPAIGN_LEDGER_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Where backups are kept, best on another disk [default: backups, in the data folder]
+    #[arg(long, env = "CAMPAIGN_LEDGER_BACKUP_DIR", value_name = "DIR")]
+    pub backup_dir: Option<PathBuf>,
+    /// Keep the log and the tokens in PostgreSQL, as postgres://USER@HOST/DATABASE
+    #[arg(long, env = "CAMPAIGN_LEDGER_STORE", value_name = "URL", hide_env_values = true)]
+    pub store: Option<String>,
+}
+
+pub fn default_data_dir() -> Option<PathBuf> {
+    directories::ProjectDirs::from("", "", "campaign-ledger").map(|dirs| dirs.data_local_dir().to_owned())
+}
+
+impl StoreOptions {
+    pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        self.data_dir.clone().or_else(default_data_dir).context("this account has no home folder; pass --data-dir")
+    }
+
+    pub fn backup_dir(&self) -> anyhow::Result<PathBuf> {
+        self.backup_dir.clone().map_or_else(|| Ok(self.data_dir()?.join("backups")), Ok)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    /// For people: starts, stops and faults
+    Text,
+    /// For collectors: also one line for each call, with its request id
+    Json,
+}
+
+#[derive(Args, Debug)]
+pub struct ServeOptions {
+    /// Add two sample campaigns, if they are not there yet
+    #[arg(long, env = "CAMPAIGN_LEDGER_DEMO", value_parser = BoolishValueParser::new())]
+    pub demo: bool,
+    /// The address for gRPC, JSON and the console
+    #[arg(long, env = "CAMPAIGN_LEDGER_LISTEN", value_name = "HOST:PORT", default_value = DEFAULT_ADDRESS, value_parser = address)]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub storage: StoreOptions,
+    /// Read the admin token from this file; CAMPAIGN_LEDGER_ADMIN_TOKEN gives it directly
+    #[arg(long, env = "CAMPAIGN_LEDGER_ADMIN_TOKEN_FILE", value_name = "FILE")]
+    pub admin_token_file: Option<PathBuf>,
+    /// A page's origin that may call the API, such as http://localhost:5173; repeat it for more
+    #[arg(long, env = "CAMPAIGN_LEDGER_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin_header)]
+    pub allow_origin: Vec<HeaderValue>,
+    /// Serve TLS with this PEM certificate chain
+    #[arg(long, env = "CAMPAIGN_LEDGER_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// The PEM key of that certificate
+    #[arg(long, env = "CAMPAIGN_LEDGER_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// Listen beyond this machine without TLS, behind a proxy that provides it
+    #[arg(long, env = "CAMPAIGN_LEDGER_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new())]
+    pub allow_plaintext: bool,
+    /// The address that people reach the server at, for sign-in links
+    #[arg(long, env = "CAMPAIGN_LEDGER_PUBLIC_URL", value_name = "URL", value_parser = origin)]
+    pub public_url: Option<String>,
+    /// Serve /metrics here too, with no token; on the main address it takes the admin's
+    #[arg(long, env = "CAMPAIGN_LEDGER_METRICS_LISTEN", value_name = "HOST:PORT", value_parser = address)]
+    pub metrics_listen: Option<SocketAddr>,
+    /// How logs are written to stderr; RUST_LOG picks what is logged
+    #[arg(long, env = "CAMPAIGN_LEDGER_LOG_FORMAT", value_enum, default_value = "text")]
+    pub log_format: LogFormat,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found = text.to_socket_addrs().map_err(|error| format!("{error}; write it as {DEFAULT_ADDRESS}"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".to_owned())
+}
+
+/// An origin as a browser sends it: scheme, host and port, and nothing more.
+fn origin(text: &str) -> Result<String, String> {
+    let is_origin = |url: &url::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.path() == "/"
+            && url.query().is_none()
+            && url.username().is_empty()
+            && !text.contains(['*', '#'])
+    };
+    let url = url::Url::parse(text)
+        .ok()
+        .filter(is_origin)
+        .ok_or("give a scheme, a host and a port alone, such as http://localhost:5173")?;
+    Ok(url.origin().ascii_serialization())
+}
+
+fn origin_header(text: &str) -> Result<HeaderValue, String> {
+    origin(text)?.parse().map_err(|error| format!("{error}"))
+}
+
+impl ServeOptions {
+    pub fn is_local(&self) -> bool {
+        self.listen.ip().is_loopback()
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        if !self.is_local() && self.tls_cert.is_none() && !self.allow_plaintext {
+            bail!(
+                "on {} tokens would cross the network unencrypted. Pass --tls-cert and --tls-key, or --allow-plaintext behind a proxy that provides TLS",
+                self.listen
+            );
+        }
+        Ok(())
+    }
+
+    /// The URL that people use, given the address that was bound.
+    pub fn url(&self, mut bound: SocketAddr) -> String {
+        if bound.ip().is_unspecified() {
+            bound.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        self.public_url
+            .clone()
+            .unwrap_or_else(|| format!("{}://{bound}", if self.tls_cert.is_some() { "https" } else { "http" }))
+    }
+
+    pub fn tls(&self) -> anyhow::Result<Option<TlsAcceptor>> {
+        let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) else { return Ok(None) };
+        let certificates = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let certificates =
+            certificates.with_context(|| format!("the certificate in {} can't be read", chain.display()))?;
+        let key =
+            PrivateKeyDer::from_pem_file(key).with_context(|| format!("the key in {} can't be read", key.display()))?;
+        let builder = rustls::ServerConfig::builder_with_provider(crate::tls::provider())
+            .with_safe_default_protocol_versions()?;
+        let mut config = builder
+            .with_no_client_auth()
+            .with_single_cert(certificates, key)
+            .context("the certificate and the key don't work together")?;
+        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        Ok(Some(Arc::new(config).into()))
+    }
+
+    pub fn start_logging(&self) {
+        let is_json = self.log_format == LogFormat::Json;
+        let wanted =
+            std::env::var("RUST_LOG").unwrap_or_else(|_| if is_json { "info" } else { "info,call=off" }.into());
+        // The transports' own tracing prints headers and frames, which can hold a token.
+        let filter = EnvFilter::new(format!(
+            "{wanted},h2=warn,hyper=warn,tonic=warn,tokio_postgres=warn,rustls=warn,sled=error"
+        ));
+        let logs = tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_writer(std::io::stderr)
+            .with_target(false)
+            .log_internal_errors(false);
+        let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        if is_json { logs.json().flatten_event(true).init() } else { logs.with_ansi(has_colour).init() }
+    }
+}

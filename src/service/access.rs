@@ -1,0 +1,43 @@
+//! AccessService.
+
+use std::sync::Arc;
+
+use super::{App, Method, Unary};
+use crate::{access::Pass, error::Result, pb};
+
+impl Unary for pb::CreateTokenRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        app.gate.create_token(&pass, self).await
+    }
+}
+
+impl Unary for pb::RevokeTokenRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        app.gate.revoke_token(&pass, &self.token_id).await.map(|()| pb::RevokeTokenResponse {})
+    }
+}
+
+impl Unary for pb::ListTokensRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        Ok(pb::ListTokensResponse { tokens: app.gate.tokens(&pass).await? })
+    }
+}
+
+impl Unary for pb::WhoAmIRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let pb::Token { token_id, campaign, name, role, characters, expire_time, .. } =
+            pb::Token::clone(&pass.caller.token);
+        Ok(pb::WhoAmIResponse { token_id, campaign, name, role, characters, expire_time })
+    }
+}
+
+impl Unary for pb::CreateSignInLinkRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        if self.token_id.is_empty() {
+            return app.gate.create_link(&pass, None).await;
+        }
+        // A link for someone else is as good as a new token, and takes the same leave.
+        let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::NAME, &self.campaign).await?;
+        app.gate.create_link(&pass, Some(&self.token_id)).await
+    }
+}

@@ -1,0 +1,107 @@
+//! AuditService.
+
+use std::sync::Arc;
+
+use super::{App, Unary};
+use crate::{
+    access::Pass,
+    audit::{diff, explain, luck, pages, preview, proofs},
+    error::Result,
+    filter_of,
+    limits::page_size,
+    pb, refusal, require, rules,
+};
+
+impl Unary for pb::ListRollsRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let filter =
+            filter_of!(self, after: self.after_sequence, as_of: self.as_of_sequence, newest_first: self.newest_first)?;
+        pass.read(move |view| pages::rolls(view, &filter, &self.page_token, page_size(self.page_size)?)).await
+    }
+}
+
+impl Unary for pb::ExplainEventRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| explain::event(view, self.sequence)).await
+    }
+}
+
+impl Unary for pb::ExplainRelationshipRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| explain::relationship(view, &self)).await
+    }
+}
+
+impl Unary for pb::DiffStatesRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        require!(self.from_sequence != 0, MissingField, "fromSequence is required; events count from 1");
+        pass.read(move |view| {
+            let state = |sequence| view.state(view.commit_end(sequence)?);
+            Ok(pb::DiffStatesResponse {
+                changes: diff::changes(&state(self.from_sequence)?, &state(self.to_sequence)?),
+            })
+        })
+        .await
+    }
+}
+
+impl Unary for pb::GetOddsRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let command = self
+            .command
+            .and_then(|command| command.kind)
+            .or(self.proposal.is_some().then(|| pb::Negotiate::default().into()));
+        let command = command.ok_or_else(|| refusal!(MissingField, "command or proposal is required"))?;
+        pass.read(move |view| rules::odds(&view.as_gm()?.book.game, command, self.proposal)).await
+    }
+}
+
+impl Unary for pb::GetLuckRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| luck::report(view, self.as_of_sequence)).await
+    }
+}
+
+impl Unary for pb::GetLastCommandRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(preview::last_command).await
+    }
+}
+
+impl Unary for pb::PreviewAmendmentRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let (amendment, author) =
+            (self.amendment.ok_or_else(|| refusal!(MissingField, "amendment is required"))?, pass.caller.author());
+        pass.read(move |view| preview::amendment(view, &amendment, &author)).await
+    }
+}
+
+impl Unary for pb::VerifyCampaignRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        proofs::verify(&pass).await
+    }
+}
+
+impl Unary for pb::GetCheckpointRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let (view, notary) = (pass.view().await?, &app.gate.ledger.notary);
+        Ok(pb::GetCheckpointResponse {
+            checkpoint: notary.sign(&self.campaign, view.head(), view.root())?,
+            verifier_key: notary.verifier_key.clone(),
+            sequence: view.head(),
+            root: proofs::bytes_of(view.root()),
+        })
+    }
+}
+
+impl Unary for pb::ProveInclusionRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| proofs::inclusion(view, &self)).await
+    }
+}
+
+impl Unary for pb::ProveConsistencyRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| proofs::consistency(view, &self)).await
+    }
+}

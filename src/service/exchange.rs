@@ -1,0 +1,156 @@
+//! ExchangeService.
+
+use std::sync::Arc;
+
+use async_stream::try_stream;
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt};
+use tokio::io::AsyncWriteExt;
+
+use super::{Answers, App, Method, Streaming, Trace, Unary};
+use crate::{
+    access::{Caller, Pass},
+    audit::proofs::bytes_of,
+    error::{Result, blocking},
+    exchange::{
+        Entered,
+        archive::{self, Archive, unreadable},
+        chronicle, rolls, roster, sheet,
+    },
+    filter_of,
+    limits::{ARCHIVE_BYTES, FILE_BYTES, IDLE, REQUEST_BYTES},
+    pb, refusal, require,
+};
+
+/// Room for a whole file in JSON's base64, and for the rest of the request.
+const FILE_REQUEST_BYTES: usize = FILE_BYTES.div_ceil(3) * 4 + REQUEST_BYTES;
+const PIECE_BYTES: usize = 512 << 10;
+
+fn check_file(data: &[u8]) -> Result {
+    require!(
+        data.len() <= FILE_BYTES,
+        TooLarge,
+        "the file has {} bytes; the limit is {} MiB",
+        data.len(),
+        FILE_BYTES >> 20
+    );
+    Ok(())
+}
+
+impl Streaming for pb::ExportArchiveRequest {
+    async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+        let pass = if self.for_table { pass.for_table() } else { pass };
+        let source = Arc::new((pass.view().await?, pass.campaign()?.clone()));
+        Ok(Box::pin(try_stream! {
+            let (head, mut sequence) = (source.0.head(), 0);
+            while sequence < head {
+                let source = source.clone();
+                let (data, last) = blocking(move || archive::export_from(&source.0, &source.1, sequence + 1)).await?;
+                sequence = last;
+                let mut data = Bytes::from(data);
+                while !data.is_empty() {
+                    yield pb::ExportArchiveResponse { data: data.split_to(data.len().min(PIECE_BYTES)), sequence, head };
+                }
+            }
+        }))
+    }
+}
+
+impl App {
+    /// Keeps the upload in a file, checks and replays all of it there, and only then writes to the store.
+    pub async fn import_archive(
+        self: &Arc<Self>,
+        caller: &Caller,
+        pieces: impl Stream<Item = Result<pb::ImportArchiveRequest>> + Send,
+    ) -> Result<pb::ImportArchiveResponse> {
+        let trace = Trace::begin(&pb::ImportArchiveRequest::default(), "");
+        let answer = async {
+            self.gate.admit(caller, pb::ImportArchiveRequest::NAME, "").await?;
+            let (options, file) = self.receive(pieces).await?;
+            let archive = blocking(move || Archive::open(file, 0)).await?;
+            let (ledger, root) = (self.gate.ledger.clone(), bytes_of(archive.reader.book.tree.root()));
+            // It goes on if the caller leaves, so that no half-written log stays behind.
+            let imported =
+                tokio::spawn(async move { archive.import(&ledger, &options.campaign, options.dry_run).await });
+            Ok(pb::ImportArchiveResponse { campaign: Some(imported.await??), root })
+        };
+        let answer = answer.await;
+        trace.end(answer.as_ref().err());
+        answer
+    }
+
+    async fn receive(
+        &self,
+        pieces: impl Stream<Item = Result<pb::ImportArchiveRequest>>,
+    ) -> Result<(pb::ImportArchiveRequest, std::fs::File)> {
+        let mut file = tokio::fs::File::from_std(tempfile::tempfile_in(&self.scratch).map_err(unreadable)?);
+        let (mut pieces, mut first, mut start, mut size) = (std::pin::pin!(pieces), None, Vec::new(), 0);
+        let stalled = |_| refusal!(MalformedRequest, "the upload stopped arriving");
+        while let Some(piece) = tokio::time::timeout(IDLE, pieces.next()).await.map_err(stalled)?.transpose()? {
+            size += piece.data.len() as u64;
+            require!(size <= ARCHIVE_BYTES, TooLarge, "the archive is larger than {} GiB", ARCHIVE_BYTES >> 30);
+            start.extend(piece.data.iter().take(archive::MAGIC.len() - start.len()));
+            if start.len() == archive::MAGIC.len() {
+                archive::check_magic(&start)?;
+            }
+            file.write_all(&piece.data).await.map_err(unreadable)?;
+            first.get_or_insert(piece);
+        }
+        file.flush().await.map_err(unreadable)?;
+        Ok((first.unwrap_or_default(), file.into_std().await))
+    }
+}
+
+impl Unary for pb::ImportRosterRequest {
+    const LARGEST: usize = FILE_REQUEST_BYTES;
+
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        check_file(&self.data)?;
+        let Entered { changes, warnings, sequence } = roster::import(&pass, self).await?;
+        Ok(pb::ImportRosterResponse { changes, warnings, sequence })
+    }
+}
+
+impl Unary for pb::ExportRosterRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(|view| Ok(pb::ExportRosterResponse { data: roster::export(&view.as_gm()?.book.game)?.into() })).await
+    }
+}
+
+impl Streaming for pb::ExportRollsRequest {
+    async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+        let source = Arc::new((filter_of!(self)?, pass.view().await?));
+        Ok(Box::pin(try_stream! {
+            let mut next = Some(String::new());
+            while let Some(token) = next {
+                let source = source.clone();
+                let (data, token) = blocking(move || rolls::page(&source.1, &source.0, &token)).await?;
+                next = Some(token).filter(|token| !token.is_empty());
+                yield pb::ExportRollsResponse { data: data.into() };
+            }
+        }))
+    }
+}
+
+impl Unary for pb::ImportSheetRequest {
+    const LARGEST: usize = FILE_REQUEST_BYTES;
+
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        check_file(&self.data)?;
+        let Entered { changes, warnings, sequence } = sheet::import(&pass, self).await?;
+        Ok(pb::ImportSheetResponse { changes, warnings, sequence })
+    }
+}
+
+impl Unary for pb::GetChronicleRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let pass = if self.with_secrets { pass.as_gm().map(|_| pass.clone())? } else { pass.for_table() };
+        pass.read(move |view| Ok(pb::GetChronicleResponse { markdown: chronicle::markdown(view, self.session)? })).await
+    }
+}
+
+impl Unary for pb::BackUpRequest {
+    async fn answer(self, app: &Arc<App>, _: Pass) -> Result<Self::Answer> {
+        app.backups.run(true).await
+    }
+}

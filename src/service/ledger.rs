@@ -1,0 +1,114 @@
+//! LedgerService.
+
+use std::sync::Arc;
+
+use super::{Answers, App, Streaming, Unary, streams};
+use crate::{
+    access::Pass,
+    audit::{pages, story},
+    error::Result,
+    filter_of,
+    limits::page_size,
+    pb::{self, Role},
+    require,
+    rules::{points, trust},
+};
+
+impl Unary for pb::CreateCampaignRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        Ok(pb::CreateCampaignResponse { campaign: Some(app.gate.ledger.create(self, &pass.caller.author()).await?) })
+    }
+
+    fn request_id(&self) -> &str {
+        &self.request_id
+    }
+}
+
+impl Unary for pb::ListCampaignsRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let (size, ledger) = (page_size(self.page_size)?, &app.gate.ledger);
+        require!(
+            self.page_token.is_empty() || crate::id::is_valid(&self.page_token),
+            InvalidField,
+            "pageToken is not one that this method gave"
+        );
+        let mut campaigns = match pass.caller.role() {
+            Role::Admin => ledger.list().await?,
+            _ => Vec::from_iter(ledger.store.find(&pass.caller.token.campaign).await?.map(|listing| listing.campaign)),
+        };
+        campaigns.retain(|campaign| campaign.id > self.page_token);
+        let next_page_token = if campaigns.len() > size { campaigns[size - 1].id.clone() } else { String::new() };
+        campaigns.truncate(size);
+        Ok(pb::ListCampaignsResponse { campaigns, next_page_token })
+    }
+}
+
+impl Unary for pb::ExecuteRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let narrate = self.narrate;
+        let mut answer = pass.execute(self).await?;
+        // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
+        if narrate && let Ok(view) = pass.view().await {
+            story::narrate(view.cast(), &mut answer.events);
+        }
+        Ok(answer)
+    }
+
+    fn request_id(&self) -> &str {
+        &self.request_id
+    }
+}
+
+impl Unary for pb::GetStateRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| view.state(view.point(&self)?)).await
+    }
+}
+
+impl Unary for pb::ListEventsRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let filter =
+            filter_of!(self, after: self.after_sequence, as_of: self.as_of_sequence, newest_first: self.newest_first)?;
+        pass.read(move |view| pages::events(view, &filter, &self.page_token, page_size(self.page_size)?, self.narrate))
+            .await
+    }
+}
+
+impl Streaming for pb::WatchEventsRequest {
+    async fn answers(self, app: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+        let (after, known) = (self.after_sequence, *pass.watch_head()?.borrow());
+        // Another node may have written since this one last looked.
+        let head = if after > known || app.gate.ledger.store.is_shared() { pass.view().await?.head() } else { known };
+        require!(
+            after <= head,
+            UnknownEvent,
+            "there is no event {after}; the log ends at {head}, so watch from there or before"
+        );
+        Ok(streams::watch(app.clone(), pass, after, self.narrate))
+    }
+}
+
+impl Unary for pb::ListTasksRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| pages::tasks(view, &self.page_token, page_size(self.page_size)?)).await
+    }
+}
+
+impl Unary for pb::ListInquiriesRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| pages::inquiries(view, &self.page_token, page_size(self.page_size)?)).await
+    }
+}
+
+impl Unary for pb::GetRuleTablesRequest {
+    async fn answer(self, _: &Arc<App>, _: Pass) -> Result<Self::Answer> {
+        let with_risk =
+            |(risk, types): (i32, &'static [&'static str])| types.iter().map(move |name| ((*name).to_owned(), risk));
+        Ok(pb::GetRuleTablesResponse {
+            risks: trust::tables::risk_guide(),
+            trust_types: trust::tables::TYPES.into_iter().flat_map(with_risk).collect(),
+            points_types: points::tables::types().into_iter().map(String::from).collect(),
+            influence_reach: points::tables::REACH.map(String::from).into(),
+        })
+    }
+}
