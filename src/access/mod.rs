@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use credentials::{SESSION_SECONDS, new_secret};
 pub use filter::{Cursor, Filter};
+pub use permit::GM_ONLY_FIELDS;
 pub use quota::StreamPermit;
 pub use view::{Cast, View};
 

@@ -9,6 +9,9 @@ use crate::{
     rules::Table,
 };
 
+/// The fields of a player's commands that only the GM may fill, so that a player's form can leave them out.
+pub const GM_ONLY_FIELDS: [&str; 6] = ["modifier", "modifierReason", "takeTen", "speaker", "aid", "relative"];
+
 impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
         let mut order = Order::new(request, self.caller.author())?;

@@ -116,7 +116,7 @@ impl View {
         for event in &mut events {
             stamp(event, &entry.header);
             event.superseded = superseded;
-            event.rolls.iter_mut().for_each(|roll| roll.superseded |= superseded);
+
             if !self.may_read(event) {
                 seal(event);
             }

@@ -68,8 +68,10 @@ pub fn report(view: &View, as_of: u64) -> Result<pb::GetLuckResponse> {
             });
             for who in roller.into_iter().chain([Who::Source(roll.source)]) {
                 let count = counts.entry(who).or_default();
-                (count.rolled, count.standing) =
-                    (count.rolled + i32::from(!roll.carried), count.standing + i32::from(!roll.superseded));
+                (count.rolled, count.standing) = (
+                    count.rolled + i32::from(!roll.carried),
+                    count.standing + i32::from(!roll.superseded && !event.superseded),
+                );
                 if !roll.carried && roll.sides == 20 && (1..=20).contains(&roll.face) {
                     count.faces[roll.face as usize - 1] += 1;
                 }

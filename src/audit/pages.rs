@@ -34,6 +34,7 @@ pub fn events(view: &View, filter: &Filter, token: &str, size: usize, narrate: b
 fn listed(event: &Event, roll: &Roll) -> Roll {
     let pb::Subjects { character, npc, task, .. } = event.subjects();
     Roll {
+        superseded: roll.superseded || event.superseded,
         day: event.day,
         session: event.session,
         character: character.into(),

@@ -56,6 +56,19 @@ pub fn read_day(calendar: Option<&Calendar>, text: &str, near: Near) -> Result<i
     calendar.day_of(calendar.parse(text, Some(near))?)
 }
 
+/// A number of days or weeks, in days.
+pub fn read_span(text: &str) -> Result<i32> {
+    let lower = text.trim().to_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let days = match unit {
+        "" | "d" | "day" | "days" => Some(1),
+        "w" | "week" | "weeks" => Some(7),
+        _ => None,
+    };
+    days.and_then(|days| number.trim().parse::<i32>().ok()?.checked_mul(days))
+        .ok_or_else(|| refusal!(InvalidDate, "write days or weeks, such as 3, 3d or 2w"))
+}
+
 impl Calendar {
     /// Checks a calendar. One with no months is Gregorian.
     pub fn new(calendar: pb::Calendar) -> Result<Self> {

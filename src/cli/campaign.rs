@@ -189,7 +189,7 @@ pub enum Verb {
     #[command(after_help = example("advance 3d\nadvance 2w --skip-decay\nadvance --to \"3 March\""))]
     Advance {
         /// Days, such as 3 or 3d, or weeks, such as 2w
-        #[arg(required_unless_present = "to", conflicts_with = "to", value_parser = span)]
+        #[arg(required_unless_present = "to", conflicts_with = "to", value_parser = calendar::read_span)]
         span: Option<i32>,
         /// The day or date to reach
         #[arg(long, value_name = "DATE")]
@@ -225,19 +225,6 @@ pub enum Verb {
         #[arg(long)]
         none: bool,
     },
-}
-
-/// A number of days or weeks, in days.
-pub fn span(text: &str) -> Result<i32, String> {
-    let lower = text.trim().to_lowercase();
-    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
-    let days = match unit {
-        "" | "d" | "day" | "days" => Some(1),
-        "w" | "week" | "weeks" => Some(7),
-        _ => None,
-    };
-    days.and_then(|days| number.trim().parse::<i32>().ok()?.checked_mul(days))
-        .ok_or_else(|| "write days or weeks, such as 3, 3d or 2w".into())
 }
 
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {

@@ -2,7 +2,7 @@
 
 use clap::{Subcommand, ValueEnum};
 
-use super::{campaign::span, context::Context, example, names::pick, out};
+use super::{context::Context, example, names::pick, out};
 use crate::{
     audit::story::words::{plain, timestamp},
     pb::{self, Role},
@@ -31,7 +31,7 @@ pub enum Verb {
         #[arg(long)]
         name: Option<String>,
         /// Days or weeks until it ends, such as 30d [default: never]
-        #[arg(long, value_parser = span, value_name = "SPAN")]
+        #[arg(long, value_parser = crate::calendar::read_span, value_name = "SPAN")]
         expires: Option<i32>,
     },
     /// List the campaign's tokens

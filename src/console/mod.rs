@@ -1,8 +1,103 @@
+//! The console: pages rendered on the server, from the same methods and through the same gate as the API.
+//!
+//! It holds no rule. `maud` escapes all text, and the content security policy allows no inline script or style.
+
+mod actions;
+mod amend;
+mod ask;
+mod audit;
+mod campaigns;
+mod charts;
+mod contacts;
+mod disputes;
+mod fields;
+mod files;
+mod forms;
+mod layout;
+mod page;
+mod parts;
+mod player;
+mod relationship;
+mod session;
+mod settings;
+mod tonight;
+mod typed;
+
 use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    middleware,
+    routing::{MethodRouter, get, post},
+};
+use http::header;
+
+use crate::{
+    limits::{FILE_BYTES, REQUEST_BYTES},
+    service::App,
+};
+
+/// How browsers reach the server.
 pub struct Site {
     pub is_https: bool,
     pub public_url: Option<String>,
 }
-pub fn router(_app: &Arc<crate::service::App>, _site: Site) -> axum::Router {
-    axum::Router::new()
+
+#[derive(Clone)]
+struct Console {
+    app: Arc<App>,
+    site: Arc<Site>,
+}
+
+fn asset(mime: &'static str, body: &'static str) -> MethodRouter<Console> {
+    get(move || async move { ([(header::CONTENT_TYPE, mime), (header::CACHE_CONTROL, "max-age=600")], body) })
+}
+
+pub fn router(app: &Arc<App>, site: Site) -> Router {
+    let console = Console { app: app.clone(), site: Arc::new(site) };
+    let uploads = Router::new()
+        .route("/c/{campaign}/roster", post(files::import_roster))
+        .route("/c/{campaign}/sheet", post(files::import_sheet))
+        .route("/c/{campaign}/calendar", post(settings::set_calendar))
+        .layer(DefaultBodyLimit::max(FILE_BYTES + REQUEST_BYTES))
+        // An archive is streamed, and its own limit holds.
+        .route("/import", post(files::import_archive).layer(DefaultBodyLimit::disable()));
+    Router::new()
+        .route("/", get(campaigns::home))
+        .route("/new", post(campaigns::create))
+        .route("/backup", post(files::back_up))
+        .route("/sign-in", get(session::sign_in_page).post(session::sign_in))
+        .route("/sign-out", post(session::sign_out))
+        .route("/c/{campaign}", get(tonight::page))
+        .route("/c/{campaign}/live", get(actions::live))
+        .route("/c/{campaign}/do", post(actions::execute))
+        .route("/c/{campaign}/do/{command}", get(actions::form_page))
+        .route("/c/{campaign}/contacts", get(contacts::page))
+        .route("/c/{campaign}/contacts/{character}/{npc}", get(relationship::page))
+        .route("/c/{campaign}/ask", get(ask::page).post(ask::submit))
+        .route("/c/{campaign}/odds", post(ask::odds))
+        .route("/c/{campaign}/audit", get(audit::page))
+        .route("/c/{campaign}/audit/{sequence}", get(audit::explanation))
+        .route("/c/{campaign}/story", get(audit::story))
+        .route("/c/{campaign}/luck", get(audit::luck))
+        .route("/c/{campaign}/verification", get(audit::verification))
+        .route("/c/{campaign}/travel", post(audit::travel))
+        .route("/c/{campaign}/disputes", get(disputes::page))
+        .route("/c/{campaign}/amend", post(amend::submit))
+        .route("/c/{campaign}/amend/{sequence}", get(amend::page))
+        .route("/c/{campaign}/preview", post(amend::preview))
+        .route("/c/{campaign}/settings", get(settings::page))
+        .route("/c/{campaign}/invite", post(settings::invite))
+        .route("/c/{campaign}/link", post(settings::link))
+        .route("/c/{campaign}/revoke", post(settings::revoke))
+        .route("/c/{campaign}/download/{what}", get(files::download))
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
+        .merge(uploads)
+        .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))
+        .route("/console.js", asset("text/javascript; charset=utf-8", include_str!("assets/console.js")))
+        .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+        .route_layer(middleware::from_fn_with_state(console.clone(), session::guard))
+        .fallback(layout::not_found)
+        .with_state(console)
 }

@@ -1,6 +1,8 @@
 //! Spreadsheet cells: numbers as people type them, and text that never becomes a formula.
 
-use crate::{error::Result, refusal, require};
+use std::collections::BTreeMap;
+
+use crate::{error::Result, limits::LIST_ENTRIES, refusal, require};
 
 /// Spreadsheets need the mark to read a CSV file as UTF-8.
 pub const BOM: &str = "\u{feff}";
@@ -26,6 +28,26 @@ pub fn csv_rows(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> 
     let written = rows.into_iter().try_for_each(|row| writer.write_record(row.into_iter().map(guard)));
     written.map_err(|error| refusal!(Internal, "{error}"))?;
     writer.into_inner().map_err(|error| refusal!(Internal, "{error}"))
+}
+
+/// The entries of a list in one cell. It stops one past the limit, which the rules then refuse.
+pub fn items(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split([',', ';', '|', '\n']).map(str::trim).filter(|item| !item.is_empty()).take(LIST_ENTRIES + 1)
+}
+
+/// Reads "Stealth +3, Forgery 9".
+pub fn read_bonuses(cell: &str) -> Result<BTreeMap<String, i32>> {
+    let bonus = |item: &str| {
+        let split = item.rsplit_once([' ', '=', ':']);
+        let (name, bonus) =
+            split.ok_or_else(|| refusal!(InvalidFile, "write each as a name and a bonus, such as \"Stealth +3\""))?;
+        Ok((name.trim_end_matches([' ', '=', ':']).to_owned(), whole_number(bonus)?))
+    };
+    items(cell).map(bonus).collect()
+}
+
+pub fn write_bonuses(bonuses: &BTreeMap<String, i32>) -> String {
+    bonuses.iter().map(|(name, bonus)| format!("{name} {bonus:+}")).collect::<Vec<_>>().join(", ")
 }
 
 /// Reads "+4", "−1", "(1)", "1,650 gp", "1 650" or "2400.0".

@@ -2,7 +2,7 @@
 
 pub mod archive;
 pub mod backup;
-mod cells;
+pub mod cells;
 pub mod chronicle;
 mod entering;
 pub mod restore;

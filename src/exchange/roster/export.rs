@@ -1,12 +1,12 @@
 //! The current contacts, and the NPCs who are nobody's, as CSV.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::columns::Column;
 use crate::{
     error::Result,
     exchange::{
-        cells::{BOM, csv_rows},
+        cells::{BOM, csv_rows, write_bonuses},
         entering::Register,
     },
     id::Pair,
@@ -20,10 +20,6 @@ fn number(value: Option<i32>) -> String {
 
 fn yes(flag: Option<bool>) -> String {
     flag.map_or("", |flag| if flag { "yes" } else { "no" }).into()
-}
-
-fn bonuses(bonuses: &BTreeMap<String, i32>) -> String {
-    bonuses.iter().map(|(name, bonus)| format!("{name} {bonus:+}")).collect::<Vec<_>>().join(", ")
 }
 
 pub fn export(game: &Game) -> Result<Vec<u8>> {
@@ -61,13 +57,13 @@ fn cell(game: &Game, (characters, npcs): &(Register, Register), pair: &Pair, npc
         Column::GearValue => number(trust.gear_value),
         Column::Diplomacy => number(trust.diplomacy),
         Column::MinimumRisk => number(trust.minimum_risk),
-        Column::Skills => bonuses(&trust.skills),
+        Column::Skills => write_bonuses(&trust.skills),
         Column::Level => number(connection.map(|connection| connection.level)),
         Column::Capability if points.capability() == pb::Capability::Unspecified => String::new(),
         Column::Capability => format!("{:?}", points.capability()),
         Column::Influence => number(connection.map(|connection| connection.influence).or(points.influence)),
         Column::Relative => yes(connection.map(|connection| connection.relative).filter(|relative| *relative)),
         Column::ChallengeLevel => number(points.challenge_level),
-        Column::Knowledge => bonuses(&points.knowledge),
+        Column::Knowledge => write_bonuses(&points.knowledge),
     }
 }

@@ -6,7 +6,7 @@ use super::{columns::Column, grid::Grid};
 use crate::{
     error::Result,
     exchange::{
-        cells::{unguard, whole_number},
+        cells::{items, read_bonuses, unguard, whole_number},
         entering::name_key,
     },
     pb::{Capability, RuleSet},
@@ -77,15 +77,11 @@ fn number_or_word(cell: &str, words: &[&str]) -> Result<i32> {
     })
 }
 
-fn items(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split([',', ';', '|', '\n']).map(str::trim).filter(|item| !item.is_empty())
-}
-
 fn value(column: Column, cell: &str) -> Result<Value> {
     Ok(match column {
         Column::Character | Column::Npc => Value::Text(cell.split_whitespace().collect::<Vec<_>>().join(" ")),
         Column::Notes => Value::Text(cell.replace("\r\n", "\n").replace('\r', "\n")),
-        Column::Types => Value::List(items(cell).take(crate::limits::LIST_ENTRIES + 1).map(String::from).collect()),
+        Column::Types => Value::List(items(cell).map(String::from).collect()),
         Column::Trust => Value::Number(number_or_word(cell, &Trust::NAMES)?),
         Column::Level => Value::Number(number_or_word(cell, &["Information", "Favors", "Field assistance"])?),
         Column::Capability => Value::Number(
@@ -96,17 +92,7 @@ fn value(column: Column, cell: &str) -> Result<Value> {
             "no" | "n" | "false" | "0" => 0,
             _ => return Err(refusal!(InvalidFile, "write yes or no")),
         }),
-        Column::Skills | Column::Knowledge => {
-            let bonus = |item: &str| {
-                let split = item
-                    .rsplit_once([' ', '=', ':'])
-                    .ok_or_else(|| refusal!(InvalidFile, "write each as a name and a bonus, such as \"Stealth +3\""));
-                split.and_then(|(name, bonus)| {
-                    Ok((name.trim_end_matches([' ', '=', ':']).to_owned(), whole_number(bonus)?))
-                })
-            };
-            Value::Bonuses(items(cell).take(crate::limits::LIST_ENTRIES + 1).map(bonus).collect::<Result<_>>()?)
-        }
+        Column::Skills | Column::Knowledge => Value::Bonuses(read_bonuses(cell)?),
         _ => Value::Number(whole_number(cell)?),
     })
 }

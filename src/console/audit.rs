@@ -1,0 +1,254 @@
+//! Audit: the rolls, each explained; the story; luck; verification; and moving the view into the past.
+
+use axum::response::Response;
+use maud::{Markup, html};
+
+use super::{
+    charts, layout,
+    page::{Page, Reply, go_to},
+    parts,
+    typed::Typed,
+};
+use crate::{
+    audit::{
+        diff::Names,
+        point,
+        story::words::{self, count, provenance, timestamp},
+    },
+    error::Result,
+    pb::{self, LuckVerdict, Tally, roll::Roller},
+};
+
+const FILTERS: [&str; 6] = ["character", "npc", "session", "kind", "from", "to"];
+const KINDS: [(&str, &str); 6] = [
+    ("negotiationRolled", "Negotiation"),
+    ("taskChecked", "Task"),
+    ("trustCheckRolled", "Raising Trust"),
+    ("decayChecked", "Decay"),
+    ("informationRequested", "Information"),
+    ("activationRolled", "Field assistance"),
+];
+
+fn filtered(page: &Page) -> Result<pb::ListEventsRequest> {
+    let (query, calendar) = (&page.query, Names::of(&page.state).calendar);
+    let day = |name| {
+        Some(query.text(name))
+            .filter(|text| !text.is_empty())
+            .map_or(Ok(0), |text| point::past_day(text, calendar.as_ref(), page.state.day))
+    };
+    Ok(pb::ListEventsRequest {
+        character: query.text("character").into(),
+        npc: query.text("npc").into(),
+        session: query.number("session", "the session")?.unwrap_or(0),
+        kinds: query.all("kind").filter(|kind| !kind.is_empty()).map(String::from).collect(),
+        from_day: day("from")?,
+        to_day: day("to")?,
+        page_token: query.text("page").into(),
+        ..Default::default()
+    })
+}
+
+fn filter_form(page: &Page, path: &str) -> Markup {
+    let (query, any) = (&page.query, || [("", "Any")].into_iter());
+    let kinds = if page.is_trust() { &KINDS[..4] } else { &KINDS[4..] };
+    html! {
+        form.filters method="get" action={ "/c/" (page.campaign) (path) } {
+            @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
+            @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
+            (parts::select("character", "Character", query.text("character"), any().chain(parts::characters(&page.state))))
+            (parts::select("npc", "NPC", query.text("npc"), any().chain(parts::npcs(&page.state))))
+            (parts::select("kind", "Kind", query.text("kind"), any().chain(kinds.iter().copied())))
+            (parts::input("session", "Session", query.text("session"), ""))
+            (parts::input("from", "From day", query.text("from"), ""))
+            (parts::input("to", "To day", query.text("to"), ""))
+            button { "Filter" }
+        }
+    }
+}
+
+fn older(page: &Page, path: &str, token: &str) -> Markup {
+    let query: Vec<(&str, &str)> =
+        FILTERS.iter().map(|name| (*name, page.query.text(name))).chain([("page", token)]).collect();
+    html! { @if !token.is_empty() { a.button href=(page.href_with(path, &query)) { "Older" } } }
+}
+
+/// A slip in a filter shows beside the filters, which keep what was typed.
+fn or_refusal(listing: Result<Markup>) -> Markup {
+    listing.unwrap_or_else(|error| html! { p.refusal { (super::page::sentence(&error.message)) } })
+}
+
+async fn rolls(page: &Page) -> Result<Markup> {
+    let pb::ListEventsRequest { character, npc, session, kinds, from_day, to_day, page_token, .. } = filtered(page)?;
+    let request =
+        pb::ListRollsRequest { character, npc, session, kinds, from_day, to_day, page_token, ..Default::default() };
+    let request = pb::ListRollsRequest {
+        campaign: page.id(),
+        page_size: 25,
+        newest_first: true,
+        as_of_sequence: page.state.sequence,
+        ..request
+    };
+    let (answer, names) = (page.call(request).await?, Names::of(&page.state));
+    Ok(html! {
+        @if answer.rolls.is_empty() { p.muted { "No rolls match." } }
+        ol.rolls {
+            @for roll in &answer.rolls {
+                @let (by, with) = match &roll.roller {
+                    Some(Roller::ByCharacter(id)) => (names.character(id), names.npc(&roll.npc)),
+                    Some(Roller::ByNpc(id)) => (names.npc(id), names.character(&roll.character)),
+                    None => ("", ""),
+                };
+                li.superseded[roll.superseded] {
+                    a href=(page.href(&format!("/audit/{}", roll.sequence))) {
+                        (face(roll))
+                        span { strong { (by) } ", " (roll.purpose) @if !with.is_empty() { " · " (with) }
+                            small { "#" (roll.sequence) " · " (names.date(roll.day)) " · " (provenance(roll)) } }
+                    }
+                    @if !roll.superseded { (parts::dispute_link(page, roll.sequence)) }
+                }
+            }
+        }
+        div.actions { (older(page, "/audit", &answer.next_page_token)) a.button href=(page.href("/story")) { "The whole story" } }
+    })
+}
+
+fn face(roll: &pb::Roll) -> Markup {
+    html! { span.die { b { (roll.face) } small { "d" (roll.sides) } } }
+}
+
+pub async fn page(page: Page) -> Reply {
+    let head = if page.at == 0 {
+        page.state.sequence
+    } else {
+        page.call(pb::GetCheckpointRequest { campaign: page.id() }).await?.sequence
+    };
+    let travel = html! {
+        form method="post" action=(page.href("/travel")) {
+            label.field { span { "Event " output { "#" (page.state.sequence) } " of " (head) } input type="range" name="event" min="1" max=(head) value=(page.state.sequence); }
+            div.line { (parts::input("point", "Or an event, a day or a session", "", "57, day 12, session 3")) button { "Go there" } }
+            div.outcome role="alert" {}
+        }
+    };
+    let content = html! {
+        div.heading { h1 { "Audit" } }
+        div.columns.lead {
+            (parts::card("rolls", "Rolls", html! { (filter_form(&page, "/audit")) (or_refusal(rolls(&page).await)) }))
+            div.stack {
+                (parts::card("travel", "See the past", travel))
+                section.card { h2 { "Verification" } div data-load=(page.href("/verification")) aria-live="polite" { p.muted { "Replaying the log…" } } }
+            }
+        }
+        section.card { h2 { "Luck" } div data-load=(page.href("/luck")) { p.muted { "Counting…" } } }
+    };
+    Ok(layout::campaign(&page, "/audit", "Audit", content))
+}
+
+pub async fn story(page: Page) -> Reply {
+    let listing = async {
+        let (events, token) =
+            parts::latest(&page, pb::ListEventsRequest { page_size: 100, ..filtered(&page)? }).await?;
+        Ok(html! { (parts::feed(&page, &events)) (older(&page, "/story", &token)) })
+    };
+    let body = html! { (filter_form(&page, "/story")) (or_refusal(listing.await)) };
+    let content = html! { div.heading { h1 { "The whole story" } } (parts::card("story", "Newest first", body)) };
+    Ok(layout::campaign(&page, "/audit", "The whole story", content))
+}
+
+pub async fn travel(page: Page, typed: Typed) -> Reply<Response> {
+    let now = page.call(pb::GetStateRequest { campaign: page.id(), ..Default::default() }).await?;
+    let text = Some(typed.text("point")).filter(|text| !text.is_empty()).unwrap_or(typed.text("event"));
+    let point = point::parse(text, Names::of(&now).calendar.as_ref(), now.day)?;
+    let sequence = page.call(pb::GetStateRequest { campaign: page.id(), ..point }).await?.sequence;
+    Ok(go_to(
+        &page.href_with(
+            "/audit",
+            &[("at", &if sequence >= now.sequence { String::new() } else { sequence.to_string() })],
+        ),
+    ))
+}
+
+pub async fn verification(page: Page) -> Reply {
+    let answer = page.call(pb::VerifyCampaignRequest { campaign: page.id() }).await?;
+    Ok(html! {
+        @if answer.ok {
+            p.good { "Verified: " (count(answer.sequence as i64, "event")) " hash to the signed root, and replay to what is shown." }
+            p.muted { "A saved checkpoint shows later that no roll was changed or removed. It can't show that a roll was fair." }
+            a.button href=(page.href("/download/checkpoint")) download { "Save a checkpoint" }
+        }
+        @for problem in &answer.problems { p.refusal { "Verification failed: " (problem) } }
+    })
+}
+
+pub async fn luck(page: Page) -> Reply {
+    let answer = page.call(pb::GetLuckRequest { campaign: page.id(), as_of_sequence: page.state.sequence }).await?;
+    let (sources, people): (Vec<_>, Vec<_>) =
+        answer.groups.iter().partition(|group| matches!(group.subject, Some(pb::luck_group::Subject::Source(_))));
+    Ok(html! {
+        p.muted { "Each d20 against a fair die, which is the dashed line. In all: " (count(answer.overrides, "GM override")) ", and " (count(answer.undone, "roll")) " undone." }
+        div.luck {
+            @for group in sources.into_iter().chain(people).filter(|group| group.rolls > 0) {
+                @let is_odd = !matches!(group.verdict(), LuckVerdict::WithinChance | LuckVerdict::TooFewRolls);
+                figure {
+                    figcaption { strong { (group.name) } " " span.tag.grave[is_odd] { (group.summary) } }
+                    (charts::histogram(group))
+                    small { (count(group.rolls, "roll")) ", mean " (format!("{:.1}", group.mean)) " · " (count(group.overrides, "override")) " · " (group.undone) " undone" }
+                }
+            }
+        }
+    })
+}
+
+fn side(label: &str, tally: Option<&Tally>, is_partial: bool) -> Markup {
+    let terms = tally.map_or(&[][..], |tally| &tally.terms);
+    html! {
+        table.terms {
+            caption { (label) }
+            tbody {
+                @for (place, term) in terms.iter().enumerate() {
+                    tr { th scope="row" { (term.label) @if !term.rule.is_empty() { " " span.tag { (term.rule) } } } td { @if place > 0 && term.value >= 0 { "+" } (term.value) } }
+                }
+                tr.total {
+                    @if is_partial && terms.len() < 2 { th scope="row" { "Behind the GM's screen" } td { "?" } }
+                    @else { th scope="row" { "Total" } td { (tally.map_or(0, |tally| tally.total)) } }
+                }
+            }
+        }
+    }
+}
+
+/// An event's story, dice and terms.
+pub fn explained(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
+    let event = answer.event.clone().unwrap_or_default();
+    html! {
+        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (event.story) } }
+        p.muted { (event.date) @if event.session > 0 { ", session " (event.session) } " · entered by " (event.actor) " at " (timestamp(event.record_time)) }
+        @if event.superseded { p.warning { "An amendment superseded this. See " (parts::event_link(page, answer.newest_sequence)) "." } }
+        div.actions { @for roll in &event.rolls { span.rolled { (face(roll)) span { (roll.name) small { (provenance(roll)) } } } } }
+        @if let Some(check) = &answer.check {
+            div.sides { (side(&answer.total_label, check.total.as_ref(), answer.is_partial)) (side(&answer.against_label, check.against.as_ref(), answer.is_partial)) }
+            p { strong { (words::verdict(check, answer.is_partial)) } }
+        }
+    }
+}
+
+pub async fn explanation(page: Page) -> Reply {
+    let sequence = page.sequence()?;
+    let (answer, number) =
+        (page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await?, sequence.to_string());
+    let is_secret = answer.event.as_ref().is_some_and(|event| event.secret);
+    let sealed = if is_secret { sequence } else { answer.sealed_sequence };
+    let actions = html! {
+        @if page.may_dispute() { (parts::opens(&page, "Dispute", "openDispute", &[("sequence", &number)])) }
+        @if page.is_running() && answer.amendable { a.button href=(page.href(&format!("/amend/{sequence}"))) { "Amend" } }
+        @if page.is_running() && sealed > 0 { (parts::opens(&page, "Show the table its secrets", "unsealEvent", &[("sequence", &sealed.to_string())])) }
+        a.button href=(page.href_with("/contacts", &[("at", &number)])) { "See the campaign as it was then" }
+    };
+    let content = html! {
+        div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/audit")) { "Audit" } } h1 { "Event #" (sequence) } } div.actions { (actions) } }
+        div.columns {
+            (parts::card("why", "Term by term", explained(&page, &answer)))
+            (parts::card("followed", "Its command, and what followed", parts::feed(&page, &answer.command_events)))
+        }
+    };
+    Ok(layout::campaign(&page, "/audit", &format!("Event #{sequence}"), content))
+}

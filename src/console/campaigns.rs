@@ -1,0 +1,82 @@
+//! The first page: the admin's list of campaigns, with a new one and an import. Anyone else goes to their own.
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
+use http::Uri;
+use maud::html;
+
+use super::{
+    Console, files, layout,
+    page::{Reply, go_to},
+    parts,
+    session::Member,
+    typed::Typed,
+};
+use crate::{
+    audit::story::{rule_set_name, words::count},
+    calendar::{self, Near},
+    pb::{self, Role, RuleSet},
+};
+
+pub async fn home(State(console): State<Console>, Member(caller): Member, uri: Uri) -> Reply<Response> {
+    if caller.role() != Role::Admin {
+        return Ok(Redirect::to(&format!("/c/{}", caller.token.campaign)).into_response());
+    }
+    let page_token = Typed::from_query(uri.query()).text("page").to_owned();
+    let listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
+    let campaigns = listed.campaigns.iter().map(|campaign| {
+        let about = format!("{} · {}", rule_set_name(campaign.rule_set()), count(campaign.sequence as i64, "event"));
+        (html! { a.contact href={ "/c/" (campaign.id) } { strong { (campaign.name) } small { (about) } } }, html! {})
+    });
+    let more = (!listed.next_page_token.is_empty())
+        .then(|| (html! { a href={ "/?page=" (listed.next_page_token) } { "More campaigns" } }, html! {}));
+    let rule_sets =
+        [RuleSet::Trust, RuleSet::ContactPoints].map(|rule_set| (rule_set.as_str_name(), rule_set_name(rule_set)));
+    let new = html! {
+        form method="post" action="/new" {
+            div.fields { div.wide { (parts::input("name", "Name", "", "")) } (parts::select("ruleSet", "Rules", "", rule_sets)) }
+            details {
+                summary { "Already under way, or with dates" }
+                div.fields {
+                    (parts::input("gregorian", "Gregorian date of day 1", "", "none"))
+                    (parts::input("startDay", "Today's day or date", "", "1"))
+                    (parts::input("sessionsPlayed", "Sessions played", "", "0"))
+                }
+            }
+            (parts::submit("Start the campaign"))
+        }
+    };
+    let import =
+        html! { (files::chooser("Archive", ".ledger")) (parts::input("campaign", "Id", "", "the archive's own")) };
+    let backups = html! {
+        p.muted { "The server backs every campaign up by itself, at most a minute behind. Restoring is done with the server stopped: " code { "campaign-ledger restore" } "." }
+        (parts::posts("/backup", "Back up and check now", &[]))
+    };
+    let content = html! {
+        div.heading { h1 { "Campaigns" } }
+        div.columns {
+            div.stack { (parts::rows("campaigns", "On this server", "There are none yet.", campaigns.chain(more))) (parts::card("backups", "Backups", backups)) }
+            div.stack { (parts::card("new", "New campaign", new)) (parts::card("import", "Import a campaign", files::upload_form("/import", import))) }
+        }
+    };
+    Ok(layout::plain("Campaigns", Some(&caller), content).into_response())
+}
+
+pub async fn create(State(console): State<Console>, Member(caller): Member, typed: Typed) -> Reply<Response> {
+    let given = |name| Some(typed.text(name)).filter(|text| !text.is_empty());
+    let calendar = given("gregorian").map(calendar::gregorian_from).transpose()?;
+    let request = pb::CreateCampaignRequest {
+        name: typed.text("name").into(),
+        rule_set: RuleSet::from_str_name(typed.text("ruleSet")).unwrap_or_default().into(),
+        start_day: given("startDay")
+            .map(|day| calendar::read_day(calendar.as_ref(), day, Near::After(1)))
+            .transpose()?,
+        sessions_played: typed.number("sessionsPlayed", "the sessions played")?.unwrap_or(0),
+        calendar: calendar.map(|calendar| calendar.message().clone()),
+        request_id: typed.request_id()?.into(),
+        ..Default::default()
+    };
+    Ok(go_to(&format!("/c/{}", console.app.call(&caller, request).await?.campaign.unwrap_or_default().id)))
+}

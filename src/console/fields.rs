@@ -1,0 +1,135 @@
+//! From a form's fields back to a message, guided by the message's descriptor.
+
+use heck::ToTitleCase;
+use prost_reflect::{FieldDescriptor, Kind as Type, MessageDescriptor};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::{page::Page, typed::Typed};
+use crate::{
+    api::explain_json,
+    audit::{diff::Names, point},
+    error::Result,
+    exchange::cells::{items, read_bonuses},
+    pb::{self, command::Kind},
+    refusal,
+};
+
+pub fn message(name: &str) -> Result<MessageDescriptor> {
+    pb::POOL
+        .get_message_by_name(&format!("campaignledger.v1.{name}"))
+        .ok_or_else(|| refusal!(Internal, "there is no message {name}"))
+}
+
+/// The message of a command, by its JSON name. Amendments and calendars have pages of their own.
+pub fn command_message(command: &str) -> Result<MessageDescriptor> {
+    let field = message("Command")?
+        .get_field_by_json_name(command)
+        .filter(|_| !["amendHistory", "resolveDispute", "setCalendar"].contains(&command));
+    field
+        .and_then(|field| field.kind().as_message().cloned())
+        .ok_or_else(|| refusal!(InvalidField, "the console has no form for that command"))
+}
+
+pub fn label(field: &FieldDescriptor) -> String {
+    let special = match field.json_name() {
+        "npc" => "NPC",
+        "cr" => "CR",
+        "dc" => "DC",
+        "gmModifier" => "GM modifier",
+        "trustDcPenalty" => "Trust DC penalty",
+        "futureTrustPenalty" => "Future Trust penalty",
+        "minimumRisk" => "Minimum Risk",
+        "minimumRiskSparesRefusal" => "Minimum Risk spares refusal",
+        "takeTen" => "Take 10",
+        "claim" => "What is wrong?",
+        "sequence" => "Event",
+        "loanValue" => "Loan",
+        _ => "",
+    };
+    let words = field.name().to_title_case();
+    if special.is_empty() { format!("{}{}", &words[..1], words[1..].to_lowercase()) } else { special.into() }
+}
+
+fn read_field(field: &FieldDescriptor, name: &str, typed: &Typed, page: &Page) -> Result<Option<Value>> {
+    let (text, label) = (typed.text(name), label(field));
+    let talent = |item: &str| match item.strip_suffix(')').and_then(|item| item.rsplit_once('(')) {
+        Some((name, tree)) => json!({"name": name.trim(), "tree": tree.trim()}),
+        None => json!({"name": item}),
+    };
+    Ok(Some(match field.kind() {
+        Type::Message(inner) if !field.is_list() && !field.is_map() => {
+            let inner = read(&inner, &format!("{name}."), typed, page)?;
+            return Ok((!inner.is_empty()).then(|| inner.into()));
+        }
+        _ if text.is_empty() => return Ok(None),
+        _ if field.is_map() => json!(read_bonuses(text).map_err(|error| error.at(label))?),
+        Type::Message(_) => items(text).map(talent).collect(),
+        _ if field.is_list() => typed.all(name).flat_map(items).collect(),
+        Type::Bool => typed.is_on(name).into(),
+        Type::Int32 if name.ends_with("Day") => {
+            point::past_day(text, Names::of(&page.state).calendar.as_ref(), page.state.day)?.into()
+        }
+        Type::Int32 => typed.number(name, &label)?.into(),
+        _ => text.replace("\r\n", "\n").into(),
+    }))
+}
+
+/// The JSON of the fields that were filled.
+pub fn read(message: &MessageDescriptor, prefix: &str, typed: &Typed, page: &Page) -> Result<Map<String, Value>> {
+    let mut filled = Map::new();
+    for field in message.fields() {
+        let value = read_field(&field, &format!("{prefix}{}", field.json_name()), typed, page)?;
+        filled.extend(value.map(|value| (field.json_name().to_owned(), value)));
+    }
+    Ok(filled)
+}
+
+pub fn parse<M: DeserializeOwned>(json: Value) -> Result<M> {
+    serde_path_to_error::deserialize(json)
+        .map_err(|error| explain_json(&error.path().to_string(), &error.inner().to_string()))
+}
+
+/// Turns a filled edit form into an update: what is as it was goes, and what was emptied is cleared or zeroed.
+fn keep_changes(now: &mut Map<String, Value>, was: &Map<String, Value>, prefix: &str, clear: &mut Vec<String>) {
+    now.retain(|name, value| was.contains_key(name) || *value != json!(false));
+    for (name, old) in was.iter().filter(|(name, _)| !["character", "npc", "task"].contains(&name.as_str())) {
+        match (now.remove(name), old) {
+            (new, Value::Object(old)) if name.ends_with("Sheet") || name == "houseRules" => {
+                let mut inner = if let Some(Value::Object(inner)) = new { inner } else { Map::new() };
+                keep_changes(&mut inner, old, &format!("{name}."), clear);
+                now.extend((!inner.is_empty()).then(|| (name.clone(), inner.into())));
+            }
+            (Some(new), old) => now.extend((new != *old).then(|| (name.clone(), new))),
+            (None, _) if !prefix.is_empty() || ["notes", "favor"].contains(&name.as_str()) => {
+                clear.push(format!("{prefix}{name}"))
+            }
+            (None, Value::Number(_)) if !["level", "skillBonus", "stages"].contains(&name.as_str()) => {
+                drop(now.insert(name.clone(), 0.into()))
+            }
+            (None, _) => {}
+        }
+    }
+}
+
+/// The command that a form's fields spell. `prefix` is what their names start with.
+pub fn command(name: &str, prefix: &str, typed: &Typed, page: &Page) -> Result<Kind> {
+    let message = command_message(name)?;
+    let mut fields = read(&message, prefix, typed, page)?;
+    if let Ok(Value::Object(was)) = serde_json::from_str(typed.text("was")) {
+        let mut clear = Vec::new();
+        keep_changes(&mut fields, &was, "", &mut clear);
+        fields.extend(
+            (!clear.is_empty() && message.get_field_by_name("clear").is_some())
+                .then(|| ("clear".to_owned(), json!(clear))),
+        );
+        // Saving an NPC is the GM's word that they are detailed, and saving unchanged rules is no slip.
+        let sent_anyway = match name {
+            "updateNpc" if !page.is_trust() => Some("pointsSheet"),
+            "setHouseRules" => Some("houseRules"),
+            _ => None,
+        };
+        sent_anyway.map(|sheet| fields.entry(sheet).or_insert(json!({})));
+    }
+    parse::<pb::Command>(json!({name: fields}))?.kind.ok_or_else(|| refusal!(MissingField, "the form names no command"))
+}

@@ -1,0 +1,162 @@
+//! Downloads and uploads.
+
+use axum::{
+    body::{Body, Bytes},
+    extract::{Multipart, State},
+    response::{IntoResponse, Response},
+};
+use futures_util::TryStreamExt;
+use http::header;
+use maud::{Markup, html};
+
+use super::{
+    Console,
+    page::{Page, Reply, go_to},
+    parts,
+    session::Member,
+    typed::{Typed, unreadable},
+};
+use crate::{audit::story::words::count, error::Result, pb, refusal, require};
+
+pub fn chooser(label: &str, accept: &str) -> Markup {
+    html! { label.field { span { (label) } input type="file" name="file" accept=(accept); } }
+}
+
+pub fn chosen(typed: &Typed) -> Result<&Bytes> {
+    require!(!typed.file.is_empty(), MissingField, "choose a file that is not empty");
+    Ok(&typed.file)
+}
+
+/// A file stays chosen after a dry run, so that it can then be imported.
+pub fn upload_form(action: &str, fields: Markup) -> Markup {
+    html! {
+        form method="post" action=(action) enctype="multipart/form-data" data-keep {
+            (fields)
+            div.outcome role="alert" {}
+            div.actions { button name="dryRun" value="true" { "Dry run" } button.primary { "Import" } }
+        }
+    }
+}
+
+pub fn panel(page: &Page) -> Markup {
+    let link = |what: &str, label: &str| html! { a.button href=(page.href(&format!("/download/{what}"))) download { (label) } };
+    html! {
+        h3 { "Take away" }
+        div.actions { (link("archive", "Archive")) (link("table-archive", "Archive for the players")) (link("roster", "Roster")) (link("rolls", "Rolls")) }
+        @if page.state.session > 0 {
+            form method="get" action=(page.href("/download/chronicle")) {
+                div.line { (parts::input("session", "Chronicle of session", &page.state.session.to_string(), "")) button { "Save as Markdown" } }
+                (parts::tick("secrets", "With the GM's secrets", false))
+            }
+        }
+        h3 { "Bring in" }
+        (upload_form(&page.href("/roster"), chooser("Roster (CSV, TSV or xlsx)", ".csv,.tsv,.txt,.xlsx")))
+        (upload_form(&page.href("/sheet"), chooser("Character sheet (Hero Lab or PCGen XML)", ".xml")))
+    }
+}
+
+pub async fn download(page: Page) -> Reply<Response> {
+    let (campaign, app, caller) = (page.id(), &page.app, &page.caller);
+    let (suffix, mime, body): (String, _, Body) = match page.segment("what") {
+        what @ ("archive" | "table-archive") => {
+            let for_table = what != "archive" || !caller.is_gm();
+            let pieces = app.stream(caller, pb::ExportArchiveRequest { campaign, for_table }).await?;
+            (
+                if for_table { "-table.ledger" } else { ".ledger" }.into(),
+                "application/octet-stream",
+                Body::from_stream(pieces.map_ok(|piece| piece.data)),
+            )
+        }
+        "rolls" => {
+            let pieces = app.stream(caller, pb::ExportRollsRequest { campaign, ..Default::default() }).await?;
+            ("-rolls.csv".into(), "text/csv; charset=utf-8", Body::from_stream(pieces.map_ok(|piece| piece.data)))
+        }
+        "roster" => (
+            "-roster.csv".into(),
+            "text/csv; charset=utf-8",
+            page.call(pb::ExportRosterRequest { campaign }).await?.data.into(),
+        ),
+        "chronicle" => {
+            let session = page.query.number("session", "the session")?.unwrap_or(page.state.session);
+            let answer = page
+                .call(pb::GetChronicleRequest { campaign, session, with_secrets: page.query.is_on("secrets") })
+                .await?;
+            (format!("-session-{session}.md"), "text/markdown; charset=utf-8", answer.markdown.into())
+        }
+        "checkpoint" => {
+            let answer = page.call(pb::GetCheckpointRequest { campaign }).await?;
+            (format!("-{}.checkpoint", answer.sequence), "text/plain; charset=utf-8", answer.checkpoint.into())
+        }
+        _ => return Err(refusal!(InvalidField, "there is no such file").into()),
+    };
+    // The name is made of the id, which is safe in a header.
+    let disposition = format!("attachment; filename=\"{}{suffix}\"", page.campaign);
+    Ok(([(header::CONTENT_TYPE, mime.to_owned()), (header::CONTENT_DISPOSITION, disposition)], body).into_response())
+}
+
+fn entered(changes: &[String], warnings: &[String], dry_run: bool) -> Markup {
+    html! {
+        p { strong { (match (changes.is_empty(), dry_run) { (true, _) => "Nothing to change: the campaign has all of it.", (_, true) => "A dry run. Importing would do this:", _ => "Imported." }) } }
+        ul.changes { @for change in changes.iter().take(30) { li { (change) } } @if changes.len() > 30 { li { "… and more." } } }
+        @for warning in warnings.iter().take(30) { p.warning { (warning) } }
+    }
+}
+
+pub async fn import_roster(page: Page, typed: Typed) -> Reply {
+    page.check_live()?;
+    let dry_run = typed.is_on("dryRun");
+    let answer =
+        page.call(pb::ImportRosterRequest { campaign: page.id(), data: chosen(&typed)?.clone(), dry_run }).await?;
+    Ok(entered(&answer.changes, &answer.warnings, dry_run))
+}
+
+pub async fn import_sheet(page: Page, typed: Typed) -> Reply {
+    page.check_live()?;
+    let dry_run = typed.is_on("dryRun");
+    let answer = page
+        .call(pb::ImportSheetRequest {
+            campaign: page.id(),
+            data: chosen(&typed)?.clone(),
+            dry_run,
+            character: String::new(),
+        })
+        .await?;
+    Ok(entered(&answer.changes, &answer.warnings, dry_run))
+}
+
+/// The script sends a form's file last, so the options are known before its first byte.
+pub async fn import_archive(
+    State(console): State<Console>,
+    Member(caller): Member,
+    mut form: Multipart,
+) -> Reply<Response> {
+    let broken = |error: axum::extract::multipart::MultipartError| unreadable(error.status(), &error.body_text());
+    let mut options = pb::ImportArchiveRequest::default();
+    while let Some(mut part) = form.next_field().await.map_err(broken)? {
+        if part.name() != Some("file") {
+            let name = part.name().unwrap_or_default().to_owned();
+            let mut value = Vec::new();
+            while let Some(piece) = part.chunk().await.map_err(broken)? {
+                value.extend(piece.iter().take(256 - value.len()));
+            }
+            options.dry_run |= name == "dryRun";
+            if name == "campaign" {
+                options.campaign = String::from_utf8_lossy(&value).trim().into();
+            }
+            continue;
+        }
+        let dry_run = options.dry_run;
+        let pieces = part.map_err(broken).map_ok(move |data| pb::ImportArchiveRequest { data, ..options.clone() });
+        let campaign = console.app.import_archive(&caller, pieces).await?.campaign.unwrap_or_default();
+        let checked = html! { p { "The file is sound: " (campaign.name) " has " (count(campaign.sequence as i64, "event")) ". Nothing has changed." } };
+        return Ok(if dry_run { checked.into_response() } else { go_to(&format!("/c/{}", campaign.id)) });
+    }
+    Err(refusal!(MissingField, "choose a file").into())
+}
+
+pub async fn back_up(State(console): State<Console>, Member(caller): Member) -> Reply {
+    let answer = console.app.call(&caller, pb::BackUpRequest {}).await?;
+    Ok(
+        html! { p { "The backups are whole and current: " (count(answer.campaigns as i64, "campaign")) ", " (count(answer.events as i64, "event")) "." } },
+    )
+}
