@@ -101,10 +101,12 @@ fn keep_changes(now: &mut Map<String, Value>, was: &Map<String, Value>, prefix: 
                 now.extend((!inner.is_empty()).then(|| (name.clone(), inner.into())));
             }
             (Some(new), old) => now.extend((new != *old).then(|| (name.clone(), new))),
+            // A box that the form did not show.
+            (None, Value::Bool(_)) => {}
             (None, _) if !prefix.is_empty() || ["notes", "favor"].contains(&name.as_str()) => {
                 clear.push(format!("{prefix}{name}"))
             }
-            (None, Value::Number(_)) if !["level", "skillBonus", "stages"].contains(&name.as_str()) => {
+            (None, Value::Number(_)) if !["level", "skillBonus", "stages", "influence"].contains(&name.as_str()) => {
                 drop(now.insert(name.clone(), 0.into()))
             }
             (None, _) => {}

@@ -167,7 +167,7 @@ impl Form<'_> {
                 numbered(1, &["information", "favors", "field assistance"])
             }
             (_, "influence") => {
-                [owned(("", "As it is"))].into_iter().chain(numbered(0, &points::tables::REACH)).collect()
+                [owned(("", "Not given"))].into_iter().chain(numbered(0, &points::tables::REACH)).collect()
             }
             _ => return None,
         };

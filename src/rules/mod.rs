@@ -13,10 +13,6 @@ pub mod points;
 mod rule_set;
 mod sheets;
 mod sum;
-#[cfg(test)]
-pub(crate) mod testing;
-#[cfg(test)]
-mod tests;
 pub mod trust;
 mod view;
 pub mod words;

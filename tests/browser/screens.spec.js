@@ -23,7 +23,7 @@ for (const [width, colorScheme] of [[1280, "light"], [390, "dark"]]) {
       ["ask", gm, `${harbour}/ask`, async () => {
         await gm.getByLabel("Description").fill("forge a harbour pass");
         await gm.getByLabel("Skill", { exact: true }).fill("Forgery");
-        await gm.getByLabel("CR").fill("6");
+        await gm.getByLabel("CR", { exact: true }).fill("6");
         await expect(gm.locator(".odds")).toContainText("17");
       }],
       ["audit", gm, `${harbour}/audit`, () => expect(gm.locator(".luck")).toBeVisible()],

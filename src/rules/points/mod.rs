@@ -9,8 +9,6 @@ mod inquiries;
 mod offers;
 mod state;
 pub mod tables;
-#[cfg(test)]
-mod tests;
 mod view;
 
 pub use earning::{award_past_levels, character_slips, level_gained};

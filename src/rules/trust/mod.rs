@@ -10,8 +10,6 @@ mod scales;
 mod state;
 pub mod tables;
 mod tasks;
-#[cfg(test)]
-mod tests;
 mod time;
 mod trouble;
 mod view;

@@ -1,0 +1,215 @@
+//! Nothing secret reaches the table, by any route.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use campaign_ledger::pb;
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use serde_json::{Value, json};
+
+use crate::support::{
+    for_seeds,
+    random::{Dealer, SECRETS, Secrets, rule_set},
+    server::{Api, Server},
+    words::{self, number, rows},
+};
+
+/// Plays a random game, with amendments that carry the secret word too.
+fn play(seed: u64, secrets: Secrets) -> Server {
+    let (server, rng) = (Server::started(&[]), &mut StdRng::seed_from_u64(seed));
+    server.api.create(rule_set(seed));
+    for step in 0..130 {
+        let state: pb::State = serde_json::from_value(server.api.state()).unwrap();
+        let _may_be_refused =
+            server.api.call("LedgerService/Execute", Dealer { rng, state: &state, secrets }.request());
+        if step % 20 == 19 {
+            let (word, sequence) = (secrets.word, rng.random_range(state.sequence * 3 / 4..state.sequence));
+            let fields = format!(
+                "sequence={sequence} skipNewDecay=true replacement.addNpc.npc=z{step}{word} replacement.addNpc.name={word}"
+            );
+            if server
+                .api
+                .call("AuditService/PreviewAmendment", json!({"amendment": words::object(&fields)}))
+                .is_ok_and(|preview| preview["provisional"].is_null())
+            {
+                server.api.when(&format!("amend {fields}"));
+            }
+            server.api.when(&format!("openDispute sequence={sequence} claim=why"));
+        }
+    }
+    server
+}
+
+/// Every method with every kind of argument, and every page of the console. Errors count as answers.
+fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
+    let state = server.api.state();
+    let ids = |part: &str| Vec::from_iter(rows(&state[part]).iter().map(|row| row["id"].as_str().unwrap().to_owned()));
+    let (characters, npcs, head) = (ids("characters"), ids("npcs"), number(&state["sequence"]));
+    let (api, _) = server.api.invite(&format!(
+        "name=Guest role=ROLE_{role} characters=[{}]",
+        if role == "PLAYER" { characters.join(",") } else { String::new() }
+    ));
+    let mut arguments = vec![
+        json!({}),
+        json!({"withSecrets": true}),
+        json!({"pageSize": 1000}),
+        json!({"pageSize": 1000, "narrate": true}),
+    ];
+    arguments.extend(pb::event::Body::NAMES.iter().map(|kind| json!({"kinds": [kind]})));
+    arguments.extend((1..=head).map(|sequence| json!({"sequence": sequence})));
+    arguments.extend(
+        (1..head)
+            .step_by(17)
+            .flat_map(|at| [json!({"asOfSequence": at}), json!({"fromSequence": at}), json!({"oldSize": at})]),
+    );
+    arguments.extend((1..4).map(|session| json!({"session": session})));
+    arguments.extend(npcs.iter().map(|npc| json!({"character": characters[0], "npc": npc})));
+
+    let mut seen = Vec::new();
+    for method in pb::POOL.services().flat_map(|service| service.methods().collect::<Vec<_>>()) {
+        let name = format!("{}/{}", method.parent_service().name(), method.name());
+        let takes = |request: &&Value| {
+            request.as_object().unwrap().keys().all(|field| method.input().get_field_by_json_name(field).is_some())
+        };
+        for request in arguments.iter().filter(takes) {
+            let answer = match (
+                method.is_server_streaming() || method.is_client_streaming(),
+                method.input().get_field_by_name("campaign"),
+            ) {
+                (true, _) => api.stream(&name, request.clone()).take(head as usize).collect(),
+                (_, Some(_)) => api.call(&name, request.clone()).unwrap_or_else(|error| error),
+                _ => api.send(&name, request).unwrap_or_else(|error| error),
+            };
+            seen.push((name.clone(), answer));
+        }
+    }
+    seen.extend(commands(&api, &characters, &npcs, &ids("tasks")));
+
+    let cookie = api.sign_in();
+    let mut pages = Vec::from_iter(
+        [
+            "",
+            "/contacts",
+            "/ask",
+            "/audit",
+            "/story",
+            "/luck",
+            "/disputes",
+            "/settings",
+            "?at=40",
+            "/download/roster",
+            "/download/rolls",
+            "/download/chronicle?secrets=true",
+        ]
+        .map(String::from),
+    );
+    pages.extend(pb::command::Kind::NAMES.iter().map(|command| format!("/do/{command}")));
+    pages.extend(npcs.iter().map(|npc| format!("/contacts/{}/{npc}", characters[0])));
+    pages.extend((1..=head).step_by(3).map(|sequence| format!("/audit/{sequence}")));
+    seen.extend(
+        pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
+    );
+    seen
+}
+
+fn commands(api: &Api, characters: &[String], npcs: &[String], tasks: &[String]) -> Vec<(String, Value)> {
+    let about = |npc: &String| {
+        ["acquireContact level=3", "deepenContact", "requestService type=Legal description=x", "declareActivation"]
+            .map(|line| format!("{line} character={} npc={npc}", characters[0]))
+    };
+    let check = |line: String| {
+        api.call("LedgerService/Execute", json!({"command": words::request(&line)["command"], "validateOnly": true}))
+            .unwrap_or_else(|error| error)
+    };
+    npcs.iter()
+        .flat_map(about)
+        .chain(tasks.iter().map(|task| format!("negotiate task={task}")))
+        .map(|line| ("a command".to_owned(), check(line)))
+        .collect()
+}
+
+/// An answer as text, with its bytes fields decoded.
+fn spelled_out(value: &Value) -> String {
+    match value {
+        Value::String(text) => {
+            format!("{text} {}", String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default()))
+        }
+        Value::Array(items) => items.iter().map(spelled_out).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| format!("\"{name}\":{}", spelled_out(value))).collect()
+        }
+        other => other.to_string(),
+    }
+}
+
+#[test]
+fn a_marker_in_every_secret_field_is_found_by_the_gm_and_by_nobody_else() {
+    let secret_fields = [
+        "cr", "gmModifier", "skillBonus", "gearValue", "minimumRisk", "challengeLevel", "capability", "species",
+        "attention", "checkDetailed", "commandDropped",
+    ];
+    for_seeds(2, |seed, _| {
+        // The two seeds play the two rule sets.
+        let server = play(seed * 2, SECRETS);
+        assert!(server.api.events().is_ok_and(|events| json!(events).to_string().matches(SECRETS.word).count() > 10));
+        for (route, answer) in ["PLAYER", "VIEWER"].into_iter().flat_map(|role| everything(&server, role)) {
+            let text = spelled_out(&answer);
+            let found = secret_fields.iter().find(|field| text.contains(&format!("\"{field}\":")));
+            assert!(!text.contains(SECRETS.word) && found.is_none(), "{route} gives away {found:?}: {answer}");
+        }
+    });
+}
+
+/// Takes out what differs between any two servers: times, salts and hashes, and random ids.
+fn scrub(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            let random = [
+                "recordTime", "expireTime", "root", "hashes", "leaf", "salt", "checkpoint", "verifierKey", "tokenId",
+                "path",
+            ];
+            fields.retain(|name, _| !random.contains(&name.as_str()));
+            fields.values_mut().for_each(scrub);
+        }
+        Value::Array(items) => items.iter_mut().for_each(scrub),
+        Value::String(text) => {
+            if let Some(end) = text.find(" UTC") {
+                text.replace_range(end - 19..end, "");
+            }
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn two_campaigns_that_differ_only_in_secrets_look_the_same_to_a_player() {
+    for_seeds(2, |seed, _| {
+        let servers =
+            [SECRETS, Secrets { word: "quite-another-secret", shift: 7 }].map(|secrets| play(seed * 2, secrets));
+        assert_ne!(servers[0].api.state(), servers[1].api.state());
+        let [ours, theirs] = servers.each_ref().map(|server| everything(server, "PLAYER"));
+        assert_eq!(ours.len(), theirs.len());
+        // An archive is all hashes and times, so it is compared by its events' sizes.
+        for ((route, mut ours), (_, mut theirs)) in
+            ours.into_iter().zip(theirs).filter(|((route, _), _)| !route.ends_with("ExportArchive"))
+        {
+            scrub(&mut ours);
+            scrub(&mut theirs);
+            assert_eq!(ours, theirs, "{route}");
+        }
+        let [ours, theirs] = servers.each_ref().map(|server| {
+            server.run("export --for-table --output table.ledger");
+            let archive = campaign_ledger::exchange::archive::Archive::open(
+                std::fs::File::open(server.home.path().join("table.ledger")).unwrap(),
+                0,
+            )
+            .unwrap();
+            let entries = archive.reader.history.entries(1, archive.reader.head()).map(Result::unwrap);
+            Vec::from_iter(entries.map(|entry| {
+                (
+                    entry.stored.record.as_ref().map(prost::Message::encoded_len),
+                    Vec::from_iter(entry.stored.events.iter().map(prost::Message::encoded_len)),
+                )
+            }))
+        });
+        assert_eq!(ours, theirs);
+    });
+}

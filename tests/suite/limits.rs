@@ -1,0 +1,216 @@
+//! Every limit of `docs/api.md`, on both sides of its edge, against the real binary under a cap on memory.
+//! The cap on time is the client's timeout.
+
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
+
+use crate::support::{
+    server::{ADMIN, Api, Server},
+    words::{self, number, rows},
+};
+
+/// The kernel refuses the server any memory past this.
+#[cfg(target_os = "linux")]
+fn capped(server: Server, mebibytes: u64) -> Server {
+    let (id, bytes) = (server.process.as_ref().unwrap().id() as i32, mebibytes << 20);
+    rlimit::prlimit(id, rlimit::Resource::DATA, Some((bytes, bytes)), None).unwrap();
+    server
+}
+
+#[cfg(not(target_os = "linux"))]
+fn capped(server: Server, _: u64) -> Server {
+    server
+}
+
+fn playing() -> Server {
+    let mut server = Server::with(&[]);
+    // The allocator would otherwise reserve its address space a gibibyte at a time.
+    server.variables.push(("MIMALLOC_ARENA_RESERVE".into(), "32MiB".into()));
+    server.start().unwrap();
+    server.api.begin();
+    capped(server, 768)
+}
+
+/// A command with its `{}` at the limit is accepted, and one just past it is refused with the code.
+#[track_caller]
+fn edge(api: &Api, template: &str, at: &str, past: &str, code: &str) {
+    let check = |value| {
+        api.call(
+            "LedgerService/Execute",
+            json!({"command": words::request(&template.replace("{}", value))["command"], "validateOnly": true}),
+        )
+    };
+    assert_eq!((check(at).err(), &check(past).unwrap_err()["code"]), (None, &json!(code)), "{template}");
+}
+
+#[test]
+fn every_number_and_size_in_a_command_has_its_edge() {
+    let server = playing();
+    let points = Api { campaign: "p".into(), ..server.api.clone() };
+    points.create("CONTACT_POINTS");
+    let task = "proposeTask character=ama npc=mira description=x risk=5 skillBonus=0";
+    let mut ranges = vec![
+        (&server.api, "addCharacter name=n level={}".to_owned(), 1, 100),
+        (&server.api, "addCharacter name=n trustSheet.diplomacy={}".into(), -1_000, 1_000),
+        (&server.api, "addCharacter name=n trustSheet.wealth={}".into(), 0, 1_000_000_000),
+        (&server.api, "addNpc name=n trustSheet.level={}".into(), 1, 100),
+        (&server.api, "addNpc name=n trustSheet.skills.Swim={}".into(), -1_000, 1_000),
+        (&server.api, "recordInteraction character=ama npc=mira modifier={}".into(), -1_000, 1_000),
+        (&server.api, "advanceTime days={}".into(), 1, 36_500),
+        (&server.api, "setHouseRules houseRules.decayMonthDays={}".into(), 1, 36_500),
+        (&points, "addNpc name=n pointsSheet.challengeLevel={}".into(), 0, 100),
+        (&points, "addNpc name=n pointsSheet.influence={}".into(), 0, 11),
+    ];
+    let terms = [
+        ("cr", 0, 1_000),
+        ("weeks", 0, 520),
+        ("stages", 1, 100),
+        ("extraTime", 0, 4),
+        ("price", 0, 1_000_000_000),
+        ("gmModifier", -1_000, 1_000),
+        ("risk", 1, 5),
+    ];
+    ranges.extend(terms.map(|(term, least, most)| (&server.api, format!("{task} {term}={{}}"), least, most)));
+    for (api, template, least, most) in ranges {
+        edge(api, &template, &least.to_string(), &(least - 1).to_string(), "invalid_argument");
+        edge(api, &template, &most.to_string(), &(most + 1).to_string(), "invalid_argument");
+    }
+    for (template, most) in [
+        ("addNpc name={}", 200),
+        ("addNpc name=n notes={}", 10_000),
+        ("openDispute sequence=1 claim={}", 10_000),
+        ("setTrust character=ama npc=mira trust=1 reason={}", 10_000),
+    ] {
+        edge(&server.api, template, &"語".repeat(most), &"語".repeat(most + 1), "resource_exhausted");
+    }
+    edge(
+        &server.api,
+        "addNpc name=n trustSheet.types=[{}]",
+        &"a,".repeat(200),
+        &"a,".repeat(201),
+        "resource_exhausted",
+    );
+    edge(&server.api, "addNpc name=n npc={}", &"a".repeat(63), &"a".repeat(64), "invalid_argument");
+}
+
+#[test]
+fn a_request_and_a_file_have_their_sizes() {
+    let server = playing();
+    let padded = |size: usize| format!("{:size$}", r#"{"campaign": "c"}"#);
+    let status =
+        |body: &[u8]| server.api.post("LedgerService/GetState", "application/json", body).unwrap().status().as_u16();
+    let with_spaces = |size: usize| [padded(100).into_bytes(), vec![b' '; size - 100]].concat();
+    assert_eq!([1 << 20, (1 << 20) + 1, 20 << 20].map(|size| status(&with_spaces(size))), [200, 429, 429]);
+    assert_eq!(status(&[b'['; 500_000]), 400);
+
+    let send = |method: &str, start: &str, size: usize| {
+        let data = BASE64_STANDARD.encode([start.as_bytes(), &vec![b' '; size - start.len()]].concat());
+        server
+            .api
+            .post(method, "application/json", format!(r#"{{"campaign": "c", "data": "{data}"}}"#).as_bytes())
+            .unwrap()
+            .status()
+            .as_u16()
+    };
+    for (method, start) in [
+        ("ExchangeService/ImportRoster", "Character,NPC,Trust\n"),
+        ("ExchangeService/ImportSheet", crate::sheets::PCGEN),
+    ] {
+        assert_eq!([send(method, start, 32 << 20), send(method, start, (32 << 20) + 1)], [200, 429], "{method}");
+    }
+    let roster = |rows: usize| json!({"data": BASE64_STANDARD.encode(format!("Character,NPC,Trust\n{}", "Ama,Mira,3\n".repeat(rows)))});
+    assert!(server.api.call("ExchangeService/ImportRoster", roster(10_000)).is_ok());
+    assert_eq!(
+        server.api.call("ExchangeService/ImportRoster", roster(10_001)).unwrap_err()["code"],
+        "resource_exhausted"
+    );
+
+    std::fs::File::create(server.home.path().join("sparse.ledger")).unwrap().set_len((16 << 30) + 1).unwrap();
+    assert!(server.fails("import sparse.ledger").contains("16 GiB"));
+}
+
+/// Gives Ama contacts who never fade, so that a century is 1,216 checks for each.
+fn steadfast(server: &Server, contacts: usize) {
+    server.api.when("updateCharacter character=ama trustSheet.diplomacy=30");
+    let rows: String = (1..contacts).map(|n| format!("Ama,n{n},3\n")).collect();
+    server
+        .api
+        .call(
+            "ExchangeService/ImportRoster",
+            json!({"data": BASE64_STANDARD.encode(format!("Character,NPC,Trust\n{rows}"))}),
+        )
+        .unwrap();
+}
+
+#[test]
+fn a_command_makes_at_most_a_hundred_thousand_events_and_a_page_a_thousand_rows() {
+    let server = playing();
+    steadfast(&server, 83);
+    assert_eq!(server.api.attempt("advanceTime days=36500").unwrap_err()["reason"], "TOO_MANY_EVENTS");
+    server.api.when("endRelationship character=ama npc=mira");
+    assert!(server.run("advance 36500").ends_with("It is day 36501.\n"));
+    assert!(number(&server.api.state()["sequence"]) > 82 * 1_216);
+    let page = |size: i32| {
+        server
+            .api
+            .call("LedgerService/ListEvents", json!({"pageSize": size, "afterSequence": 50_000}))
+            .map(|page| rows(&page["events"]).len())
+            .ok()
+    };
+    assert_eq!([0, 1_000, 5_000, -1].map(page), [Some(100), Some(1_000), Some(1_000), None]);
+}
+
+#[test]
+#[ignore = "a million events; run it with --release"]
+fn an_amendment_reaches_a_million_events_back() {
+    let server = playing();
+    steadfast(&server, 80);
+    let advances =
+        Vec::from_iter((0..11).map(|_| server.api.when("advanceTime days=36500")["events"][0]["sequence"].clone()));
+    let preview =
+        |sequence| server.api.call("AuditService/PreviewAmendment", json!({"amendment": {"sequence": sequence}}));
+    assert_eq!(preview(&advances[0]).unwrap_err()["reason"], "TOO_FAR_BACK");
+    assert_eq!(preview(&advances[1]).unwrap()["state"]["day"], 365_001);
+}
+
+#[test]
+fn a_request_id_is_remembered_for_ten_thousand_commands_and_a_restart() {
+    let mut t = crate::support::table::trust();
+    let request = |n: u32| campaign_ledger::pb::ExecuteRequest {
+        campaign: "c".into(),
+        request_id: n.to_string(),
+        ..serde_json::from_value(words::request("advanceTime days=1")).unwrap()
+    };
+    let first = crate::support::wait(t.app.call(&t.caller, request(0)));
+    crate::support::wait(futures_util::future::try_join_all((1..10_000).map(|n| t.app.call(&t.caller, request(n)))))
+        .unwrap();
+    for keeps_snapshots in [true, false] {
+        t.restart();
+        if !keeps_snapshots {
+            std::fs::remove_dir_all(t.folder.path().join("cache")).unwrap();
+        }
+        assert_eq!(crate::support::wait(t.app.call(&t.caller, request(0))), first);
+    }
+}
+
+#[test]
+#[ignore = "waits two minutes, and opens 10,000 connections"]
+fn connections_are_limited_and_idle_ones_are_closed() {
+    rlimit::increase_nofile_limit(20_000).unwrap();
+    let server = Server::started(&[]);
+    let connect = || TcpStream::connect(server.api.url.trim_start_matches("http://")).unwrap();
+    let mut held = Vec::from_iter((0..10_000).map(|_| connect()));
+    write!(held[0], "POST /campaignledger.v1.LedgerService/GetState HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {ADMIN}\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{{").unwrap();
+    write!(held[1], "GET /healthz HTTP/1.1\r\n").unwrap();
+    assert_eq!(connect().read(&mut [0]).unwrap_or(0), 0);
+    for connection in &mut held {
+        connection.set_read_timeout(Some(std::time::Duration::from_secs(260))).unwrap();
+        connection.read_to_end(&mut Vec::new()).unwrap();
+    }
+    assert_eq!(server.api.get("/healthz", ("accept", "*/*")).0, 200);
+}

@@ -1,0 +1,66 @@
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+    thread,
+};
+
+use serde_json::json;
+
+use crate::support::{server::Server, words::number};
+
+const WATCH: &str = "LedgerService/WatchEvents";
+
+#[test]
+fn watchers_that_join_among_writers_see_each_event_once_and_in_order() {
+    let server = Server::playing();
+    let api = &server.api;
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..50).for_each(|_| drop(api.when("keepInTouch character=ama npc=mira"))));
+        }
+        for _ in 0..8 {
+            let after = number(&api.state()["sequence"]) - 3;
+            scope.spawn(move || {
+                let seen = api.stream(WATCH, json!({"afterSequence": after})).take(205 - after as usize);
+                assert!(seen.map(|answer| number(&answer["event"]["sequence"])).eq(after + 1..=205));
+            });
+        }
+    });
+    assert_eq!(api.stream(WATCH, json!({"afterSequence": 206})).next().unwrap()["error"]["code"], "not_found");
+}
+
+#[test]
+fn a_quiet_stream_gets_keep_alives() {
+    let server = Server::playing();
+    assert_eq!(server.api.stream(WATCH, json!({"afterSequence": 5})).next(), Some(json!({"head": "5"})));
+}
+
+#[test]
+fn a_stalled_reader_holds_up_nobody_and_later_misses_nothing() {
+    let server = Server::playing();
+    let stalled = server.api.stream(WATCH, json!({"afterSequence": 5}));
+    // Far more than the sockets' buffers hold.
+    let command = format!("updateNpc npc=mira notes={}", "語".repeat(10_000));
+    (0..500).for_each(|_| drop(server.api.when(&command)));
+    assert!(stalled.take(500).map(|answer| number(&answer["event"]["sequence"])).eq(6..506));
+}
+
+#[test]
+fn log_follow_reconnects_by_itself_with_no_gap_or_repeat() {
+    let mut server = Server::playing();
+    let mut follower =
+        server.client("log --follow --json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let lines = BufReader::new(follower.stdout.take().unwrap()).lines();
+    let mut seen =
+        lines.map(|line| number(&serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap()["sequence"]));
+    let mut sequences = Vec::from_iter(seen.by_ref().take(5));
+    for stop in [Server::kill, Server::stop] {
+        stop(&mut server);
+        server.start().unwrap();
+        server.api.when("levelUp character=ama");
+        sequences.extend(seen.next());
+    }
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+    assert_eq!(sequences, [1, 2, 3, 4, 5, 6, 7]);
+}

@@ -1,0 +1,30 @@
+//! The tests that go through the product's public face. They are one binary, so that it is linked once.
+//!
+//! `SEED=n` reruns one case of a random test, and `SCALE=n` runs n times as many. With
+//! `CAMPAIGN_LEDGER_TEST_POSTGRES` set, `cargo test -- --ignored` runs the tests that need a database.
+
+mod access;
+mod amendments;
+mod archives;
+mod audit;
+mod backups;
+mod cli;
+mod docs;
+#[cfg(target_os = "linux")]
+mod faults;
+mod formats;
+mod fuzz;
+mod grpc;
+mod leaks;
+mod limits;
+mod live;
+mod nodes;
+mod operating;
+mod properties;
+mod rosters;
+mod rules;
+mod sheets;
+mod simulation;
+mod stores;
+mod support;
+mod tampering;

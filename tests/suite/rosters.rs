@@ -1,0 +1,146 @@
+use campaign_ledger::{error::Error, pb};
+use serde_json::json;
+
+use crate::support::table::{Table, trust};
+
+const TRUST: &str = include_str!("../../docs/samples/roster-trust.csv");
+const POINTS: &str = include_str!("../../docs/samples/roster-points.csv");
+
+fn import(t: &Table, file: impl AsRef<[u8]>, dry_run: bool) -> Result<pb::ImportRosterResponse, Error> {
+    let request = pb::ImportRosterRequest { data: file.as_ref().to_vec().into(), dry_run, ..Default::default() };
+    t.call::<pb::ImportRosterRequest>(json!(request))
+}
+
+fn entered(host: &Table, rule_set: &str, file: impl AsRef<[u8]>) -> pb::State {
+    let t = host.beside(&format!("c{}", rand::random::<u32>()), rule_set, "");
+    import(&t, file, false).unwrap();
+    pb::State { sequence: 0, ..t.state() }
+}
+
+fn cells(text: &str) -> Vec<Vec<String>> {
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .from_reader(text.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
+}
+
+fn separated(text: &str, separator: u8) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+    cells(text).iter().for_each(|row| writer.write_record(row).unwrap());
+    writer.into_inner().unwrap()
+}
+
+pub fn workbook(text: &str) -> Vec<u8> {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().write(0, 0, "Nothing here").unwrap().write(1_000_000, 16_000, "or here").unwrap();
+    let sheet = book.add_worksheet().write(0, 1, "Our contacts").unwrap();
+    for (down, row) in (2..).zip(cells(text)) {
+        for (across, cell) in (1..).zip(row) {
+            match cell.parse::<f64>() {
+                Ok(number) => sheet.write(down, across, number),
+                Err(_) => sheet.write(down, across, cell),
+            }
+            .unwrap();
+        }
+    }
+    book.save_to_buffer().unwrap()
+}
+
+#[test]
+fn a_roster_is_entered_as_commands_once_and_its_export_reads_back_in() {
+    for (rule_set, file, expected) in [
+        (
+            "TRUST",
+            TRUST,
+            &[
+                "relationships character=ama npc=wang-wu: trust=5",
+                "npcs id=hale: gearValue=1650 trustSheet.diplomacy=4 trustSheet.skills.Perception=8",
+            ][..],
+        ),
+        (
+            "CONTACT_POINTS",
+            POINTS,
+            &[
+                "connections character=kato npc=commander-sol: level=3 influence=5 types=[Military,Government] relative=true",
+            ],
+        ),
+    ] {
+        let t = Table::new(rule_set, "");
+        let told = import(&t, file, true).unwrap();
+        assert_eq!((t.state().sequence, import(&t, file, false).unwrap().changes), (1, told.changes));
+        expected.iter().for_each(|expectation| t.then(expectation));
+        t.when("addNpc 'name==HYPERLINK(1)' notes=@cmd");
+        let (state, export) = (t.state(), t.ask::<pb::ExportRosterRequest>("").data);
+        assert!(String::from_utf8_lossy(&export).contains("\"'=HYPERLINK(1)\""));
+        for file in [file.as_bytes(), &export] {
+            assert_eq!((import(&t, file, false).unwrap().changes, t.state()), (vec![], state.clone()));
+        }
+        assert_eq!(entered(&t, rule_set, export), pb::State { sequence: 0, ..state });
+    }
+}
+
+#[test]
+fn a_roster_saved_or_typed_another_way_gives_the_same_campaign() {
+    let host = Table::bare();
+    for (rule_set, clean) in [("TRUST", TRUST), ("CONTACT_POINTS", POINTS)] {
+        let (header, body) = clean.split_once('\n').unwrap();
+        let variants = [
+            separated(clean, b';'),
+            separated(clean, b'\t'),
+            workbook(clean),
+            format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
+            clean.replace('\n', "\r").into(),
+            [0xfeff].into_iter().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
+            format!("Our contacts,,\n\n{}\n,,,\n{body}\n\n", header.to_uppercase().replace(' ', "_")).into(),
+            clean
+                .replace("\"1,650 gp\"", "1650")
+                .replace("+4", "4")
+                .replace("Reliable", "3 (reliable)")
+                .replace("Expert", "EXPERT")
+                .into(),
+        ];
+        let expected = entered(&host, rule_set, clean);
+        for (place, variant) in variants.iter().enumerate() {
+            assert_eq!(entered(&host, rule_set, variant), expected, "variant {place}");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_roster_names_its_row_and_enters_nothing() {
+    let t = trust();
+    t.when("addNpc name=Twin");
+    t.when("addNpc name=Twin");
+    let before = t.state();
+    for (rows, says) in [
+        (&b"Ama,Mira,3,\n\r\nAma,Pike,7,"[..], "row 4, Trust: \"7\" is not 1 to 5"),
+        (b"Ama,Mira,3,1.650", "row 2, Gear value: \"1.650\" could be a decimal"),
+        (b"Ama,Mira,3,5\nBo,MIRA,2,6", "rows 2 and 3 differ in Gear value"),
+        (b"Ama,Mira,3,\nAma,Pike,2,-5", "row 3: trustSheet: gearValue is -5"),
+        (b"Ama,Mira,3,1,650", "row 2 has more cells than the header"),
+        (b"Ama,\"Mira,3,\nAma,Pike,2,\n", "row 2 opens a quote"),
+        (b",Mira,3,", "row 2 has a Trust but no character"),
+        (b"Ama,Twin,3,", "write the id instead: twin or twin-2"),
+        (b"Ama,J\xf6rg,3,", "line 2 is not UTF-8"),
+    ] {
+        let message = import(&t, [b"Character,NPC,Trust,Gear value\n", rows].concat(), false).unwrap_err().message;
+        assert!(message.contains(says), "{message}");
+    }
+    assert!(import(&t, POINTS, false).unwrap_err().message.contains("no Trust column"));
+    assert_eq!(t.state(), before);
+}
+
+#[test]
+fn a_roster_states_trust_as_it_is_and_revives_nobody() {
+    let t = trust();
+    t.contact("mira", 2);
+    t.botch("mira", 2);
+    t.when("abandonContact character=ama npc=mira");
+    let file = "Character,NPC,Trust\nama,mira,4\nama,pike,4\n";
+    assert!(import(&t, file, false).unwrap().warnings[0].contains("lost or parted"));
+    t.then("relationships npc=mira: status=LOST");
+    t.then("relationships npc=pike: trust=4");
+    assert_eq!(import(&t, file, false).unwrap().changes, [""; 0]);
+}

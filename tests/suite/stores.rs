@@ -1,0 +1,84 @@
+//! One contract, which both stores keep.
+
+use campaign_ledger::{
+    error::blocking,
+    log::{Embedded, Postgres, Run, Store},
+    pb,
+};
+use futures_util::future::join_all;
+use std::sync::Arc;
+
+use crate::support::{server::new_database, wait};
+
+fn run(last: u64, size: usize) -> Run {
+    Run { last, bytes: Vec::from_iter((0..size).map(|n| (n as u64 + last) as u8)).into() }
+}
+
+async fn read(store: &Arc<Store>, number: u64, mut from: u64, to: u64) -> Vec<Run> {
+    let mut runs = Vec::new();
+    while from <= to {
+        let store = store.clone();
+        runs.extend(blocking(move || store.read(number, from, to)).await.unwrap());
+        from = runs.last().unwrap().last + 1;
+    }
+    runs
+}
+
+async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
+    let store = Arc::new(open().await);
+    let campaign =
+        |id: &str, sequence| pb::Campaign { id: id.into(), name: "Nul \0 too".into(), rule_set: 1, sequence };
+    let (a, b) = (store.reserve().await.unwrap(), store.reserve().await.unwrap());
+    // The sizes lie round the edges of sled's chunks.
+    let runs = vec![run(1, 1), run(4, 3_999), run(5, 4_000), run(300, 4_001), run(301, 8_000), run(302, 700_000)];
+    assert_eq!(store.append(a, 0, runs.clone()).await, Ok(true));
+    assert_eq!(store.append(a, 301, vec![run(303, 1)]).await, Ok(false));
+    assert_eq!((store.find("a").await, store.head(a).await, store.head(b).await), (Ok(None), Ok(302), Ok(0)));
+
+    let racers = join_all((1..=8).map(|size| store.append(b, 0, vec![run(1, size)]))).await;
+    let winner = racers.iter().position(|won| *won == Ok(true)).unwrap();
+    assert_eq!(
+        (racers.iter().filter(|won| **won == Ok(false)).count(), read(&store, b, 1, 1).await),
+        (7, vec![run(1, winner + 1)])
+    );
+    assert_eq!(
+        (store.publish(a, campaign("a", 1)).await, store.publish(b, campaign("a", 1)).await),
+        (Ok(true), Ok(false))
+    );
+    for number in [a, b] {
+        store.discard(number).await.unwrap();
+    }
+
+    let token = pb::Token { token_id: "t".into(), campaign: "a".into(), ..Default::default() };
+    let credential = pb::Credential { token: Some(token), ..Default::default() };
+    store.add_credential(credential.clone()).await.unwrap();
+    assert_eq!(store.credentials("a").await, Ok(vec![credential.clone()]));
+    assert_eq!(join_all((0..4).map(|_| store.revoke("t"))).await.iter().filter(|won| **won == Ok(true)).count(), 1);
+    store.add_credential(credential).await.unwrap();
+    assert_eq!(store.setting("s", "first".into()).await.unwrap(), "first");
+    store.close().await;
+    assert!(store.check_ready().await.is_err());
+
+    let store = Arc::new(open().await);
+    assert_eq!(
+        Vec::from_iter(store.list().await.unwrap().into_iter().map(|listing| listing.campaign)),
+        [campaign("a", 302)]
+    );
+    assert_eq!((read(&store, a, 1, 302).await, read(&store, a, 3, 6).await), (runs.clone(), runs[1..4].to_vec()));
+    assert!(store.credential("t").await.unwrap().unwrap().is_revoked());
+    assert_eq!(store.setting("s", "second".into()).await.unwrap(), "first");
+    assert_ne!(store.reserve().await.unwrap(), a);
+}
+
+#[test]
+fn sled_keeps_the_contract() {
+    let folder = tempfile::tempdir().unwrap();
+    wait(keeps_the_contract(async || Store::Embedded(Embedded::open(folder.path()).unwrap())));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_keeps_the_contract() {
+    let url = new_database();
+    wait(keeps_the_contract(async || Store::Postgres(Postgres::open(&url).await.unwrap())));
+}
