@@ -143,11 +143,15 @@ fn task(names: &Names, row: &pb::Task) -> Row {
     Row { title: format!("{}'s task “{}”", names.npc(&row.npc), row.id), facts }
 }
 
-/// Every row, by its part of the state and its key.
-fn rows(state: &State) -> BTreeMap<(u8, String), Row> {
-    let (names, mut rows) = (Names::of(state), BTreeMap::new());
+/// Every row, by its part of the state and its key. Both sides write their days in one calendar.
+fn rows(state: &State, calendar: Option<Calendar>) -> BTreeMap<(u8, String), Row> {
+    let (names, mut rows) = (Names { calendar, ..Names::of(state) }, BTreeMap::new());
     let session = format!("{}{}", state.session, if state.session_open { " (open)" } else { "" });
-    let facts = vec![("date", state.date.clone()), ("session", session)];
+    let facts = vec![
+        ("date", names.date(state.day)),
+        ("session", session),
+        ("calendar", state.calendar.as_ref().map(|calendar| quoted(&calendar.name)).unwrap_or_default()),
+    ];
     rows.insert((0, String::new()), Row { title: "The campaign".into(), facts });
     for (place, rule) in fields(&state.house_rules).into_iter().enumerate() {
         rows.insert((1, place.to_string()), Row { title: "House rule".into(), facts: vec![("", rule)] });
@@ -156,7 +160,7 @@ fn rows(state: &State) -> BTreeMap<(u8, String), Row> {
         let facts = vec![
             ("name", quoted(&row.name)),
             ("level", row.level.to_string()),
-            ("out of play", yes(row.inactive)),
+            ("in play", if row.inactive { "no" } else { "yes" }.into()),
             ("Trust DC penalty", unless_zero(row.trust_dc_penalty)),
             ("future Trust penalty", unless_zero(row.future_trust_penalty)),
             ("contact points", unless_zero(row.contact_points)),
@@ -203,7 +207,7 @@ fn rows(state: &State) -> BTreeMap<(u8, String), Row> {
 }
 
 pub fn changes(before: &State, after: &State) -> Vec<String> {
-    let (old, new) = (rows(before), rows(after));
+    let [old, new] = [before, after].map(|state| rows(state, Names::of(after).calendar));
     // A row that has only left a long list is not gone.
     let was_cut = |(part, id): &(u8, String)| match part {
         5 => {

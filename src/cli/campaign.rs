@@ -27,7 +27,7 @@ pub enum Rules {
 
 #[derive(Args)]
 #[command(next_help_heading = "House rules")]
-pub struct HouseRules {
+pub struct HouseRuleArgs {
     /// A tied negotiation goes to the character
     #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
     ties_go_to_character: Option<bool>,
@@ -48,7 +48,7 @@ pub struct HouseRules {
     players_enter_dice: Option<bool>,
 }
 
-impl HouseRules {
+impl HouseRuleArgs {
     fn given(&self) -> Option<pb::HouseRules> {
         let Self {
             ties_go_to_character,
@@ -110,7 +110,7 @@ pub enum Choosing {
         #[command(flatten)]
         calendar: CalendarArgs,
         #[command(flatten)]
-        house_rules: HouseRules,
+        house_rules: HouseRuleArgs,
     },
     /// Remember a campaign for the verbs that follow
     #[command(after_help = example("use harbour"))]
@@ -213,7 +213,7 @@ pub enum Verb {
     #[command(after_help = example("house-rules --ties-go-to-character on --decay-month-days 28"))]
     HouseRules {
         #[command(flatten)]
-        rules: HouseRules,
+        rules: HouseRuleArgs,
     },
     /// Show dates in a calendar, or as day numbers again
     #[command(after_help = example("calendar --gregorian 1925-03-01\ncalendar --file tides.toml"))]

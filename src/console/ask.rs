@@ -81,7 +81,7 @@ fn task_form(page: &Page, pair: Markup) -> Result<Markup> {
                 div.preview aria-live="polite" {}
                 (parts::tick("now", "If they agree, settle it within the scene", false))
                 div.outcome role="alert" {}
-                div.actions { button.primary { "Ask" } button name="only" value="true" { "Only propose, for the player to negotiate" } }
+                div.actions { button.primary { "Ask" } button name="only" value="true" title="The player can then negotiate it" { "Only propose" } }
             }
         }
     })

@@ -136,9 +136,9 @@ pub async fn page(page: Page) -> Reply {
             div.stack {
                 (parts::card("travel", "See the past", travel))
                 section.card { h2 { "Verification" } div data-load=(page.href("/verification")) aria-live="polite" { p.muted { "Replaying the log…" } } }
+                section.card { h2 { "Luck" } div data-load=(page.href("/luck")) { p.muted { "Counting…" } } }
             }
         }
-        section.card { h2 { "Luck" } div data-load=(page.href("/luck")) { p.muted { "Counting…" } } }
     };
     Ok(layout::campaign(&page, "/audit", "Audit", content))
 }

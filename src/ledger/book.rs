@@ -140,7 +140,8 @@ impl Book {
     ///
     /// `to_play_on` is for a game that commands will be checked against, which needs the ids of long-closed tasks.
     pub fn fold(&self, history: &History, as_of: u64, before: u64, to_play_on: bool) -> Result<Game> {
-        let usable = |sequence: u64| sequence < before && self.timeline.is_untouched(sequence, as_of);
+        let usable =
+            |sequence: u64| sequence <= as_of && sequence < before && self.timeline.is_untouched(sequence, as_of);
         let (start, mut game) = history.cache.game(history, usable, to_play_on).unwrap_or_default();
         self.timeline.walk(history, start + 1, as_of, |slot| {
             if self.timeline.anchor(slot.id) >= before {

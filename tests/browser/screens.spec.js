@@ -32,7 +32,7 @@ for (const [width, colorScheme] of [[1280, "light"], [390, "dark"]]) {
       ["story", gm, `${harbour}/story?session=2`],
       ["disputes", gm, `${harbour}/disputes`],
       ["ruling", gm, `${harbour}/amend/${decay}?dispute=odile-letter&change=dice`, async () => {
-        await gm.getByLabel("decay/cy/odile").fill("16");
+        await gm.getByRole("textbox", { name: "decay/cy/odile" }).fill("16");
         await expect(gm.locator(".retold")).toBeVisible();
       }],
       ["settings", gm, `${harbour}/settings`],

@@ -15,7 +15,7 @@ fn details(sent: impl IntoIterator<Item = Vec<String>>, clear: &[String]) -> Str
     let cleared = clear
         .iter()
         .map(|path| format!("{} reset", plain(format_args!("{}", path.rsplit('.').next().unwrap_or(path)))));
-    let all: Vec<String> = sent.into_iter().flatten().chain(cleared).collect();
+    let all: Vec<String> = cleared.chain(sent.into_iter().flatten()).collect();
     if all.is_empty() { String::new() } else { format!(" ({})", all.join("; ")) }
 }
 

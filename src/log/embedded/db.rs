@@ -72,6 +72,11 @@ pub fn failed(error: &io::Error) -> Error {
     refusal!(StoreUnavailable, "the disk failed ({error}); once that is mended, retry with the same requestId")
 }
 
+/// sled asserts its way through some kinds of damage, and unwraps a failed sync when it closes.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("sled gave up on it")))
+}
+
 /// Syncs every file of the store, and the folder itself.
 fn sync_all(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
@@ -85,8 +90,7 @@ fn sync_all(folder: &Path) -> io::Result<()> {
 
 impl Db {
     pub fn open(data: &Path) -> Result<Self> {
-        // sled asserts its way through some kinds of damage.
-        std::panic::catch_unwind(|| Self::open_unguarded(data)).unwrap_or_else(|_| Err(damaged("sled can't read it")))
+        guarded(|| Self::open_unguarded(data))
     }
 
     fn open_unguarded(data: &Path) -> Result<Self> {

@@ -43,7 +43,13 @@ struct Shared {
 
 impl Shared {
     fn with<T>(&self, read: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        read(self.db.read().as_ref().map_err(Clone::clone)?)
+        db::guarded(|| read(self.db.read().as_ref().map_err(Clone::clone)?))
+    }
+
+    /// Closes sled. Until it is opened again, every call gets this error.
+    fn close(&self, error: Error) {
+        let old = std::mem::replace(&mut *self.db.write(), Err(error));
+        let _closed_all_the_same = db::guarded(|| old.map(drop));
     }
 }
 

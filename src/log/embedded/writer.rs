@@ -63,12 +63,12 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             && shared.db.read().is_ok()
         {
             tracing::error!(%error, "a write failed; reopening the store");
-            *shared.db.write() = Err(error.clone());
+            shared.close(error.clone());
         }
         let closing = jobs.last().is_some_and(|job| matches!(job.write, Write::Close));
         if closing {
             let _best_effort = shared.with(|db| Ok(db.witness.sync()));
-            *shared.db.write() = Err(stopped());
+            shared.close(stopped());
         }
         for (place, job) in jobs.into_iter().enumerate() {
             let _caller_left =

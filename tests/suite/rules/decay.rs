@@ -52,7 +52,7 @@ fn t25_a_skipped_check_is_gone() {
     t.when("setNpcAvailability npc=away available=false");
     t.when("advanceTime days=30");
     t.when("setNpcAvailability npc=away available=true");
-    t.when("advanceTime days=25");
+    t.when("advanceTime days=24");
     assert_eq!(
         Vec::from_iter(t.rolls().into_iter().skip(2).map(|roll| (roll.name, roll.day))),
         [("decay/ama/idle".into(), 61)]

@@ -1,0 +1,43 @@
+//! The release server against its peers, in one run. `scripts/bench` provides the peers; `docs/performance.md` has the
+//! method. Name parts to run only those: `throughput`, `scale`, `memory`.
+
+mod link;
+mod memory;
+mod peers;
+mod play;
+mod scale;
+mod server;
+mod throughput;
+
+use std::time::Duration;
+
+pub fn percentile(times: &mut [Duration], share: f64) -> Duration {
+    times.sort_unstable();
+    times[((times.len() - 1) as f64 * share) as usize]
+}
+
+pub fn ms(time: Duration) -> String {
+    format!("{:.2} ms", time.as_secs_f64() * 1e3)
+}
+
+pub fn row(what: &str, figure: impl std::fmt::Display) {
+    println!("| {what} | {figure} |");
+}
+
+/// The load comes from one thread, which leaves as much of the machine as it can to whoever is measured.
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    rlimit::increase_nofile_limit(10_000).expect("room for a thousand watchers");
+    let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |part: &str| named.is_empty() || named.iter().any(|name| name == part);
+    println!("| Work | Measured |\n|---|---|");
+    if is_wanted("throughput") {
+        throughput::measure().await;
+    }
+    if is_wanted("scale") {
+        scale::measure().await;
+    }
+    if is_wanted("memory") {
+        memory::measure().await;
+    }
+}

@@ -1,0 +1,86 @@
+//! The release binary, with its defaults.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+
+use crate::link::TOKEN;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_campaign-ledger");
+
+pub struct Server {
+    pub folder: TempDir,
+    pub address: String,
+    pub start_up: Duration,
+    process: Child,
+}
+
+fn spawn(folder: &Path) -> (Child, String, Duration) {
+    let (started, mut command) = (Instant::now(), Command::new(BINARY));
+    command
+        .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
+        .arg(folder)
+        .env("CAMPAIGN_LEDGER_ADMIN_TOKEN", TOKEN)
+        .env("RUST_LOG", "warn");
+    let mut process = command.stdout(Stdio::piped()).spawn().expect("the binary");
+    let mut greeting = String::new();
+    BufReader::new(process.stdout.take().expect("a pipe")).read_line(&mut greeting).expect("a greeting");
+    let address = greeting.split([' ', ',']).find_map(|word| word.strip_prefix("http://")).expect("an address");
+    (process, address.into(), started.elapsed())
+}
+
+impl Server {
+    pub fn start() -> Self {
+        let folder = TempDir::new().expect("a folder");
+        let (process, address, start_up) = spawn(folder.path());
+        Self { folder, address, start_up, process }
+    }
+
+    pub fn restart(&mut self, signal: &str) {
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", self.process.id())]).status().expect("a shell");
+        self.process.wait().expect("a child");
+        (self.process, self.address, self.start_up) = spawn(self.folder.path());
+    }
+
+    /// The most resident memory that it has had, in MiB.
+    pub fn peak_memory(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).expect("Linux");
+        let kibibytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
+        kibibytes.expect("a peak") >> 10
+    }
+
+    /// Runs a client verb, and gives how long it took.
+    pub fn client(&self, words: &[&str]) -> Duration {
+        let (started, mut command) = (Instant::now(), Command::new(BINARY));
+        command
+            .args(words)
+            .env("CAMPAIGN_LEDGER_URL", &self.address)
+            .env("CAMPAIGN_LEDGER_TOKEN", TOKEN)
+            .env("HOME", self.folder.path());
+        let output = command.output().expect("the binary");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        started.elapsed()
+    }
+
+    pub fn bytes_in(&self, part: &str) -> u64 {
+        fn size(path: &Path) -> u64 {
+            let inside = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size(&entry.path()));
+            path.metadata().map_or(0, |data| data.len()) + inside.sum::<u64>()
+        }
+        size(&self.folder.path().join(part))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _stopped_already = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
