@@ -73,6 +73,8 @@ impl Player {
                     skill,
                     skill_bonus: Some(14),
                     price: 25,
+                    // Long enough that other players' advances never bring it due.
+                    weeks: 520,
                     ..Default::default()
                 }
                 .into()

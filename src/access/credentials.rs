@@ -211,7 +211,7 @@ impl Gate {
         let expire_time = in_seconds(seconds);
         let (_, code) =
             self.issue(CredentialKind::Link, pb::Token { expire_time, ..Default::default() }, parent).await?;
-        Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time })
+        Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time, ..Default::default() })
     }
 
     /// Spends a link's code, or takes a token, and gives the secret of a new session.

@@ -178,7 +178,11 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
         }
         Choosing::Console => {
             let link = client.call(pb::CreateSignInLinkRequest::default()).await?;
-            if connection.json { out::json(&link) } else { out::line(&format!("{}{}", client.url, link.path)) }
+            if connection.json {
+                out::json(&link)
+            } else {
+                out::line(&format!("{}{}", client.public_url(&link), link.path))
+            }
         }
     }
 }

@@ -9,7 +9,8 @@ pub fn pick<'a>(what: &str, typed: &str, rows: impl IntoIterator<Item = (&'a str
     let rows: Vec<(&str, &str)> = rows.into_iter().collect();
     let fold = |text: &str| text.trim().to_lowercase().replace(['’', '‘'], "'");
     let wanted = fold(typed);
-    let tests: [&dyn Fn(&str, &str) -> bool; 4] = [
+    type Fits<'a> = &'a dyn Fn(&str, &str) -> bool;
+    let tests: [Fits; 4] = [
         &|id, _| id == typed,
         &|id, name| id == wanted || name == wanted,
         &|id, name| id.starts_with(&wanted) || name.starts_with(&wanted),

@@ -80,13 +80,9 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             }
             let link =
                 cx.client.call(pb::CreateSignInLinkRequest { campaign: cx.id(), token_id: made.token_id }).await?;
-            out::section(
-                out::BOLD,
-                "For a browser (it works once, within a week)",
-                [format!("{}{}", cx.client.url, link.path)],
-            )?;
-            let settings =
-                [format!("CAMPAIGN_LEDGER_URL={}", cx.client.url), format!("CAMPAIGN_LEDGER_TOKEN={}", made.token)];
+            let url = cx.client.public_url(&link);
+            out::section(out::BOLD, "For a browser (it works once, within a week)", [format!("{url}{}", link.path)])?;
+            let settings = [format!("CAMPAIGN_LEDGER_URL={url}"), format!("CAMPAIGN_LEDGER_TOKEN={}", made.token)];
             out::section(out::BOLD, "For the command line or a frontend (it is not shown again)", settings)
         }
         Verb::Tokens => {

@@ -110,16 +110,17 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     let without: Vec<&str> = fixed.iter().map(|(name, _)| *name).chain(["clear", "dispute"]).collect();
     let form = Form { page, id: command, prefix: "", values: &values, without: &without };
     let has_odds = page.caller.is_gm() && ask::WITH_ODDS.contains(&command);
+    let is_edit = command.starts_with("update") || command == "setHouseRules";
     Ok(html! {
         form method="post" action=(page.href("/do")) data-preview=[has_odds.then(|| page.href("/odds"))] {
             @if !fixed.is_empty() { p.subject { (fixed.iter().map(subject).collect::<Vec<_>>().join(" · ")) } }
-            p.muted { (forms::about(&message)) }
+            @if !is_edit { p.muted { (forms::about(&message)) } }
             input type="hidden" name="command" value=(command);
             @for (name, id) in &fixed { input type="hidden" name=(name) value=(id); }
             @if let Some(was) = was { input type="hidden" name="was" value=(was); }
             (form.fields(&message, dice(page, command, values["task"].as_str().unwrap_or_default())))
             @if has_odds { div.preview aria-live="polite" {} }
-            (parts::submit(&if command.starts_with("update") || command == "setHouseRules" { "Save".to_owned() } else { title(command) }))
+            (parts::submit(&if is_edit { "Save".to_owned() } else { title(command) }))
         }
     })
 }

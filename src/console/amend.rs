@@ -199,14 +199,19 @@ pub async fn preview(page: Page, typed: Typed) -> Reply {
 }
 
 fn show(preview: &pb::PreviewAmendmentResponse) -> Markup {
-    let told = |sentences: &[String]| html! { @if sentences.is_empty() { span.muted { "Nothing." } } @else { (sentences.join(" ")) } };
+    let told = |sentences: &[String], others: &[String]| {
+        html! {
+            @if sentences.is_empty() { span.muted { "Nothing." } }
+            @for sentence in sentences { @if others.contains(sentence) { (sentence) } @else { mark { (sentence) } } " " }
+        }
+    };
     html! {
         // The amendment is refused if the campaign moves on after this preview.
         input type="hidden" name="expected" value=(preview.sequence);
         @if !preview.retold.is_empty() {
             table.retold {
                 thead { tr { th scope="col" { "Before" } th scope="col" { "After" } } }
-                tbody { @for row in &preview.retold { tr { td { (told(&row.before)) } td { (told(&row.after)) } } } }
+                tbody { @for row in &preview.retold { tr { td { (told(&row.before, &row.after)) } td { (told(&row.after, &row.before)) } } } }
             }
         }
         h3 { "What would change today" }

@@ -40,9 +40,13 @@ pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
     let (agenda, state) = (Agenda::of(&page.state), &page.state);
     let relationships = state.relationships.iter().filter(|row| row.status() == RelationshipStatus::Active);
-    let connections = state.connections.iter().filter(|row| row.status() == ConnectionStatus::Active);
+    let mut connections: Vec<_> =
+        state.connections.iter().filter(|row| row.status() == ConnectionStatus::Active).collect();
+    connections.sort_by_key(|row| !row.usable);
+    let depth =
+        |row: &pb::Connection| format!("level {}{}", row.level, if row.used_this_session { ", used" } else { "" });
     let pairs: Vec<_> = (relationships.map(|row| (&*row.character, &*row.npc, format!("Trust {}", row.trust))))
-        .chain(connections.map(|row| (&*row.character, &*row.npc, format!("level {}", row.level))))
+        .chain(connections.into_iter().map(|row| (&*row.character, &*row.npc, depth(row))))
         .collect();
     let body = match (pairs.is_empty(), page.is_trust()) {
         (true, _) => {
@@ -147,6 +151,8 @@ pub async fn submit(page: Page, typed: Typed) -> Reply {
 pub async fn odds(page: Page, typed: Typed) -> Reply {
     let (command, npc) = (typed.text("command"), page.state.npcs.iter().find(|npc| npc.id == typed.text("npc")));
     let odds = async {
+        let has_skill = command != "requestInformation" || !typed.text("skill").is_empty();
+        require!(has_skill, MissingField, "name the skill and the DC to see the odds");
         if !command.is_empty() {
             return odds_of(&page, fields::command(command, "", &typed, &page)?, None).await;
         }

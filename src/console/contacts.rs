@@ -51,7 +51,7 @@ pub async fn page(page: Page) -> Reply {
                                 @for character in &state.characters {
                                     @let href = page.href(&format!("/contacts/{}/{}", character.id, npc.id));
                                     @let cell = cells.get(&(&*npc.id, &*character.id));
-                                    td.unmet[cell.is_none()] data-label=(character.name) {
+                                    td.unmet[cell.is_none()].blank[cell.is_none() && !is_gm] data-label=(character.name) {
                                         @if let Some(cell) = cell { a.standing href=(href) { (cell) } }
                                         @else if is_gm { a.standing href=(href) aria-label={ "Introduce " (character.name) " to " (npc.name) } { "+" } }
                                     }

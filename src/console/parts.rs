@@ -29,7 +29,7 @@ pub fn rows(id: &str, title: &str, empty: &str, rows: impl IntoIterator<Item = (
 
 /// A form's button, and the place beside it where a refusal shows.
 pub fn submit(label: &str) -> Markup {
-    html! { div.outcome role="alert" {} div.actions { button.primary { (label) } } }
+    html! { div.submit { div.outcome role="alert" {} div.actions { button.primary { (label) } } } }
 }
 
 /// A link that opens a command's form, with some of its fields filled.

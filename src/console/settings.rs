@@ -72,14 +72,14 @@ fn invitation(page: &Page, token: &pb::Token) -> (Markup, Markup) {
     (what, actions)
 }
 
-/// The script shows an answer with a `#sheet-body` in a dialog, and puts the page's origin before a `data-link`.
+/// The script shows an answer with a `#sheet-body` in a dialog, and makes a `data-link` absolute.
 async fn link_sheet(page: &Page, token_id: String, token: Option<&str>) -> Reply {
     let link = page.call(pb::CreateSignInLinkRequest { campaign: page.id(), token_id }).await?;
     Ok(html! {
         section #sheet-body.card {
             h1 #sheet-title { "Send them this link" }
             p.muted { "It signs one browser in, once, within a week." }
-            div.line { label.field { span { "Link" } input readonly data-link value=(link.path); } button type="button" data-copy { "Copy" } }
+            div.line { label.field { span { "Link" } input readonly data-link value={ (link.public_url) (link.path) }; } button type="button" data-copy { "Copy" } }
             @if let Some(token) = token {
                 details {
                     summary { "For the command line or another frontend" }

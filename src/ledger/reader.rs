@@ -157,6 +157,7 @@ impl Reader {
         Ok((undo, redo.map(|(_, slot)| slot)))
     }
 
+    #[expect(clippy::type_complexity, reason = "closures have no names")]
     pub fn prover(&self) -> Prover<impl Fn(u64) -> Option<Hash>, impl Fn(Range<u64>) -> Result<Vec<Hash>>> {
         let leaves = |range: Range<u64>| {
             let mut hashes = Vec::new();

@@ -20,6 +20,10 @@ pub fn find<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<
 
 /// The known word within two edits of an unknown name.
 pub fn likely<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    // Most names are spelled right, and measuring edits is slow.
+    if known.iter().any(|word| word.eq_ignore_ascii_case(name)) {
+        return None;
+    }
     let name = key(name);
     let near = known.iter().map(|word| (key(word), *word)).filter(|(key, _)| key.len().abs_diff(name.len()) <= 8);
     let (edits, word) = near.map(|(key, word)| (strsim::osa_distance(&name, &key), word)).min()?;

@@ -64,6 +64,7 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
         gate: Gate::new(ledger, admin_token),
         backups,
         scratch: data,
+        public_url: Default::default(),
         stopping: CancellationToken::new(),
     }))
 }
@@ -130,12 +131,14 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
         Some(address) => Some(listen(address).await?),
         None => None,
     };
-    let url = options.url(listener.local_addr()?);
+    let own_url = options.own_url(listener.local_addr()?);
+    let url = options.public_url.clone().map_or(&own_url, |url| app.public_url.get_or_init(|| url)).clone();
     let admin = app.gate.authenticate(&token).await?;
     if options.demo {
         demo::play(&app, &admin).await.context("the sample campaigns could not be played")?;
     }
-    let _beacon = local::Beacon::light(&data, &url);
+    // A certificate is for the public name. Without one, a client on this machine need not go round by the proxy.
+    let _beacon = local::Beacon::light(&data, if tls.is_some() { &url } else { &own_url });
 
     let (reporter, health) = tonic_health::server::health_reporter();
     let site =

@@ -127,14 +127,12 @@ impl ServeOptions {
         Ok(())
     }
 
-    /// The URL that people use, given the address that was bound.
-    pub fn url(&self, mut bound: SocketAddr) -> String {
+    /// The URL on this machine, given the address that was bound.
+    pub fn own_url(&self, mut bound: SocketAddr) -> String {
         if bound.ip().is_unspecified() {
             bound.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        self.public_url
-            .clone()
-            .unwrap_or_else(|| format!("{}://{bound}", if self.tls_cert.is_some() { "https" } else { "http" }))
+        format!("{}://{bound}", if self.tls_cert.is_some() { "https" } else { "http" })
     }
 
     pub fn tls(&self) -> anyhow::Result<Option<TlsAcceptor>> {

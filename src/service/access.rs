@@ -33,11 +33,13 @@ impl Unary for pb::WhoAmIRequest {
 
 impl Unary for pb::CreateSignInLinkRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        if self.token_id.is_empty() {
-            return app.gate.create_link(&pass, None).await;
-        }
-        // A link for someone else is as good as a new token, and takes the same leave.
-        let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::NAME, &self.campaign).await?;
-        app.gate.create_link(&pass, Some(&self.token_id)).await
+        let link = if self.token_id.is_empty() {
+            app.gate.create_link(&pass, None).await?
+        } else {
+            // A link for someone else is as good as a new token, and takes the same leave.
+            let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::NAME, &self.campaign).await?;
+            app.gate.create_link(&pass, Some(&self.token_id)).await?
+        };
+        Ok(pb::CreateSignInLinkResponse { public_url: app.public_url.get().cloned().unwrap_or_default(), ..link })
     }
 }

@@ -27,6 +27,8 @@ pub struct App {
     pub backups: Arc<Backups>,
     /// Where an upload is kept while it is checked.
     pub scratch: PathBuf,
+    /// Set before serving, if the operator named one.
+    pub public_url: std::sync::OnceLock<String>,
     /// Cancelled when the server begins to stop, which ends every stream.
     pub stopping: CancellationToken,
 }

@@ -28,7 +28,8 @@ fn filtered_pages_in_either_direction_equal_filtering_the_whole_log() {
                     rng.random(),
                 );
                 let (about, kind) = (sample.subjects(), sample.body.as_ref().unwrap().name());
-                let options: [(_, &dyn Fn(&pb::Event) -> bool); 6] = [
+                type Fits<'a> = &'a dyn Fn(&pb::Event) -> bool;
+                let options: [(_, Fits); 6] = [
                     (json!({"character": about.character}), &|e| {
                         about.character.is_empty()
                             || [e.subjects().character, e.subjects().second].contains(&about.character)

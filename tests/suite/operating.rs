@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     eventually,
-    server::{ADMIN, Server},
+    server::{ADMIN, Server, succeeded},
     words::number,
 };
 
@@ -89,4 +89,13 @@ fn metrics_take_the_admin_token_and_name_no_campaign_and_json_logs_have_request_
     let lines = Vec::from_iter(server.log().lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
     assert!(lines.iter().any(|line| line["request_id"] == "evening-1" && line["method"] == "LedgerService/Execute"));
     assert!(!server.log().contains(ADMIN) && !server.log().contains(&gm.token));
+}
+
+#[test]
+fn links_name_the_public_address_while_the_local_client_calls_directly() {
+    let server = Server::started(&["--public-url", "https://127.0.0.1:1"]);
+    let run = |line: &str| succeeded(&server.client(line).env_remove("CAMPAIGN_LEDGER_URL").output().unwrap());
+    run("new Proxied --rules trust");
+    assert!(run("console").starts_with("https://127.0.0.1:1/sign-in#"));
+    assert!(run("invite --role viewer --name Screen").contains("CAMPAIGN_LEDGER_URL=https://127.0.0.1:1\n"));
 }

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::support::{eventually, server::Server, table::trust};
 
+type Change<'a> = &'a dyn Fn(&mut Rows);
 type Rows = Vec<(sled::IVec, Entry)>;
 
 /// A campaign whose event 9 is a roll of 4, with a checkpoint that a player kept. The server is stopped.
@@ -59,7 +60,7 @@ fn change_the_die(rows: &mut Rows) {
 #[test]
 fn a_changed_removed_or_reordered_event_fails_verification_at_its_place() {
     let swap = |rows: &mut Rows| (rows[5].1, rows[7].1) = (rows[7].1.clone(), rows[5].1.clone());
-    let changes: [(&dyn Fn(&mut Rows), &str); 3] =
+    let changes: [(Change, &str); 3] =
         [(&change_the_die, "event 8"), (&|rows| drop(rows.remove(5)), "event 7"), (&swap, "event 7")];
     for (change, place) in changes {
         let (mut server, _) = played();
@@ -81,7 +82,7 @@ fn a_thorough_rewrite_fools_the_server_but_not_a_players_checkpoint() {
     };
     let change_a_sealed_event =
         |rows: &mut Rows| rows[2].1.stored.events[0].body.as_mut().unwrap().salt = vec![0; 16].into();
-    let changes: [(&dyn Fn(&mut Rows), Option<&str>); 4] = [
+    let changes: [(Change, Option<&str>); 4] = [
         (&|_| (), None),
         (&change_the_die, Some("rewritten")),
         (&change_a_sealed_event, Some("rewritten")),

@@ -136,7 +136,7 @@ function watch(form) {
 /** Starts what newly placed markup asks for. @param {ParentNode} part @returns {void} */
 function wake(part) {
   for (const form of part.querySelectorAll("form")) if (form.dataset.preview) watch(form);
-  for (const input of part.querySelectorAll("input")) if ("link" in input.dataset) input.value = location.origin + input.value;
+  for (const input of part.querySelectorAll("input")) if ("link" in input.dataset) input.value = new URL(input.value, location.origin).href;
   for (const slot of part.querySelectorAll("[data-load]")) {
     get(slot.getAttribute("data-load") ?? "").then((answer) => answer.text()).then((html) => fill(slot, html), () => fill(slot, refusal("The server did not answer.")));
   }

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     fs::{self, File},
-    io,
+    io::{self, Read, Seek, SeekFrom, Write},
     path::Path,
     sync::atomic::{AtomicU64, Ordering},
 };
@@ -27,12 +27,15 @@ use crate::{
 /// sled counts a page by its size on disk, and holds several times that in memory.
 const CACHE_BYTES: u64 = 8 << 20;
 
+/// sled's unit of allocation in its file.
+const SEGMENT_BYTES: u64 = 512 << 10;
+
 /// The last log number given out. It outlives a reopening, so that a log being imported keeps its number.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
 
 pub struct Db {
     pub sled: sled::Db,
-    /// sled's own file. On Linux its `flush` is not durable, so each write ends with a sync of this.
+    /// sled's own file, opened to append. On Linux its `flush` is not durable, so each write ends with a sync of this.
     file: File,
     pub witness: Witness,
     memory: Mutex<Memory>,
@@ -100,7 +103,7 @@ impl Db {
         files::private_dir(&folder).and_then(|()| sync_all(&folder)).map_err(io)?;
         let witness = Witness::open(&data.join(WITNESS_FILE)).map_err(io)?;
         let sled = sled::Config::new().path(&folder).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()?;
-        let file = files::open_private(&folder.join("db")).map_err(io)?;
+        let file = File::options().read(true).append(true).open(folder.join("db")).map_err(io)?;
         let db = Self { sled, file, witness, memory: Mutex::default() };
         match db.sled.get(keys::FORMAT)? {
             Some(stored) => check_format("the store", u32::from_be_bytes(stored[..].try_into().map_err(damaged)?))?,
@@ -191,6 +194,19 @@ impl Db {
 
     pub fn setting(&self, name: &str) -> Result<Option<String>> {
         self.sled.get(keys::setting(name))?.map(|value| String::from_utf8(value.to_vec()).map_err(damaged)).transpose()
+    }
+
+    /// Keeps an empty segment at the end of the file, as a sync takes half as long when the file has not grown.
+    /// sled takes a segment of zeros for a free one, and an append can't land on anything that it has written.
+    pub fn make_room(&self) -> io::Result<()> {
+        let (mut file, mut header) = (&self.file, [0; 16]);
+        let length = file.metadata()?.len();
+        file.seek(SeekFrom::Start(length.saturating_sub(1) / SEGMENT_BYTES * SEGMENT_BYTES))?;
+        file.read_exact(&mut header)?;
+        if header == [0; 16] {
+            return Ok(());
+        }
+        file.write_all(&vec![0; (length.next_multiple_of(SEGMENT_BYTES) + SEGMENT_BYTES - length) as usize])
     }
 
     pub fn sync(&self) -> io::Result<()> {

@@ -65,6 +65,7 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             tracing::error!(%error, "a write failed; reopening the store");
             shared.close(error.clone());
         }
+        let has_written = !jobs.is_empty();
         let closing = jobs.last().is_some_and(|job| matches!(job.write, Write::Close));
         if closing {
             let _best_effort = shared.with(|db| Ok(db.witness.sync()));
@@ -77,6 +78,7 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
         if closing {
             return;
         }
+        let _only_faster = has_written.then(|| shared.with(|db| Ok(db.make_room())));
     }
 }
 
