@@ -25,8 +25,9 @@ pub struct Entered {
 /// The ids of the characters or NPCs, by their names.
 pub struct Register(HashMap<String, Vec<String>>);
 
+/// The same for two names that look the same, however their accents, widths and apostrophes were typed.
 pub fn name_key(name: &str) -> String {
-    key(name).replace(['’', '‘', 'ʼ'], "'")
+    key(&unicode_normalization::UnicodeNormalization::nfkc(name).collect::<String>()).replace(['’', '‘', 'ʼ'], "'")
 }
 
 impl Register {

@@ -144,3 +144,11 @@ fn a_roster_states_trust_as_it_is_and_revives_nobody() {
     t.then("relationships npc=pike: trust=4");
     assert_eq!(import(&t, file, false).unwrap().changes, [""; 0]);
 }
+
+#[test]
+fn a_name_is_the_same_however_its_accents_are_encoded_and_a_missing_trust_is_pointed_out() {
+    let t = trust().beside("accents", "TRUST", "");
+    let answer = import(&t, "Character,NPC,Trust\nZo\u{eb},Hale,3\nZoe\u{308},Mira,n/a\n", false).unwrap();
+    assert_eq!(t.state().characters.len(), 1);
+    assert!(answer.warnings.iter().any(|warning| warning.starts_with("Row 3 gives no Trust")));
+}

@@ -57,6 +57,9 @@ fn enter_row(clerk: &mut Clerk, (characters, npcs): &mut (Register, Register), r
     }
     let (level, relative) = (row.number(Column::Level), row.number(Column::Relative) == Some(1));
     let Some(held) = connection else {
+        if level.is_none() {
+            clerk.warn(format!("Row {} gives no Level, so {whom} starts at level 1.", row.number));
+        }
         return clerk.send(pb::GrantConnection { character, npc, level: level.unwrap_or(1), relative }).map(drop);
     };
     let differs = |column, held: i32| row.number(column).is_some_and(|given| given != held);
@@ -80,12 +83,13 @@ fn enter_relationship(clerk: &mut Clerk, row: &Row, character: String, npc: Stri
             return Ok(());
         }
         Some(RelationshipStatus::Active | RelationshipStatus::InTrouble) => {}
-        _ => drop(clerk.send(pb::GrantContact {
-            character: character.clone(),
-            npc: npc.clone(),
-            trust: wanted,
-            ..Default::default()
-        })?),
+        _ => {
+            if wanted.is_none() {
+                clerk.warn(format!("Row {} gives no Trust, so the contact starts at the usual one.", row.number));
+            }
+            let (character, npc) = (character.clone(), npc.clone());
+            clerk.send(pb::GrantContact { character, npc, trust: wanted, ..Default::default() })?;
+        }
     }
     // A roster states Trust as it is, so a penalty on new contacts doesn't lower it.
     match wanted.filter(|wanted| now(clerk).is_some_and(|(_, trust)| trust != *wanted)) {

@@ -186,6 +186,7 @@ impl Roster {
         };
         let alike = |a: &Value, b: &Value| match (a, b) {
             (Value::List(a), Value::List(b)) => a.iter().map(|item| key(item)).eq(b.iter().map(|item| key(item))),
+            (Value::Text(a), Value::Text(b)) => name_key(a) == name_key(b),
             _ => a == b,
         };
         let (mut said, mut first_rows) = (BTreeMap::new(), BTreeMap::new());
