@@ -1,5 +1,6 @@
 // @ts-check
 // The server renders everything. This sends forms without leaving the page, and keeps the page current.
+// biome-ignore lint/suspicious/noRedundantUseStrict: this is loaded as a classic script.
 "use strict";
 
 const root = document.documentElement;
@@ -149,7 +150,7 @@ function swap(region, fresh) {
   const opened = [...region.querySelectorAll("details")].map((details) => details.open);
   const place = focused ? [...region.querySelectorAll(controls)].indexOf(focused) : -1;
   region.replaceWith(fresh);
-  fresh.querySelectorAll("details").forEach((details, at) => (details.open ||= opened[at] ?? false));
+  for (const [at, details] of fresh.querySelectorAll("details").entries()) details.open ||= opened[at] ?? false;
   wake(fresh);
   if (!focused) return;
   const all = [...fresh.querySelectorAll(controls)];
@@ -220,7 +221,8 @@ document.addEventListener("click", async (event) => {
   if (target.id === "toast") target.replaceChildren();
   if ("theme" in target.dataset) {
     const isDark = root.dataset.scheme ? root.dataset.scheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    localStorage.setItem("scheme", (root.dataset.scheme = isDark ? "light" : "dark"));
+    root.dataset.scheme = isDark ? "light" : "dark";
+    localStorage.setItem("scheme", root.dataset.scheme);
   }
   if ("copy" in target.dataset) {
     const input = target.parentElement?.querySelector("input");
