@@ -90,7 +90,7 @@ pub async fn measure() {
     preview(&server, &mut link, &mut players[0]).await;
     console(&server).await;
 
-    server.restart("TERM");
+    server.restart("TERM").await;
     row("start-up after writing those events", ms(server.start_up));
     for (signal, what) in [("TERM", "first GetState after a restart"), ("KILL", "first GetState after kill -9")] {
         compare(what, 5, async |which| {
@@ -98,7 +98,7 @@ pub async fn measure() {
             for _ in 0..rand::random_range(100..1_000) {
                 players[which].over_grpc(&mut link).await;
             }
-            server.restart(signal);
+            server.restart(signal).await;
             timed(Grpc::new(&server.address).await.call(state(which, 0))).await
         })
         .await;

@@ -42,9 +42,12 @@ impl Server {
         Self { folder, address, start_up, process }
     }
 
-    pub fn restart(&mut self, signal: &str) {
+    pub async fn restart(&mut self, signal: &str) {
         Command::new("sh").args(["-c", &format!("kill -{signal} {}", self.process.id())]).status().expect("a shell");
-        self.process.wait().expect("a child");
+        // The open links must go on answering, or a clean stop waits for them.
+        while self.process.try_wait().expect("a child").is_none() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
         (self.process, self.address, self.start_up) = spawn(self.folder.path());
     }
 

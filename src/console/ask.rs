@@ -40,20 +40,15 @@ pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
     let (agenda, state) = (Agenda::of(&page.state), &page.state);
     let relationships = state.relationships.iter().filter(|row| row.status() == RelationshipStatus::Active);
-    let mut connections: Vec<_> =
-        state.connections.iter().filter(|row| row.status() == ConnectionStatus::Active).collect();
-    connections.sort_by_key(|row| !row.usable);
-    let depth =
-        |row: &pb::Connection| format!("level {}{}", row.level, if row.used_this_session { ", used" } else { "" });
-    let pairs: Vec<_> = (relationships.map(|row| (&*row.character, &*row.npc, format!("Trust {}", row.trust))))
-        .chain(connections.into_iter().map(|row| (&*row.character, &*row.npc, depth(row))))
-        .collect();
-    let body = match (pairs.is_empty(), page.is_trust()) {
-        (true, _) => {
+    let pairs: Vec<_> = relationships.map(|row| (&*row.character, &*row.npc, format!("Trust {}", row.trust))).collect();
+    let has_contacts =
+        !pairs.is_empty() || state.connections.iter().any(|row| row.status() == ConnectionStatus::Active);
+    let body = match (has_contacts, page.is_trust()) {
+        (false, _) => {
             html! { section.card { p { "Nobody has an active contact yet. " a href=(page.href("/contacts")) { "Go to Contacts" } " to make one." } } }
         }
         (_, true) => task_form(&page, pair_select(&page, &agenda, pairs))?,
-        _ => points_forms(&page, &pair_select(&page, &agenda, pairs))?,
+        _ => points_forms(&page, &agenda)?,
     };
     Ok(layout::campaign(
         &page,
@@ -91,9 +86,20 @@ fn task_form(page: &Page, pair: Markup) -> Result<Markup> {
     })
 }
 
-fn points_forms(page: &Page, pair: &Markup) -> Result<Markup> {
+fn points_forms(page: &Page, agenda: &Agenda) -> Result<Markup> {
     let values = Map::new().into();
-    let card = |command: &str, title: &str| -> Result<Markup> {
+    let card = |command: &str, title: &str, level: i32| -> Result<Markup> {
+        let is_able = |row: &&pb::Connection| {
+            row.status() == ConnectionStatus::Active && row.level >= level && !row.used_this_session
+        };
+        let able = page.state.connections.iter().filter(is_able);
+        let pairs: Vec<_> = able.map(|row| (&*row.character, &*row.npc, format!("level {}", row.level))).collect();
+        if pairs.is_empty() {
+            return Ok(
+                html! { section.card { h2 { (title) } p.muted { "No contact of level " (level) " or more is unused this session." } } },
+            );
+        }
+        let pair = pair_select(page, agenda, pairs);
         let (message, has_odds) = (fields::command_message(command)?, WITH_ODDS.contains(&command));
         let form = Form { page, id: command, prefix: "", values: &values, without: &["character", "npc"] };
         Ok(html! {
@@ -110,8 +116,8 @@ fn points_forms(page: &Page, pair: &Markup) -> Result<Markup> {
     Ok(html! {
         @if !page.state.session_open { p.banner { span { "Contacts are used during a play session." } } }
         div.columns {
-            (card("requestInformation", "Information")?)
-            div.stack { (card("requestService", "A service")?) (card("declareActivation", "Field assistance")?) }
+            (card("requestInformation", "Information", 1)?)
+            div.stack { (card("requestService", "A service", 2)?) (card("declareActivation", "Field assistance", 3)?) }
         }
     })
 }

@@ -41,6 +41,8 @@ pub struct Campaign {
     head: watch::Sender<u64>,
     /// In Unix seconds; 0 when it is not in memory.
     last_used: AtomicU64,
+    /// As of its last use.
+    weight: AtomicU64,
 }
 
 #[derive(Default)]
@@ -63,7 +65,8 @@ fn crowded() -> Error {
 impl Campaign {
     pub(super) fn new(listing: Listing, store: Arc<Store>, history: History) -> Self {
         let head = watch::Sender::new(listing.campaign.sequence);
-        Self { listing, store, history, desk: Default::default(), queue: Mutex::default(), head, last_used: 0.into() }
+        let (desk, queue, last_used, weight) = Default::default();
+        Self { listing, store, history, desk, queue, head, last_used, weight }
     }
 
     /// Changes when there is more of the log to read. On a shared store it may lag a little.
@@ -104,6 +107,7 @@ impl Campaign {
         if !self.store.is_shared()
             && let Some(desk) = slot.take()
         {
+            self.weight.store(desk.weight(), Ordering::Relaxed);
             return Ok(desk);
         }
         let (head, history) = (self.store.head(self.listing.number).await?, self.history.clone());
@@ -119,6 +123,7 @@ impl Campaign {
             }
             None => blocking(move || Desk::load(history, head).map(Box::new)).await?,
         };
+        self.weight.store(desk.weight(), Ordering::Relaxed);
         self.announce(head);
         Ok(desk)
     }
@@ -223,6 +228,10 @@ impl Campaign {
     /// When it was last used, if it is in memory.
     pub(super) fn loaded_since(&self) -> Option<u64> {
         Some(self.last_used.load(Ordering::Relaxed)).filter(|time| *time > 0)
+    }
+
+    pub(super) fn weight(&self) -> u64 {
+        self.weight.load(Ordering::Relaxed)
     }
 
     /// Saves the campaign's snapshot and takes it out of memory.

@@ -116,6 +116,11 @@ impl Desk {
         Err(damaged(checked + 1, "the log differs from the one that was read before"))
     }
 
+    /// Roughly the KiB that it takes in memory: one for each row of the game, and a little for each request.
+    pub fn weight(&self) -> u64 {
+        32 + self.book.game.rows() as u64 + self.book.head().min(2 * REMEMBERED_REQUESTS as u64) / 48
+    }
+
     /// Where the answer to an earlier request begins.
     pub fn find_request(&self, key: u64) -> Option<u64> {
         let staged = || self.staged_requests.iter().find(|(staged, _)| *staged == key).map(|(_, opening)| *opening);

@@ -44,7 +44,9 @@ use crate::{
 
 pub const SIGNING_KEYS: &str = "signing-keys";
 const IDLE_SECONDS: u64 = 300;
-const MOST_LOADED: usize = 256;
+/// The weight of the campaigns that may stay in memory, and how many stay whatever they weigh.
+const ROOM: (u64, usize) = (48 << 10, 64);
+const EVICT_EVERY: Duration = Duration::from_millis(50);
 /// How often a node asks a shared store what the others have written.
 const PULSE: Duration = Duration::from_millis(100);
 /// An import is written in batches of this many entries, or about this many bytes.
@@ -166,24 +168,29 @@ impl Ledger {
         self.campaigns.read().values().cloned().collect()
     }
 
-    /// Takes idle campaigns out of memory, and the least recently used ones past the most that may be there.
+    /// Takes idle campaigns out of memory, and the least recently used ones that there is no room for.
     pub async fn evict(&self, idle_seconds: u64) {
         let mut loaded: Vec<_> =
             self.known().into_iter().filter_map(|campaign| Some((campaign.loaded_since()?, campaign))).collect();
         loaded.sort_by_key(|(used, _)| std::cmp::Reverse(*used));
         let now = pb::now().seconds as u64;
-        let kept = loaded.iter().take(MOST_LOADED).take_while(|(used, _)| used + idle_seconds > now).count();
-        METRICS.loaded_campaigns.set(kept as i64);
-        for (_, campaign) in &loaded[kept..] {
-            campaign.unload().await;
+        let (mut kept, mut weight) = (0, 0);
+        for (used, campaign) in &loaded {
+            weight += campaign.weight();
+            if used + idle_seconds <= now || (weight > ROOM.0 && kept >= ROOM.1) {
+                break;
+            }
+            kept += 1;
         }
+        METRICS.loaded_campaigns.set(kept as i64);
+        futures_util::future::join_all(loaded[kept..].iter().map(|(_, campaign)| campaign.unload())).await;
     }
 
     /// Keeps house until it is dropped.
     pub async fn tend(&self) {
         let evicting = async {
             loop {
-                tokio::time::sleep(Duration::from_millis(500)).await;
+                tokio::time::sleep(EVICT_EVERY).await;
                 self.evict(IDLE_SECONDS).await;
             }
         };

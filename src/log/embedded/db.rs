@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// sled counts a page by its size on disk, and holds several times that in memory.
-const CACHE_BYTES: u64 = 8 << 20;
+const CACHE_BYTES: u64 = 6 << 20;
 
 /// sled's unit of allocation in its file.
 const SEGMENT_BYTES: u64 = 512 << 10;

@@ -26,6 +26,8 @@ use crate::{
 
 /// sled's memory grows quickly with the size of a batch.
 const BATCH_ENTRIES: usize = 256;
+/// A write costs about the same however much it holds. After one for this many campaigns, the next waits for company.
+const BUSY: (usize, Duration) = (12, Duration::from_micros(700));
 const REOPEN_EVERY: Duration = Duration::from_millis(250);
 
 pub enum Write {
@@ -65,7 +67,7 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             tracing::error!(%error, "a write failed; reopening the store");
             shared.close(error.clone());
         }
-        let has_written = !jobs.is_empty();
+        let written = jobs.len();
         let closing = jobs.last().is_some_and(|job| matches!(job.write, Write::Close));
         if closing {
             let _best_effort = shared.with(|db| Ok(db.witness.sync()));
@@ -78,7 +80,10 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
         if closing {
             return;
         }
-        let _only_faster = has_written.then(|| shared.with(|db| Ok(db.make_room())));
+        let _only_faster = (written > 0).then(|| shared.with(|db| Ok(db.make_room())));
+        if (BUSY.0..BATCH_ENTRIES).contains(&written) {
+            std::thread::sleep(BUSY.1);
+        }
     }
 }
 
