@@ -73,7 +73,7 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
 #[test]
 fn sled_keeps_the_contract() {
     let folder = tempfile::tempdir().unwrap();
-    wait(keeps_the_contract(async || Store::Embedded(Embedded::open(folder.path()).unwrap())));
+    wait(keeps_the_contract(async || Store::Embedded(crate::support::once_unlocked(|| Embedded::open(folder.path())))));
 }
 
 #[test]

@@ -40,6 +40,16 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// Opens a store again. A child that another test is starting holds this process's file locks for a moment.
+pub fn once_unlocked<T, E: std::fmt::Display>(open: impl Fn() -> Result<T, E>) -> T {
+    let mut opened = None;
+    eventually("the store opens", || {
+        opened = open().inspect_err(|error| println!("{error}")).ok();
+        opened.is_some()
+    });
+    opened.unwrap()
+}
+
 pub fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {

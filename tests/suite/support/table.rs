@@ -28,8 +28,8 @@ pub struct Table {
 }
 
 pub fn open(folder: &Path) -> (Arc<App>, Caller) {
-    let app =
-        wait(server::open(&StoreOptions { data_dir: Some(folder.into()), ..Default::default() }, "admin")).unwrap();
+    let options = StoreOptions { data_dir: Some(folder.into()), ..Default::default() };
+    let app = super::once_unlocked(|| wait(server::open(&options, "admin")));
     let admin = wait(app.gate.authenticate("admin")).unwrap();
     (app, admin)
 }
