@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import uuid
+from typing import cast
 from urllib.parse import urlsplit
 
 import grpc
@@ -43,7 +44,7 @@ def execute(ledger: LedgerServiceStub, request: ExecuteRequest, token: str) -> E
 
 def reason_of(error: grpc.RpcError) -> str:
     """The refusal's stable name, which is what a program should branch on."""
-    status, info = rpc_status.from_call(error), ErrorInfo()
+    status, info = rpc_status.from_call(cast(grpc.Call, error)), ErrorInfo()
     if status is not None and any(detail.Unpack(info) for detail in status.details):
         return str(info.reason)
     return str(error.code().name)
