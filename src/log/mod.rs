@@ -15,25 +15,31 @@ use crate::{
     require,
 };
 
-/// The version of all stored data: the stores' layouts, entries, credentials and archives.
+/// The version of entries, credentials, archives and PostgreSQL's tables.
 pub const FORMAT: u32 = 1;
 
 /// A read stops at the first entry that brings it past this.
 const READ_BYTES: usize = 256 << 10;
 
 pub fn check_format(what: &str, format: u32) -> Result {
+    check_format_up_to(FORMAT, what, format)
+}
+
+fn check_format_up_to(newest: u32, what: &str, format: u32) -> Result {
     require!(
-        format <= FORMAT,
+        format <= newest,
         NewerFormat,
-        "{what} has format {format}, and this release reads up to {FORMAT}; upgrade campaign-ledger"
+        "{what} has format {format}, and this release reads up to {newest}; upgrade campaign-ledger"
     );
     Ok(())
 }
 
 /// The bytes of one entry, and the sequence of its last event.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq, prost::Message)]
 pub struct Run {
+    #[prost(uint64, tag = "1")]
     pub last: u64,
+    #[prost(bytes = "bytes", tag = "2")]
     pub bytes: Bytes,
 }
 
@@ -50,11 +56,12 @@ pub enum Store {
     Postgres(Postgres),
 }
 
+/// PostgreSQL's futures are large. Boxed, they don't set the size of every call's.
 macro_rules! either {
     ($store:expr, $name:ident => $call:expr) => {
         match $store {
-            Store::Embedded($name) => $call,
-            Store::Postgres($name) => $call,
+            Store::Embedded($name) => $call.await,
+            Store::Postgres($name) => Box::pin($call).await,
         }
     };
 }
@@ -67,73 +74,76 @@ impl Store {
 
     /// Every published campaign, by id, with its head.
     pub async fn list(&self) -> Result<Vec<Listing>> {
-        either!(self, store => store.list().await)
+        either!(self, store => store.list())
     }
 
     pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
-        either!(self, store => store.find(id).await)
+        either!(self, store => store.find(id))
     }
 
     /// Starts an empty log, which nobody sees until it is published.
     pub async fn reserve(&self) -> Result<u64> {
-        either!(self, store => store.reserve().await)
+        either!(self, store => store.reserve())
     }
 
     /// Gives a log its name. False if the id is taken.
     pub async fn publish(&self, number: u64, campaign: pb::Campaign) -> Result<bool> {
-        either!(self, store => store.publish(number, campaign).await)
+        either!(self, store => store.publish(number, campaign))
     }
 
     /// Removes a log, unless it was published.
     pub async fn discard(&self, number: u64) -> Result {
-        either!(self, store => store.discard(number).await)
+        either!(self, store => store.discard(number))
     }
 
     /// The last durable sequence.
     pub async fn head(&self, number: u64) -> Result<u64> {
-        either!(self, store => store.head(number).await)
+        either!(self, store => store.head(number))
     }
 
     /// Appends all of the runs or none. False if the head is no longer `after`.
     pub async fn append(&self, number: u64, after: u64, runs: Vec<Run>) -> Result<bool> {
-        either!(self, store => store.append(number, after, runs).await)
+        either!(self, store => store.append(number, after, runs))
     }
 
     /// The first runs that overlap `from..=to`, in order. `to` must not pass the head. It blocks.
     pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<Run>> {
-        either!(self, store => store.read(number, from, to))
+        match self {
+            Self::Embedded(store) => store.read(number, from, to),
+            Self::Postgres(store) => store.read(number, from, to),
+        }
     }
 
     pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
-        either!(self, store => store.credential(id).await)
+        either!(self, store => store.credential(id))
     }
 
     pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
-        either!(self, store => store.credentials(campaign).await)
+        either!(self, store => store.credentials(campaign))
     }
 
     /// Adds a credential, unless one has its id.
     pub async fn add_credential(&self, credential: Credential) -> Result {
-        either!(self, store => store.add_credential(credential).await)
+        either!(self, store => store.add_credential(credential))
     }
 
     /// True for the one call that revoked it.
     pub async fn revoke(&self, id: &str) -> Result<bool> {
-        either!(self, store => store.revoke(id).await)
+        either!(self, store => store.revoke(id))
     }
 
     /// A value that is set once: the stored one, or else `first`.
     pub async fn setting(&self, name: &str, first: String) -> Result<String> {
-        either!(self, store => store.setting(name, first).await)
+        either!(self, store => store.setting(name, first))
     }
 
     pub async fn check_ready(&self) -> Result {
-        either!(self, store => store.check_ready().await)
+        either!(self, store => store.check_ready())
     }
 
     /// Finishes the writes that are waiting, and lets go of the files or connections.
     pub async fn close(&self) {
-        either!(self, store => store.close().await);
+        either!(self, store => store.close());
     }
 }
 

@@ -2,16 +2,18 @@
 
 use campaign_ledger::{
     ledger::{Entry, ROOT_BYTES},
+    log::Embedded,
     pb,
     proof::{Frontier, Hash, check_tree},
 };
 use prost::Message;
 use serde_json::json;
 
-use crate::support::{eventually, server::Server, table::trust};
+use crate::support::{eventually, once_unlocked, server::Server, table::trust, wait};
 
 type Change<'a> = &'a dyn Fn(&mut Rows);
-type Rows = Vec<(sled::IVec, Entry)>;
+/// Each entry, and the sequence that it is stored under.
+type Rows = Vec<(u64, Entry)>;
 
 /// A campaign whose event 9 is a roll of 4, with a checkpoint that a player kept. The server is stopped.
 fn played() -> (Server, String) {
@@ -32,17 +34,20 @@ fn played() -> (Server, String) {
 }
 
 fn tamper(server: &Server, change: impl FnOnce(&mut Rows)) {
+    let store = once_unlocked(|| Embedded::open(&server.data()));
+    let runs = store.read(1, 1, wait(store.head(1)).unwrap()).unwrap();
+    wait(store.close());
+    let mut rows = Rows::from_iter(runs.into_iter().map(|run| (run.last, Entry::decode(run.bytes, 1).unwrap())));
+    change(&mut rows);
+
     let mut opened = None;
     eventually("sled's lock is free", || sled::open(server.data().join("store")).map(|db| opened = Some(db)).is_ok());
     let db = opened.unwrap();
-    let mut rows: Rows = db
-        .scan_prefix("l")
-        .map(Result::unwrap)
-        .map(|(key, value)| (key, Entry::decode(value.to_vec().into(), 1).unwrap()))
-        .collect();
-    rows.iter().for_each(|(key, _)| drop(db.remove(key).unwrap()));
-    change(&mut rows);
-    rows.iter().for_each(|(key, entry)| drop(db.insert(key, &entry.to_run().bytes[..]).unwrap()));
+    db.scan_prefix("l").keys().for_each(|key| drop(db.remove(key.unwrap()).unwrap()));
+    for (last, entry) in rows {
+        let key = [&b"l"[..], &1u64.to_be_bytes(), &last.to_be_bytes(), &[0; 4]].concat();
+        db.insert(key, &entry.to_run().bytes[..]).unwrap();
+    }
     db.flush().unwrap();
 }
 

@@ -1,28 +1,40 @@
 //! The keys of sled's one tree. Numbers are big-endian, so keys sort as they do.
 
 pub const FORMAT: &[u8] = b"format";
+/// The count of durable writes up to the last checkpoint, and the salt of the journal's frames since.
+pub const CHECKPOINT: &[u8] = b"j";
 pub const LISTINGS: &[u8] = b"c";
 pub const LOGS: &[u8] = b"l";
 pub const CREDENTIALS: &[u8] = b"t";
+pub const UNFINISHED: &[u8] = b"u";
 
-/// sled moves a page past about 128 KiB to a file that it never syncs. Values this small keep its pages below that.
-pub const CHUNK_BYTES: usize = 4_000;
+/// In place of a piece's number: the value holds several whole entries.
+pub const PACK: u32 = u32::MAX;
 
 pub fn listing(number: u64) -> Vec<u8> {
     [LISTINGS, &number.to_be_bytes()].concat()
 }
 
-/// One piece of an entry. A piece shorter than [`CHUNK_BYTES`] is the entry's last.
-pub fn chunk(number: u64, last: u64, piece: u32) -> Vec<u8> {
+/// One piece of the entry that ends at `last`, or a pack that ends there.
+pub fn piece(number: u64, last: u64, piece: u32) -> Vec<u8> {
     [LOGS, &number.to_be_bytes(), &last.to_be_bytes(), &piece.to_be_bytes()].concat()
+}
+
+pub fn is_pack(key: &[u8]) -> bool {
+    key.ends_with(&PACK.to_be_bytes())
 }
 
 /// The whole of a log, from an entry on.
 pub fn log_from(number: u64, sequence: u64) -> std::ops::Range<Vec<u8>> {
-    chunk(number, sequence, 0)..chunk(number + 1, 0, 0)
+    piece(number, sequence, 0)..piece(number + 1, 0, 0)
 }
 
-/// Credentials are a journal: a later place replaces an earlier one with the same id.
+/// While this is stored, what the log has past `head` is only part of an append.
+pub fn unfinished(number: u64, head: u64) -> Vec<u8> {
+    [UNFINISHED, &number.to_be_bytes(), &head.to_be_bytes()].concat()
+}
+
+/// Credentials are a list of changes: a later place replaces an earlier one with the same id.
 pub fn credential(place: u64) -> Vec<u8> {
     [CREDENTIALS, &place.to_be_bytes()].concat()
 }

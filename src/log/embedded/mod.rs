@@ -1,13 +1,18 @@
-//! The default store: sled, in the data folder, written by one thread.
+//! The default store: sled and a write-ahead journal, in the data folder, written by one thread.
 
+mod batch;
 mod db;
+mod failure;
+mod journal;
 mod keys;
+mod tree;
+mod values;
 mod witness;
 mod writer;
 
 use std::{
     fs::File,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, mpsc},
 };
 
@@ -15,8 +20,12 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::oneshot;
 
 use self::{
+    batch::Write,
     db::Db,
-    writer::{Job, Write},
+    failure::{guarded, stopped},
+    journal::Append,
+    tree::Folder,
+    writer::Job,
 };
 use super::{Listing, Run};
 use crate::{
@@ -36,25 +45,47 @@ pub struct Embedded {
 }
 
 struct Shared {
-    folder: PathBuf,
+    folder: Arc<Folder>,
     /// After a failed write, the reason, until the writer has opened sled again.
     db: RwLock<Result<Db>>,
 }
 
 impl Shared {
     fn with<T>(&self, read: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        db::guarded(|| read(self.db.read().as_ref().map_err(Clone::clone)?))
+        guarded(|| read(self.db.read().as_ref().map_err(Clone::clone)?))
     }
 
     /// Closes sled. Until it is opened again, every call gets this error.
     fn close(&self, error: Error) {
         let old = std::mem::replace(&mut *self.db.write(), Err(error));
-        let _closed_all_the_same = db::guarded(|| old.map(drop));
+        let _closed_all_the_same = guarded(|| old.map(drop));
     }
 }
 
-fn stopped() -> Error {
-    refusal!(Stopping, "the server is stopping; retry with the same requestId")
+async fn send(jobs: &mpsc::Sender<Job>, write: Write) -> Result<bool> {
+    let (reply, answer) = oneshot::channel();
+    jobs.send(Job { write, reply }).map_err(|_| stopped())?;
+    answer.await.map_err(|_| stopped())?
+}
+
+/// Writes a large append a batch at a time, so that it holds up no other log and takes little of sled's memory.
+async fn send_in_parts(jobs: mpsc::Sender<Job>, Append { number, mut after, runs }: Append) -> Result<bool> {
+    let mut runs = runs.into_iter();
+    while runs.len() > 0 {
+        let count = first_part(runs.as_slice());
+        let append = Append { number, after, runs: runs.by_ref().take(count).collect() };
+        after = append.head();
+        if !send(&jobs, Write::Part { append, is_last: runs.len() == 0 }).await? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// How many runs go in one batch.
+fn first_part(runs: &[Run]) -> usize {
+    let sizes = runs.iter().scan(0, |total, run| Some(std::mem::replace(total, *total + run.bytes.len())));
+    sizes.take_while(|before| *before < journal::BYTES).count()
 }
 
 impl Embedded {
@@ -76,7 +107,9 @@ impl Embedded {
     /// Opens the store in a data folder, or makes one there. It blocks.
     pub fn open(folder: &Path) -> Result<Self> {
         let lock = Self::lock(folder)?;
-        let shared = Arc::new(Shared { folder: folder.to_owned(), db: RwLock::new(Ok(Db::open(folder)?)) });
+        let folder = Folder::new(folder.join(STORE_FOLDER));
+        let db = guarded(|| Db::open(&folder).and_then(|db| db.remove_unpublished().map(|()| db)))?;
+        let shared = Arc::new(Shared { folder, db: RwLock::new(Ok(db)) });
         let (jobs, queue) = mpsc::channel();
         let writer = shared.clone();
         let thread = std::thread::Builder::new().name("log-writer".into()).spawn(move || writer::run(&writer, &queue));
@@ -85,9 +118,7 @@ impl Embedded {
     }
 
     async fn write(&self, write: Write) -> Result<bool> {
-        let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job { write, reply }).map_err(|_| stopped())?;
-        answer.await.map_err(|_| stopped())?
+        send(&self.jobs, write).await
     }
 
     async fn look<T: Send + 'static>(&self, read: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
@@ -134,7 +165,12 @@ impl Embedded {
     }
 
     pub async fn append(&self, number: u64, after: u64, runs: Vec<Run>) -> Result<bool> {
-        self.write(Write::Append { number, after, runs }).await
+        let append = Append { number, after, runs };
+        if first_part(&append.runs) == append.runs.len() {
+            return self.write(Write::Append(append)).await;
+        }
+        // In a task of its own, so that a caller who leaves can't abandon it halfway.
+        tokio::spawn(send_in_parts(self.jobs.clone(), append)).await?
     }
 
     pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<Run>> {

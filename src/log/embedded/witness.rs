@@ -1,7 +1,7 @@
-//! A small file outside sled that says how far each log has been acknowledged.
+//! A small file outside the store that says how much has been acknowledged.
 //!
-//! A damaged sled can open with less than it had, and say nothing. This file is written after each sync, so it is
-//! never ahead of a sound store, and a store that is behind it is refused.
+//! A damaged sled or journal can open with less than it had, and say nothing. This file is written after each sync, so
+//! it is never ahead of a sound store, and a store that is behind it is refused.
 
 use std::{
     fs::File,
@@ -14,18 +14,18 @@ use crate::files;
 /// One eight-byte number in the file.
 #[derive(Clone, Copy)]
 pub enum Slot {
-    /// The log that was written last.
-    Latest,
-    /// The length of the credentials' journal.
+    /// The count of durable writes.
+    Writes,
+    /// The count of changes to credentials.
     Credentials,
-    /// The head of a published log. Logs count from 1.
+    /// The head of a published log in sled, without what the journal adds. Logs count from 1.
     Head(u64),
 }
 
 impl Slot {
     fn place(self) -> usize {
         match self {
-            Self::Latest => 0,
+            Self::Writes => 0,
             Self::Credentials => 1,
             Self::Head(number) => (number as usize).saturating_add(1),
         }

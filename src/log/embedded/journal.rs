@@ -1,0 +1,130 @@
+//! The write-ahead file. An append is durable after one write and one sync here, and reaches sled later, in bulk.
+//!
+//! The file is filled from its start again after each checkpoint. A frame's checksum covers a random salt that sled
+//! keeps, so what is left of earlier frames, or text in them that poses as a frame, is never read as one.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::Path,
+};
+
+use bytes::{Buf, Bytes};
+use prost::Message;
+
+use crate::{files, log::Run};
+
+/// It bounds the memory for appends that sled doesn't have yet, the pause of a checkpoint, and the work of a start.
+pub const BYTES: usize = 1 << 20;
+/// A frame's length and its checksum.
+const HEADER_BYTES: usize = 8;
+const PAGE_BYTES: usize = 4 << 10;
+
+#[derive(Clone, Message)]
+pub struct Append {
+    #[prost(uint64, tag = "1")]
+    pub number: u64,
+    /// The head that the runs follow.
+    #[prost(uint64, tag = "2")]
+    pub after: u64,
+    #[prost(message, repeated, tag = "3")]
+    pub runs: Vec<Run>,
+}
+
+impl Append {
+    pub fn head(&self) -> u64 {
+        self.runs.last().map_or(self.after, |run| run.last)
+    }
+}
+
+/// One durable write.
+#[derive(Message)]
+pub struct Frame {
+    #[prost(message, repeated, tag = "1")]
+    pub appends: Vec<Append>,
+}
+
+pub struct Journal {
+    file: File,
+    salt: u64,
+    used: usize,
+    buffer: Vec<u8>,
+}
+
+fn checksum(salt: u64, payload: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&salt.to_be_bytes());
+    hasher.update(payload);
+    hasher.finalize()
+}
+
+fn next_frame(rest: &mut Bytes, salt: u64) -> Option<Frame> {
+    let (length, sum) = (rest.try_get_u32().ok()? as usize, rest.try_get_u32().ok()?);
+    let payload = (length <= rest.len()).then(|| rest.split_to(length))?;
+    (checksum(salt, &payload) == sum).then(|| Frame::decode(payload).ok())?
+}
+
+impl Journal {
+    /// Gives the frames that were written with this salt. It takes no more until [`Self::restart`].
+    pub fn open(path: &Path, salt: u64) -> io::Result<(Self, Vec<Frame>)> {
+        let (mut file, mut bytes) = (files::open_private(path)?, Vec::new());
+        file.read_to_end(&mut bytes)?;
+        // A sync is quickest when the file has not grown.
+        for _ in (bytes.len()..BYTES).step_by(PAGE_BYTES) {
+            file.write_all(&[0; PAGE_BYTES])?;
+        }
+        let mut rest = Bytes::from(bytes);
+        let frames = std::iter::from_fn(|| next_frame(&mut rest, salt)).collect();
+        Ok((Self { file, salt, used: BYTES, buffer: Vec::new() }, frames))
+    }
+
+    /// Makes a frame durable. False, with nothing written, if there is no room for it.
+    pub fn write(&mut self, frame: &Frame) -> io::Result<bool> {
+        let length = frame.encoded_len();
+        if self.used + HEADER_BYTES + length > BYTES {
+            return Ok(false);
+        }
+        self.buffer.resize(HEADER_BYTES, 0);
+        frame.encode_raw(&mut self.buffer);
+        let (header, payload) = self.buffer.split_at_mut(HEADER_BYTES);
+        header.copy_from_slice([length as u32, checksum(self.salt, payload)].map(u32::to_be_bytes).as_flattened());
+        self.file.write_all(&self.buffer)?;
+        self.used += self.buffer.len();
+        self.file.sync_data().map(|()| true)
+    }
+
+    /// Starts from the top, once sled has all the frames and the new salt on disk.
+    pub fn restart(&mut self, salt: u64) -> io::Result<()> {
+        (self.salt, self.used) = (salt, 0);
+        self.file.seek(SeekFrom::Start(0)).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(number: u64, bytes: &[u8]) -> Frame {
+        Frame { appends: vec![Append { number, after: 0, runs: vec![Run { last: 1, bytes: bytes.to_vec().into() }] }] }
+    }
+
+    fn numbers(path: &Path, salt: u64) -> Vec<u64> {
+        Journal::open(path, salt).unwrap().1.iter().map(|frame| frame.appends[0].number).collect()
+    }
+
+    #[test]
+    fn only_whole_frames_of_the_current_salt_are_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut journal = Journal::open(file.path(), 0).unwrap().0;
+        journal.restart(1).unwrap();
+        assert!((1..=3).all(|number| journal.write(&frame(number, b"same size")).unwrap()));
+        assert!(!journal.write(&frame(4, &vec![0; BYTES])).unwrap());
+        assert_eq!((numbers(file.path(), 1), numbers(file.path(), 2)), (vec![1, 2, 3], vec![]));
+
+        journal.restart(2).unwrap();
+        assert!((5..=6).all(|number| journal.write(&frame(number, b"same size")).unwrap()));
+        assert_eq!(numbers(file.path(), 2), [5, 6]);
+        file.as_file().set_len(journal.used as u64 - 1).unwrap();
+        assert_eq!(numbers(file.path(), 2), [5]);
+    }
+}

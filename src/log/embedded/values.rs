@@ -1,0 +1,75 @@
+//! How a log's entries lie in sled: small ones packed together, and a large one cut into pieces.
+
+use bytes::{Bytes, BytesMut};
+use prost::Message;
+
+use super::{failure::damaged, keys};
+use crate::{
+    error::Result,
+    log::{READ_BYTES, Run},
+};
+
+/// sled moves a page past about 128 KiB to a file that it never syncs. Values this small keep its pages below that.
+const VALUE_BYTES: usize = 4_000;
+/// The most that a pack adds to an entry.
+const PACKING_BYTES: usize = 20;
+
+#[derive(Message)]
+struct Pack {
+    #[prost(message, repeated, tag = "1")]
+    runs: Vec<Run>,
+}
+
+/// Adds consecutive entries of one log to a batch.
+pub fn put(batch: &mut sled::Batch, number: u64, mut runs: &[Run]) {
+    while let [first, ..] = runs {
+        let mut size = 0;
+        let fits = |run: &&Run| {
+            size += run.bytes.len() + PACKING_BYTES;
+            size <= VALUE_BYTES
+        };
+        let (taken, rest) = runs.split_at(runs.iter().take_while(fits).count().max(1));
+        if let [_, .., last] = taken {
+            batch.insert(keys::piece(number, last.last, keys::PACK), Pack { runs: taken.to_vec() }.encode_to_vec());
+        } else {
+            // The last piece is the one that is short, even if that leaves it empty.
+            for (piece, start) in (0..).zip((0..=first.bytes.len()).step_by(VALUE_BYTES)) {
+                let end = first.bytes.len().min(start + VALUE_BYTES);
+                batch.insert(keys::piece(number, first.last, piece), &first.bytes[start..end]);
+            }
+        }
+        runs = rest;
+    }
+}
+
+/// The first of a log's entries that overlap `from..=to`.
+pub fn get(tree: &sled::Tree, number: u64, from: u64, to: u64) -> Result<Vec<Run>> {
+    let (mut runs, mut pieces, mut size) = (Vec::new(), BytesMut::new(), 0);
+    for row in tree.range(keys::log_from(number, from)) {
+        let (key, value) = row?;
+        let last = keys::number(&key, 1);
+        size += value.len();
+        if keys::is_pack(&key) {
+            runs.extend_from_slice(overlapping(
+                &Pack::decode(Bytes::from_owner(value)).map_err(damaged)?.runs,
+                from,
+                to,
+            ));
+        } else {
+            pieces.extend_from_slice(&value);
+            if value.len() == VALUE_BYTES {
+                continue;
+            }
+            runs.push(Run { last, bytes: pieces.split().freeze() });
+        }
+        if last >= to || size >= READ_BYTES {
+            break;
+        }
+    }
+    Ok(runs)
+}
+
+pub fn overlapping(runs: &[Run], from: u64, to: u64) -> &[Run] {
+    let runs = &runs[runs.partition_point(|run| run.last < from)..];
+    &runs[..runs.len().min(runs.partition_point(|run| run.last < to) + 1)]
+}
