@@ -7,7 +7,7 @@ use super::{
 use crate::{
     access::{Cast, View},
     error::Result,
-    ledger::{Author, Replay},
+    ledger::{Author, Purpose, RETOLD_EVENTS, Replay},
     pb::{self, Event},
 };
 
@@ -15,7 +15,7 @@ use crate::{
 const MOST_SENTENCES: usize = 12;
 
 fn brief(cast: Cast, events: &[Event]) -> Vec<String> {
-    let mut sentences = story::sentences(cast, &events[..events.len().min(4 * MOST_SENTENCES)]);
+    let mut sentences = story::sentences(cast, &events[..events.len().min(RETOLD_EVENTS)]);
     if sentences.len() > MOST_SENTENCES {
         sentences.truncate(MOST_SENTENCES);
         sentences.push("…".into());
@@ -25,7 +25,7 @@ fn brief(cast: Cast, events: &[Event]) -> Vec<String> {
 
 pub fn amendment(view: &View, amendment: &pb::Amendment, author: &Author) -> Result<pb::PreviewAmendmentResponse> {
     let (reader, head) = (view.as_gm()?, view.head());
-    let replay = Replay::new(&reader.book, &reader.history, amendment, author)?;
+    let replay = Replay::new(&reader.book, &reader.history, amendment, author, Purpose::Preview)?;
     let state = view.state_of(&replay.game, head);
     let retell = |(sequence, before, after): &(u64, Vec<Event>, Vec<Event>)| pb::Retelling {
         sequence: *sequence,
@@ -62,7 +62,7 @@ pub fn last_command(view: &View) -> Result<pb::GetLastCommandResponse> {
         (answer.undo_sequence, answer.undo_story) = (slot, brief(view.cast(), &events).join(" "));
     }
     if let Some(slot) = redo {
-        let events = view.events(slot, view.header_at(slot)?.closing.min(slot + 4 * MOST_SENTENCES as u64))?;
+        let events = view.events(slot, view.header_at(slot)?.closing.min(slot + RETOLD_EVENTS as u64))?;
         (answer.redo_sequence, answer.redo_story) = (slot, brief(view.cast(), &events).join(" "));
     }
     Ok(answer)

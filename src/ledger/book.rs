@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     docket::Docket,
-    entry::{Draft, ENTRY_EVENTS, Entry, ROOT_BYTES, damaged, encode_event},
+    entry::{Draft, ENTRY_EVENTS, Entry, ROOT_BYTES, Versions, damaged, encode_event},
     history::History,
     index::Index,
     timeline::Timeline,
 };
 use crate::{
     error::Result,
+    limits::EVENTS_PER_COMMAND,
     log::{FORMAT, Run},
     pb::{self, EntryHeader, EntryKind, Event, LeftOut, Salted},
     proof::Frontier,
@@ -92,13 +93,18 @@ impl Book {
             && (entry.last()..=commit_end).contains(&closing)
     }
 
-    /// Makes one commit of drafts whose events the game has already taken in. It gives the entries to store,
-    /// and the events with their envelopes.
-    pub fn seal(&mut self, drafts: Vec<Draft>) -> Result<(Vec<Run>, Vec<Event>)> {
-        let count: usize = drafts.iter().map(|draft| draft.events.len()).sum();
-        let (commit_end, record_time) = (self.head() + count as u64, Some(pb::now()));
-        let (mut runs, mut all_events) = (Vec::with_capacity(drafts.len()), Vec::new());
-        for Draft { mut header, record, mut events } in drafts {
+    /// Makes one commit of drafts whose events the game has already taken in. It adds the entries to `runs`,
+    /// and gives the events for the answer.
+    pub fn seal(&mut self, lead: Draft, versions: Versions, runs: &mut Vec<Run>) -> Result<Vec<Event>> {
+        let (commit_end, record_time) = (self.head() + (lead.events.len() + versions.events()) as u64, Some(pb::now()));
+        let mut answer = Vec::new();
+        for draft in std::iter::once(Ok(lead)).chain(versions.into_drafts()) {
+            let Draft { mut header, record, mut events } = draft?;
+            // The rules date their own events. A note about the record is dated when it is written.
+            if !matches!(header.kind(), EntryKind::Creation | EntryKind::Play | EntryKind::Revised) {
+                let now = (self.game.table.day, self.game.table.open_session());
+                events.iter_mut().for_each(|event| (event.day, event.session) = now);
+            }
             (header.opening, header.closing) = (self.head() + 1, self.head() + events.len() as u64);
             (header.commit_end, header.record_time) = (commit_end, record_time);
             (header.rules_version, header.clock) = (rules::VERSION, self.game.table.day);
@@ -130,10 +136,11 @@ impl Book {
                 runs.push(entry.to_run());
                 header = entry.header;
             }
+            events.truncate(EVENTS_PER_COMMAND - answer.len());
             events.iter_mut().for_each(|event| stamp(event, &header));
-            if all_events.is_empty() { all_events = events } else { all_events.append(&mut events) }
+            if answer.is_empty() { answer = events } else { answer.append(&mut events) }
         }
-        Ok((runs, all_events))
+        Ok(answer)
     }
 
     /// The game as it stood at `as_of`, but only up to the slots anchored at or after `before`.

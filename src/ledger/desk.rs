@@ -2,7 +2,7 @@
 
 use super::{
     book::Book,
-    entry::{Draft, Entry, damaged},
+    entry::{Draft, Entry, Versions, damaged},
     history::History,
     requests::Requests,
 };
@@ -128,10 +128,9 @@ impl Desk {
     }
 
     /// Seals one commit, to go out with the next write.
-    pub fn stage(&mut self, drafts: Vec<Draft>) -> Result<Vec<Event>> {
-        let (key, opening) = (drafts.first().and_then(|draft| request_key(&draft.record)), self.book.head() + 1);
-        let (runs, events) = self.book.seal(drafts)?;
-        self.staged.extend(runs);
+    pub fn stage(&mut self, lead: Draft, versions: Versions) -> Result<Vec<Event>> {
+        let (key, opening) = (request_key(&lead.record), self.book.head() + 1);
+        let events = self.book.seal(lead, versions, &mut self.staged)?;
         self.staged_requests.extend(key.map(|key| (key, opening)));
         Ok(events)
     }

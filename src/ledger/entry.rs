@@ -106,12 +106,37 @@ fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
 }
 
 /// One command's record and events, before they have places in the log.
-#[derive(Debug)]
+#[derive(Message)]
 pub struct Draft {
     /// Its kind, slot, place and actor. Sealing fills in the rest.
+    #[prost(message, required, tag = "1")]
     pub header: EntryHeader,
+    #[prost(message, required, tag = "2")]
     pub record: Record,
+    #[prost(message, repeated, tag = "3")]
     pub events: Vec<Event>,
+}
+
+/// The versions that an amendment writes. There may be a million events, so they wait encoded, at a tenth of the size.
+#[derive(Default)]
+pub struct Versions {
+    encoded: Vec<Vec<u8>>,
+    events: usize,
+}
+
+impl Versions {
+    pub fn push(&mut self, draft: &Draft) {
+        self.encoded.push(draft.encode_to_vec());
+        self.events += draft.events.len();
+    }
+
+    pub fn events(&self) -> usize {
+        self.events
+    }
+
+    pub fn into_drafts(self) -> impl Iterator<Item = Result<Draft>> {
+        self.encoded.into_iter().map(|bytes| Draft::decode(&bytes[..]).map_err(|error| refusal!(Internal, "{error}")))
+    }
 }
 
 /// Gives an event its sequence, and encodes it.

@@ -18,7 +18,7 @@ mod timeline;
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
-pub use amend::Replay;
+pub use amend::{Purpose, RETOLD_EVENTS, Replay};
 pub use book::stamp;
 pub use campaign::Campaign;
 pub use desk::Desk;
@@ -31,7 +31,10 @@ pub use reader::Reader;
 pub use timeline::Timeline;
 use tokio::sync::watch;
 
-use self::{cache::Cache, entry::Draft};
+use self::{
+    cache::Cache,
+    entry::{Draft, Versions},
+};
 use crate::{
     error::{Result, blocking},
     id::{self, CampaignId},
@@ -108,7 +111,8 @@ impl Ledger {
         let mut desk = Desk::empty(History::from_runs(|_, _| Ok(Vec::new())));
         desk.book.game.evolve(&event);
         let record = author.record(Request::Creation(request.clone()), identity);
-        desk.stage(vec![Draft { header: author.header(EntryKind::Creation), record, events: vec![event] }])?;
+        let draft = Draft { header: author.header(EntryKind::Creation), record, events: vec![event] };
+        desk.stage(draft, Versions::default())?;
         let runs = desk.take_staged();
         let created = History::from_runs(move |_, _| Ok(runs.clone()));
 

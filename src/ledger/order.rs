@@ -3,7 +3,14 @@
 use bytes::Bytes;
 use prost::Message;
 
-use super::{amend::Replay, book::stamp, desk::Desk, docket::check_sequence, entry::Draft, history::History};
+use super::{
+    amend::{Purpose, Replay},
+    book::stamp,
+    desk::Desk,
+    docket::check_sequence,
+    entry::{Draft, Versions},
+    history::History,
+};
 use crate::{
     dice::{Dice, Faces},
     error::{Error, Result},
@@ -130,13 +137,14 @@ impl Order {
             return Ok(None);
         };
         let (sequence, mut events) = (first.header.commit_end, Vec::new());
-        for entry in history.entries(opening, sequence) {
+        for entry in history.entries(opening, sequence.min(opening + limits::EVENTS_PER_COMMAND as u64)) {
             let entry = entry?;
             events.extend(entry.events()?.into_iter().map(|mut event| {
                 stamp(&mut event, &entry.header);
                 event
             }));
         }
+        events.truncate(limits::EVENTS_PER_COMMAND);
         Ok(Some(ExecuteResponse { sequence, events, unused_dice: record.unused_dice, warnings: record.warnings }))
     }
 
@@ -157,7 +165,7 @@ impl Desk {
         allowed?;
         let mut command = order.command.clone();
         rules::check_dice(&self.book.game, &command, &order.table_dice)?;
-        let drafts = if rules::is_game_command(&command) {
+        let (lead, versions) = if rules::is_game_command(&command) {
             rules::make_ids(&self.book.game, &mut command, None);
             let mut plan = rules::check(self.book.game.scene(sender(order.author.role)), &command)?;
             let warnings = std::mem::take(&mut plan.warnings);
@@ -169,23 +177,21 @@ impl Desk {
             let mut draft = order.draft(EntryKind::Play, command, outcome.events);
             (draft.record.warnings, draft.record.unused_dice) = (warnings, dice.unused());
             draft.record.pinned_days = outcome.pinned_days.unwrap_or(0);
-            vec![draft]
+            (draft, Versions::default())
         } else {
             let (note, replay) = self.check_note(order, &mut command)?;
             if let Some(answer) = self.stop_short(order, replay.as_ref().map_or(&[], |replay| &replay.warnings))? {
                 return Ok(answer);
             }
-            let table = &self.book.game.table;
-            let event =
-                |body| Event { day: table.day, session: table.open_session(), body: Some(body), ..Event::default() };
+            let event = |body| Event { body: Some(body), ..Event::default() };
             let draft = order.draft(EntryKind::Note, command, note.map(event).into_iter().collect());
             match replay {
                 Some(replay) => replay.into_drafts(draft, &mut self.book),
-                None => vec![draft],
+                None => (draft, Versions::default()),
             }
         };
-        let (warnings, unused_dice) = (drafts[0].record.warnings.clone(), drafts[0].record.unused_dice.clone());
-        let events = self.stage(drafts)?;
+        let (warnings, unused_dice) = (lead.record.warnings.clone(), lead.record.unused_dice.clone());
+        let events = self.stage(lead, versions)?;
         Ok(Decided::New(ExecuteResponse { sequence: self.book.head(), events, unused_dice, warnings }))
     }
 
@@ -206,7 +212,8 @@ impl Desk {
     /// Checks a command about the record itself, and works out the amendment that it carries.
     fn check_note(&self, order: &Order, command: &mut Kind) -> Result<(Option<Body>, Option<Replay>)> {
         let (book, head) = (&self.book, self.book.head());
-        let replay = |amendment: &pb::Amendment| Replay::new(book, &self.history, amendment, &order.author);
+        let purpose = if order.validate_only { Purpose::Preview } else { Purpose::Commit };
+        let replay = |amendment: &pb::Amendment| Replay::new(book, &self.history, amendment, &order.author, purpose);
         Ok(match command {
             Kind::OpenDispute(c) => (Some(book.docket.open(c, head)?.into()), None),
             Kind::ResolveDispute(c) => {

@@ -32,12 +32,9 @@ fn log() -> Vec<Entry> {
             event(added.into(), 1),
         ),
     ] {
-        desk.stage(vec![Draft {
-            header: author().header(kind),
-            record: author().record(request, None),
-            events: vec![event],
-        }])
-        .unwrap();
+        let draft =
+            Draft { header: author().header(kind), record: author().record(request, None), events: vec![event] };
+        desk.stage(draft, Versions::default()).unwrap();
     }
     desk.take_staged().into_iter().map(|run| Entry::decode(run.bytes, 1).unwrap()).collect()
 }
@@ -60,7 +57,7 @@ fn a_preview_flags_a_change_that_comes_from_newer_rules() {
     let reader = replay(entries).unwrap();
     assert_eq!(reader.book.game.table.characters["ama"].level, 7, "history reads as it was written");
     let amendment = pb::Amendment { sequence: 2, ..Default::default() };
-    let replay = Replay::new(&reader.book, &reader.history, &amendment, &author()).unwrap();
+    let replay = Replay::new(&reader.book, &reader.history, &amendment, &author(), Purpose::Preview).unwrap();
     assert_eq!(replay.by_newer_rules, [(3, "addCharacter")]);
 }
 

@@ -8,7 +8,14 @@ mod played;
 use std::ops::ControlFlow;
 
 use self::{change::Change, played::Played};
-use super::{book::Book, docket::check_sequence, entry::Draft, history::History, order::Author, timeline::Slot};
+use super::{
+    book::Book,
+    docket::check_sequence,
+    entry::{Draft, Versions},
+    history::History,
+    order::Author,
+    timeline::Slot,
+};
 use crate::{
     dice::Dice,
     error::{Error, Result},
@@ -20,6 +27,15 @@ use crate::{
 
 /// How many changed commands a preview tells before and after.
 const RETOLD: usize = 20;
+/// How many of a command's events are enough to tell it.
+pub const RETOLD_EVENTS: usize = 48;
+
+/// A preview keeps none of the new versions, so its memory doesn't grow with its reach.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Preview,
+    Commit,
+}
 
 pub struct Replay {
     /// The game as it would be.
@@ -27,7 +43,7 @@ pub struct Replay {
     pub dropped: Vec<pb::CommandDropped>,
     /// The server rolled a die that was never rolled before.
     pub provisional: bool,
-    /// The first commands that changed: where each begins, and its events before and after.
+    /// The first commands that changed: where each begins, and its first events before and after.
     pub retold: Vec<(u64, Vec<Event>, Vec<Event>)>,
     /// Commands that today's rules would decide differently even without the amendment, with their names.
     pub by_newer_rules: Vec<(u64, &'static str)>,
@@ -40,12 +56,19 @@ pub struct Replay {
     discarded_die: Option<Event>,
     unused_dice: Vec<pb::TableDice>,
     left_out: Vec<pb::LeftOut>,
-    versions: Vec<Draft>,
+    purpose: Purpose,
+    versions: Versions,
 }
 
 impl Replay {
     /// It blocks. Whether it is refused never depends on a die that it rolls.
-    pub fn new(book: &Book, history: &History, amendment: &Amendment, author: &Author) -> Result<Self> {
+    pub fn new(
+        book: &Book,
+        history: &History,
+        amendment: &Amendment,
+        author: &Author,
+        purpose: Purpose,
+    ) -> Result<Self> {
         let (kind, head, sequence) = (change::kind_of(amendment)?, book.head(), amendment.sequence);
         check_sequence("amendment.sequence", sequence, head)?;
         let slot = history.entry_at(sequence)?.slot().ok_or_else(|| {
@@ -77,7 +100,8 @@ impl Replay {
             discarded_die: None,
             unused_dice: Vec::new(),
             left_out: Vec::new(),
-            versions: Vec::new(),
+            purpose,
+            versions: Versions::default(),
         };
         let mut reached = false;
         book.timeline.walk(history, anchor, head, |each: Slot| {
@@ -114,12 +138,9 @@ impl Replay {
         self.is_public = played.events.iter().any(|event| !event.secret);
         let change = Change::work_out(self.kind, &self.amendment, &played, &self.game, author)?;
         let Some(Change { command, mut dice, discarded_die, is_new }) = change else {
-            self.retell(played.slot, played.events.clone(), &[]);
-            self.versions.push(played.no_longer_stands(
-                EntryKind::Voided,
-                pb::CommandVoided { sequence: self.slot }.into(),
-                author,
-            ));
+            self.retell(played.slot, &played.events, &[]);
+            let voided = pb::CommandVoided { sequence: self.slot };
+            self.write(|| played.no_longer_stands(EntryKind::Voided, voided.into(), author));
             return Ok(());
         };
         let (outcome, warnings) = command.decide(&mut self.game, &mut dice).map_err(|error| match self.kind {
@@ -144,35 +165,42 @@ impl Replay {
                 let command = played.command.name().to_owned();
                 let dropped = pb::CommandDropped { sequence: played.slot, reason: refusal.reason(), message, command };
                 self.dropped.push(dropped.clone());
-                self.retell(played.slot, played.events.clone(), &[]);
+                self.retell(played.slot, &played.events, &[]);
                 let author = played.author.clone();
-                self.versions.push(played.no_longer_stands(EntryKind::Dropped, dropped.into(), &author));
+                self.write(|| played.no_longer_stands(EntryKind::Dropped, dropped.into(), &author));
             }
         }
     }
 
     /// Writes a new version of a command, unless it came out as it was.
-    fn keep(&mut self, mut played: Played, outcome: rules::Outcome, dice: Dice, is_new: bool) {
+    fn keep(&mut self, played: Played, outcome: rules::Outcome, dice: Dice, is_new: bool) {
         self.provisional |= dice.rolled_fresh;
         if dice.left_out.len() > played.left_out.len() {
             self.left_out.push(pb::LeftOut { slot: played.slot, names: dice.left_out.into_iter().collect() });
         }
         if is_new || !played.came_out_as(&outcome.events) {
-            self.retell(played.slot.max(played.before), std::mem::take(&mut played.events), &outcome.events);
-            self.versions.push(played.revised(outcome));
+            self.retell(played.slot.max(played.before), &played.events, &outcome.events);
+            self.write(|| played.revised(outcome));
         }
     }
 
-    fn retell(&mut self, sequence: u64, before: Vec<Event>, after: &[Event]) {
+    fn write(&mut self, version: impl FnOnce() -> Draft) {
+        if self.purpose == Purpose::Commit {
+            self.versions.push(&version());
+        }
+    }
+
+    fn retell(&mut self, sequence: u64, before: &[Event], after: &[Event]) {
         if self.retold.len() < RETOLD {
-            self.retold.push((sequence, before, after.to_vec()));
+            let [before, after] = [before, after].map(|events| events[..events.len().min(RETOLD_EVENTS)].to_vec());
+            self.retold.push((sequence, before, after));
         }
     }
 
     /// The whole commit. `lead` has the request, and the ruling if there is one.
-    pub fn into_drafts(mut self, mut lead: Draft, book: &mut Book) -> Vec<Draft> {
-        let (opening, game) = (book.head() + 1, &mut book.game);
-        *game = self.game;
+    pub fn into_drafts(mut self, mut lead: Draft, book: &mut Book) -> (Draft, Versions) {
+        let opening = book.head() + 1;
+        book.game = self.game;
         // A reason can give away the secret command that it is about.
         let reason = if self.is_public { self.amendment.reason.clone() } else { String::new() };
         let amended = pb::HistoryAmended { sequence: self.amendment.sequence, kind: self.kind.into(), reason };
@@ -185,13 +213,7 @@ impl Replay {
         inserted.for_each(|row| row.slot = opening + lead.events.len() as u64);
         (lead.record.warnings, lead.record.unused_dice, lead.record.left_out) =
             (self.warnings, self.unused_dice, self.left_out);
-        let mut drafts = vec![lead];
-        drafts.append(&mut self.versions);
-        let notes = drafts.iter_mut().filter(|draft| draft.header.kind() != EntryKind::Revised);
-        for event in notes.flat_map(|draft| &mut draft.events) {
-            (event.day, event.session) = (game.table.day, game.table.open_session());
-        }
-        drafts
+        (lead, self.versions)
     }
 }
 
