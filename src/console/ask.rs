@@ -90,13 +90,13 @@ fn points_forms(page: &Page, agenda: &Agenda) -> Result<Markup> {
     let values = Map::new().into();
     let card = |command: &str, title: &str, level: i32| -> Result<Markup> {
         let is_able = |row: &&pb::Connection| {
-            row.status() == ConnectionStatus::Active && row.level >= level && !row.used_this_session
+            row.usable && row.level >= level && !(command == "declareActivation" && row.declared_this_session)
         };
         let able = page.state.connections.iter().filter(is_able);
         let pairs: Vec<_> = able.map(|row| (&*row.character, &*row.npc, format!("level {}", row.level))).collect();
         if pairs.is_empty() {
             return Ok(
-                html! { section.card { h2 { (title) } p.muted { "No contact of level " (level) " or more is unused this session." } } },
+                html! { section.card { h2 { (title) } p.muted { "No contact of level " (level) " or more can be asked now." } } },
             );
         }
         let pair = pair_select(page, agenda, pairs);
