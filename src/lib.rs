@@ -22,3 +22,4 @@ pub mod server;
 pub mod service;
 pub mod shelf;
 pub mod tls;
+mod waves;

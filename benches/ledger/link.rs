@@ -2,13 +2,15 @@
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use campaign_ledger::service::Method;
+use http::{HeaderValue, header};
 use prost::Message;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
 };
 
-pub const TOKEN: &str = "the-admin-token-of-the-benchmark";
+pub const BEARER: &str = "Bearer the-admin-token-of-the-benchmark";
+pub const TOKEN: &str = BEARER.split_at("Bearer ".len()).1;
 
 async fn connect(address: &str) -> TcpStream {
     let socket = TcpStream::connect(address).await.expect("the server is up");
@@ -19,6 +21,8 @@ async fn connect(address: &str) -> TcpStream {
 pub struct Grpc {
     sender: h2::client::SendRequest<Bytes>,
     address: String,
+    /// The last call's path and URI. A caller makes the same call again and again.
+    last: (String, http::Uri),
 }
 
 pub struct Answers {
@@ -30,20 +34,23 @@ impl Grpc {
     pub async fn new(address: &str) -> Self {
         let (sender, connection) = h2::client::handshake(connect(address).await).await.expect("HTTP/2");
         tokio::spawn(connection);
-        Self { sender, address: address.into() }
+        Self { sender, address: address.into(), last: Default::default() }
     }
 
     pub async fn open(&mut self, path: &str, message: &impl Message) -> Answers {
-        let request =
-            http::Request::post(format!("http://{}/{path}", self.address)).header("content-type", "application/grpc");
-        let request = request
-            .header("te", "trailers")
-            .header("authorization", format!("Bearer {TOKEN}"))
-            .body(())
-            .expect("a request");
-        let mut frame = Vec::with_capacity(5 + message.encoded_len());
+        if self.last.0 != path {
+            self.last = (path.into(), format!("http://{}/{path}", self.address).parse().expect("a URI"));
+        }
+        let mut request = http::Request::post(self.last.1.clone()).body(()).expect("a request");
+        request.headers_mut().extend([
+            (header::CONTENT_TYPE, const { HeaderValue::from_static("application/grpc") }),
+            (header::TE, const { HeaderValue::from_static("trailers") }),
+            (header::AUTHORIZATION, const { HeaderValue::from_static(BEARER) }),
+        ]);
+        let length = message.encoded_len();
+        let mut frame = Vec::with_capacity(5 + length);
         frame.put_u8(0);
-        frame.put_u32(message.encoded_len() as u32);
+        frame.put_u32(length as u32);
         message.encode_raw(&mut frame);
         std::future::poll_fn(|context| self.sender.poll_ready(context)).await.expect("an open connection");
         let (response, mut stream) = self.sender.send_request(request, false).expect("an open connection");

@@ -14,7 +14,7 @@ pub const GM_ONLY_FIELDS: [&str; 6] = ["modifier", "modifierReason", "takeTen", 
 
 impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
-        let mut order = Order::new(request, self.caller.author())?;
+        let mut order = Box::new(Order::new(request, self.caller.author())?);
         if self.caller.is_gm() {
             return self.opened()?.execute(order).await;
         }

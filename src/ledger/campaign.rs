@@ -23,6 +23,7 @@ use crate::{
     metrics::METRICS,
     pb::{self, ExecuteResponse},
     refusal,
+    waves::in_waves,
 };
 
 /// The most orders of one campaign in one write.
@@ -47,12 +48,12 @@ pub struct Campaign {
 
 #[derive(Default)]
 struct Queue {
-    waiting: Vec<(Order, Reply)>,
+    waiting: Vec<(Box<Order>, Reply)>,
     is_driven: bool,
 }
 
 /// The order comes back with its answer, which a repeated request needs.
-type Reply = oneshot::Sender<(Order, Result<Decided>)>;
+type Reply = oneshot::Sender<(Box<Order>, Result<Decided>)>;
 
 fn interrupted() -> Error {
     refusal!(Internal, "the server failed on this request; its log says more")
@@ -145,16 +146,16 @@ impl Campaign {
     }
 
     /// Runs one command, and answers once it is durable. It goes on even if the caller leaves.
-    pub async fn execute(self: &Arc<Self>, order: Order) -> Result<ExecuteResponse> {
+    pub async fn execute(self: &Arc<Self>, order: Box<Order>) -> Result<ExecuteResponse> {
         let (order, decided) = if order.is_heavy() {
-            let order = Arc::new(order);
+            let order = Arc::<Order>::from(order);
             let shared = order.clone();
             (order, self.transact(move |desk| desk.decide(&shared)).await?)
         } else {
             let (order, decided) = self.enqueue(order).await.map_err(|_| interrupted())?;
             match decided? {
                 Decided::New(answer) => return Ok(answer),
-                seen => (Arc::new(order), seen),
+                seen => (order.into(), seen),
             }
         };
         match decided {
@@ -166,18 +167,18 @@ impl Campaign {
         }
     }
 
-    fn enqueue(self: &Arc<Self>, order: Order) -> oneshot::Receiver<(Order, Result<Decided>)> {
+    fn enqueue(self: &Arc<Self>, order: Box<Order>) -> oneshot::Receiver<(Box<Order>, Result<Decided>)> {
         let (reply, answer) = oneshot::channel();
         let mut queue = self.queue.lock();
         queue.waiting.push((order, reply));
         if !std::mem::replace(&mut queue.is_driven, true) {
-            tokio::spawn(Driver(Some(self.clone())).run());
+            tokio::spawn(in_waves(Driver(Some(self.clone())).run()));
         }
         answer
     }
 
     /// Decides a batch in order, and writes it as one. Even a refusal waits for that, as it may rest on the batch.
-    async fn decide_batch(&self, orders: &[(Order, Reply)]) -> Result<Vec<Result<Decided>>> {
+    async fn decide_batch(&self, orders: &[(Box<Order>, Reply)]) -> Result<Vec<Result<Decided>>> {
         let mut slot = self.desk.lock().await;
         for race in 0..RACES {
             let mut desk = self.take_desk(&mut slot).await?;
@@ -258,7 +259,7 @@ impl Driver {
     async fn run(mut self) {
         let Some(campaign) = self.0.clone() else { return };
         loop {
-            let orders: Vec<(Order, Reply)> = {
+            let orders: Vec<_> = {
                 let mut queue = campaign.queue.lock();
                 if queue.waiting.is_empty() {
                     (queue.is_driven, self.0) = (false, None);

@@ -30,6 +30,7 @@ use crate::{
     limits::{CONNECTIONS, IDLE, STREAMS_PER_CONNECTION},
     metrics::METRICS,
     service::App,
+    waves::in_waves,
 };
 
 /// How long a stop waits for calls under way. Their commands finish in any case.
@@ -77,7 +78,9 @@ async fn converse(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, 
     let service = service_fn(move |request: http::Request<Incoming>| {
         used.store(true, Ordering::Relaxed);
         if api::is_grpc(&request) {
-            api::serve_grpc(app.clone(), request).map(|response| Ok::<_, Infallible>(response.into_response())).boxed()
+            in_waves(api::serve_grpc(app.clone(), request))
+                .map(|response| Ok::<_, Infallible>(response.into_response()))
+                .boxed()
         } else {
             router.clone().oneshot(request).boxed()
         }
@@ -97,7 +100,7 @@ async fn converse(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, 
     let mut is_due = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(stopping.run_until_cancelled_owned(idle)));
     tokio::select! {
         biased;
-        _ = connection.as_mut() => return,
+        _ = in_waves(connection.as_mut()) => return,
         _ = &mut is_due => connection.as_mut().graceful_shutdown(),
     }
     // Open streams run on. Only a new call needs a new connection.

@@ -150,7 +150,8 @@ struct Trace {
 impl Trace {
     fn begin<M: Method>(request: &M, request_id: &str) -> Self {
         let campaign = Some(request.campaign()).filter(|id| crate::id::is_valid(id)).unwrap_or_default().into();
-        let request_id = (!request_id.is_empty()).then(|| request_id.chars().take(limits::NAME_CHARS).collect());
+        let request_id = &request_id[..request_id.floor_char_boundary(4 * limits::NAME_CHARS)];
+        let request_id = (!request_id.is_empty()).then(|| request_id.to_owned());
         Self { method: M::NAME, campaign, request_id, started: Instant::now() }
     }
 

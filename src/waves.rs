@@ -1,0 +1,33 @@
+//! Running many calls a stage at a time.
+//!
+//! tokio runs a task that was just woken next, so each call would go through HTTP/2, the rules and the kernel alone,
+//! and find none of that code in the processor's cache. A task that first goes to the back of the queue runs beside
+//! the others at its stage. With nothing else waiting, it runs at once.
+
+use std::{
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+pub struct InWaves<F> {
+    future: Pin<Box<F>>,
+    has_waited: bool,
+}
+
+/// Whenever the future is woken, it lets the tasks that are already waiting go first.
+pub fn in_waves<F>(future: F) -> InWaves<F> {
+    InWaves { future: Box::pin(future), has_waited: false }
+}
+
+impl<F: Future> Future for InWaves<F> {
+    type Output = F::Output;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        if std::mem::take(&mut self.has_waited) {
+            return self.future.as_mut().poll(context);
+        }
+        self.has_waited = true;
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+}
