@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use campaign_ledger::pb;
+
 use crate::{
     link::{Grpc, Http},
     ms, peers,
@@ -33,6 +35,15 @@ async fn over_json_on_one_campaign(callers: usize) -> Rate {
     load(&mut players, TIME, async |(player, link)| player.over_json(link).await).await
 }
 
+/// The ceiling for any gRPC server of this make: a call that reads and writes nothing.
+async fn empty_calls(callers: usize) -> Rate {
+    let (server, mut links) = (Server::start(), Vec::new());
+    for _ in 0..callers {
+        links.push(Grpc::new(&server.address).await);
+    }
+    load(&mut links, TIME, async |link| drop(link.call(pb::WhoAmIRequest {}).await)).await
+}
+
 pub async fn measure() {
     for callers in [64, 1] {
         let mut rounds = Vec::new();
@@ -44,6 +55,7 @@ pub async fn measure() {
                 peers::postgres(callers, TIME),
                 peers::umadb(callers, TIME).await,
                 peers::message_db(callers, TIME),
+                empty_calls(callers).await,
             ]);
         }
         let middle = |who: usize| {
@@ -51,8 +63,14 @@ pub async fn measure() {
             rates.sort_by(|a, b| a.per_second.total_cmp(&b.per_second));
             rates[ROUNDS / 2]
         };
-        let names =
-            ["the ledger over gRPC", "the ledger over JSON, on one campaign", "PostgreSQL", "UmaDB", "Message DB"];
+        let names = [
+            "the ledger over gRPC",
+            "the ledger over JSON, on one campaign",
+            "PostgreSQL",
+            "UmaDB",
+            "Message DB",
+            "WhoAmI over gRPC",
+        ];
         for (who, name) in names.iter().enumerate() {
             let Rate { per_second, p99 } = middle(who);
             let ratio = |peer: usize| format!("; {:.2}× {}", per_second / middle(peer).per_second, names[peer]);

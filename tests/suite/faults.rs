@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use rand::{RngExt, rngs::StdRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -125,15 +125,63 @@ fn cut_the_power(server: &mut Server, disk: &std::path::Path) {
     copy_folder(&disk.join("synced"), &server.data().join("store"));
 }
 
+/// A disk may also have written some of what was not synced, in any order.
+fn keep_some_unsynced_pages(server: &mut Server, disk: &std::path::Path, rng: &mut StdRng) {
+    server.kill();
+    for name in ["db", "journal"] {
+        let (written, path) =
+            (fs::read(server.data().join("store").join(name)).unwrap(), disk.join("synced").join(name));
+        let mut kept = fs::read(&path).unwrap();
+        kept.resize(kept.len().max(written.len()), 0);
+        for (kept, written) in kept.chunks_mut(4_096).zip(written.chunks(4_096)).filter(|_| rng.random()) {
+            kept[..written.len()].copy_from_slice(written);
+        }
+        fs::write(path, kept).unwrap();
+    }
+}
+
 #[test]
 fn a_power_cut_loses_nothing() {
     for_seeds(1, |_, rng| {
-        let (mut server, disk) = on_a_faulty_disk();
+        let ((mut server, disk), mut pages, mut is_torn) = (on_a_faulty_disk(), StdRng::from_rng(rng), false);
         let cut = |server: &mut Server| {
+            if is_torn {
+                keep_some_unsynced_pages(server, &disk, &mut pages);
+            }
+            is_torn = !is_torn;
             cut_the_power(server, &disk);
             server.start().unwrap();
         };
         assert_eq!(lost_under(&mut server, rng, 4, cut), 0);
+    });
+}
+
+#[test]
+fn a_commit_that_goes_to_the_disk_in_parts_is_all_or_nothing() {
+    for_seeds(1, |_, rng| {
+        let (mut server, disk) = on_a_faulty_disk();
+        server.api.begin();
+        crate::limits::steadfast(&server, 20);
+        let (api, before) = (server.api.clone(), server.api.state());
+        let advance = || {
+            api.call("LedgerService/Execute", json!({"command": {"advanceTime": {"days": 36_500}}, "requestId": "r"}))
+        };
+        let stored = || fs::metadata(disk.join("synced/db")).unwrap().len();
+        // The commit is over four mebibytes, so by then sled has only its first parts.
+        let enough = stored() + rng.random_range(1 << 20..3 << 20);
+        let lost = thread::scope(|scope| {
+            let first_try = scope.spawn(advance);
+            eventually("part of it is on disk", || stored() >= enough);
+            keep_some_unsynced_pages(&mut server, &disk, rng);
+            first_try.join().unwrap()
+        });
+        cut_the_power(&mut server, &disk);
+        server.start().unwrap();
+        let (found, answer) = (api.state(), advance().unwrap());
+        assert!(found == api.state() || (found == before && lost.is_err()));
+        assert_eq!(number(&answer["sequence"]), number(&before["sequence"]) + rows(&answer["events"]).len() as u64);
+        assert_eq!(api.state()["day"], 36_501);
+        api.verify();
     });
 }
 
@@ -187,6 +235,33 @@ fn a_full_disk_or_a_failing_sync_acknowledges_nothing_and_mends_without_a_restar
 }
 
 #[test]
+#[ignore = "fills a file system; run it through scripts/with-small-disk"]
+fn a_disk_that_is_really_full_acknowledges_nothing_more_and_mends_without_a_restart() {
+    let disk = PathBuf::from(std::env::var("CAMPAIGN_LEDGER_TEST_SMALL_DISK").expect("use scripts/with-small-disk"));
+    for_seeds(1, |_, rng| {
+        let mut server = Server::with(&[]);
+        server.home = tempfile::TempDir::new_in(&disk).unwrap();
+        server.start().unwrap();
+        let api = Api { campaign: "probe".into(), ..server.api.clone() };
+        api.create("TRUST");
+        let strike = |_: &mut Server| {
+            let mut filler = tempfile::tempfile_in(&disk).unwrap();
+            // The journal has its room already, so writes are taken until it is due to be emptied.
+            eventually("a write is refused", || {
+                assert!(std::io::copy(&mut std::io::repeat(0), &mut filler).is_err());
+                api.attempt("advanceTime days=1").is_err_and(|error| {
+                    assert!(error["message"].as_str().unwrap().contains("No space left"), "{error}");
+                    error["code"] == "unavailable"
+                })
+            });
+            drop(filler);
+            eventually("a write is taken", || api.attempt("advanceTime days=1").is_ok());
+        };
+        assert_eq!(lost_under(&mut server, rng, 3, strike), 0);
+    });
+}
+
+#[test]
 fn after_a_flipped_byte_or_a_cut_file_the_server_refuses_or_has_everything() {
     let mut server = Server::playing();
     let apis = [server.api.clone(), Api { campaign: "d".into(), ..server.api.clone() }];
@@ -201,7 +276,8 @@ fn after_a_flipped_byte_or_a_cut_file_the_server_refuses_or_has_everything() {
         }
     }
     let (whole, sound) = (apis.each_ref().map(Api::events), server.home.path().join("sound"));
-    server.stop();
+    // A kill leaves the last of it in the journal.
+    server.kill();
     copy_folder(&server.data(), &sound);
     let mut refusals = 0;
     for_seeds(24, |_, rng| {
@@ -215,7 +291,7 @@ fn after_a_flipped_byte_or_a_cut_file_the_server_refuses_or_has_everything() {
         );
         files.sort();
         let path = if rng.random_ratio(3, 4) {
-            server.data().join("store/db")
+            server.data().join(if rng.random() { "store/db" } else { "store/journal" })
         } else {
             files.swap_remove(rng.random_range(0..files.len()))
         };

@@ -1,11 +1,14 @@
 //! Data stored by a release opens, whole, in every later one. The files of a released format are never made again.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    copy_folder,
+    copy_folder, eventually, once_unlocked,
     server::{Api, Server},
     words::{matches, rows},
 };
@@ -34,26 +37,58 @@ fn check(api: &Api, expected: &Value) {
     );
 }
 
+fn fixture(format: u32) -> (PathBuf, Value) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}"));
+    let expected = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    (folder, expected)
+}
+
+/// The store of format 2 is as a kill left it, with commands in its journal.
 #[test]
-fn the_store_and_the_archives_of_format_1_open_whole() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    let expected: Value = serde_json::from_slice(&fs::read(fixture.join("expected.json")).unwrap()).unwrap();
-    let (mut stored, imported) = (Server::with(&[]), Server::started(&[]));
-    copy_folder(&fixture.join("data"), &stored.data());
-    stored.start().unwrap();
-    for campaign in rows(&expected["campaigns"]) {
-        imported.run(&format!(
-            "import '{}'",
-            fixture.join(format!("{}.ledger", campaign["campaign"].as_str().unwrap())).display()
-        ));
-        check(&stored.api, campaign);
-        check(&imported.api, campaign);
+fn a_store_of_each_format_opens_whole_and_takes_more() {
+    for (folder, expected) in [1, 2].map(fixture) {
+        let mut server = Server::with(&[]);
+        copy_folder(&folder.join("data"), &server.data());
+        server.start().unwrap();
+        for campaign in rows(&expected["campaigns"]) {
+            check(&server.api, campaign);
+        }
+        let who = |token: &Value| {
+            Api { token: token.as_str().unwrap().into(), ..server.api.clone() }.send("AccessService/WhoAmI", &json!({}))
+        };
+        assert_eq!(
+            (&who(&expected["token"]).unwrap()["role"], who(&expected["revokedToken"]).is_err()),
+            (&json!("ROLE_PLAYER"), true)
+        );
+
+        let api = Api { campaign: "harbour-lights".into(), ..server.api.clone() };
+        api.when("advanceTime days=1");
+        let events = api.events().unwrap();
+        server.kill();
+        server.start().unwrap();
+        assert_eq!(api.events().unwrap(), events);
     }
-    let who = |token: &Value| {
-        Api { token: token.as_str().unwrap().into(), ..stored.api.clone() }.send("AccessService/WhoAmI", &json!({}))
-    };
-    assert_eq!(
-        (&who(&expected["token"]).unwrap()["role"], who(&expected["revokedToken"]).is_err()),
-        (&json!("ROLE_PLAYER"), true)
-    );
+}
+
+#[test]
+fn the_archives_of_format_1_open_whole() {
+    let ((folder, expected), server) = (fixture(1), Server::started(&[]));
+    for campaign in rows(&expected["campaigns"]) {
+        let archive = folder.join(format!("{}.ledger", campaign["campaign"].as_str().unwrap()));
+        server.run(&format!("import '{}'", archive.display()));
+        check(&server.api, campaign);
+    }
+}
+
+#[test]
+fn a_store_of_a_newer_format_is_refused() {
+    let mut server = Server::playing();
+    server.stop();
+    let db = once_unlocked(|| sled::open(server.data().join("store")));
+    db.insert("format", &3u32.to_be_bytes()).unwrap();
+    db.flush().unwrap();
+    drop(db);
+    eventually("it says to upgrade", || {
+        server.start().unwrap_err().contains("format 3, and this release reads up to 2")
+    });
 }

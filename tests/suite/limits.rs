@@ -135,7 +135,7 @@ fn a_request_and_a_file_have_their_sizes() {
 }
 
 /// Gives Ama contacts who never fade, so that a century is 1,216 checks for each.
-fn steadfast(server: &Server, contacts: usize) {
+pub fn steadfast(server: &Server, contacts: usize) {
     server.api.when("updateCharacter character=ama trustSheet.diplomacy=30");
     let rows: String = (1..contacts).map(|n| format!("Ama,n{n},3\n")).collect();
     server
@@ -176,6 +176,16 @@ fn an_amendment_reaches_a_million_events_back() {
         |sequence| server.api.call("AuditService/PreviewAmendment", json!({"amendment": {"sequence": sequence}}));
     assert_eq!(preview(&advances[0]).unwrap_err()["reason"], "TOO_FAR_BACK");
     assert_eq!(preview(&advances[1]).unwrap()["state"]["day"], 365_001);
+
+    // Without that century every later event falls on another day, so all of them are written again.
+    let amend =
+        json!({"command": {"amendHistory": {"amendment": {"sequence": advances[1], "reason": "r"}}}, "requestId": "a"});
+    let (before, answer) =
+        (number(&server.api.state()["sequence"]), server.api.call("LedgerService/Execute", amend.clone()).unwrap());
+    assert!(number(&answer["sequence"]) - before > 850_000 && rows(&answer["events"]).len() == 100_000);
+    assert!(server.api.call("LedgerService/Execute", amend).unwrap() == answer);
+    assert_eq!(server.api.state()["day"], 365_001);
+    server.api.verify();
 }
 
 #[test]

@@ -56,6 +56,18 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
     assert_eq!(join_all((0..4).map(|_| store.revoke("t"))).await.iter().filter(|won| **won == Ok(true)).count(), 1);
     store.add_credential(credential).await.unwrap();
     assert_eq!(store.setting("s", "first".into()).await.unwrap(), "first");
+
+    // Small entries that share sled's values, one append that takes several batches, and a tail after it.
+    let c = store.reserve().await.unwrap();
+    let long = Vec::from_iter((1..=9_000).map(|n| run(2 * n, n as usize % 700)));
+    for (after, part) in [(0, &long[..50]), (100, &long[50..8_990]), (17_980, &long[8_990..])] {
+        assert_eq!(store.append(c, after + 1, vec![run(after + 2, 1)]).await, Ok(false));
+        assert_eq!(store.append(c, after, part.to_vec()).await, Ok(true));
+    }
+    assert_eq!(store.append(c, 100, long[50..].to_vec()).await, Ok(false));
+    for (from, to) in [(1, 18_000), (8, 9), (101, 101), (17_979, 17_983), (17_990, 17_995)] {
+        assert!(read(&store, c, from, to).await == long[(from as usize - 1) / 2..(to as usize).div_ceil(2)], "{from}");
+    }
     store.close().await;
     assert!(store.check_ready().await.is_err());
 
@@ -74,6 +86,18 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
 fn sled_keeps_the_contract() {
     let folder = tempfile::tempdir().unwrap();
     wait(keeps_the_contract(async || Store::Embedded(crate::support::once_unlocked(|| Embedded::open(folder.path())))));
+}
+
+#[test]
+fn a_start_removes_the_log_of_an_import_that_never_finished() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || crate::support::once_unlocked(|| Embedded::open(folder.path()));
+    let store = open();
+    let number = wait(store.reserve()).unwrap();
+    assert_eq!(wait(store.append(number, 0, vec![run(1, 10), run(2, 9_000)])), Ok(true));
+    assert_eq!(store.read(number, 1, 2).unwrap().len(), 2);
+    wait(store.close());
+    assert_eq!(open().read(number, 1, 2), Ok(Vec::new()));
 }
 
 #[test]
