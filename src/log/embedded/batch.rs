@@ -72,9 +72,9 @@ impl Batch {
             }
             Write::DiscardSome(number) => {
                 let is_published = db.memory().published.contains(&number);
-                // A tail goes into sled with this write, and the next one removes it.
+                // What the journal has goes into sled with this write, and the next one removes it.
                 if is_published
-                    || !(db.has_tail(number) || db.tree.remove_some(&mut self.keys, keys::log_from(number, 0))?)
+                    || !(db.intake.has(number) || db.tree.remove_some(&mut self.keys, keys::log_from(number, 0))?)
                 {
                     return Ok(false);
                 }
@@ -139,7 +139,7 @@ impl Batch {
 
 fn move_head(db: &Db, number: u64, head: u64) -> Result {
     db.memory().heads.insert(number, head);
-    db.witness_head(number)
+    db.witness_head(number, head)
 }
 
 impl Effect {
@@ -157,7 +157,7 @@ impl Effect {
             Self::Published(listing) => {
                 let number = listing.number;
                 db.memory().publish(listing);
-                db.witness_head(number)
+                db.witness_head(number, db.head(number)?)
             }
             Self::Credential(credential) => {
                 let mut memory = db.memory();

@@ -1,7 +1,7 @@
 //! The write-ahead file. An append is durable after one write and one sync here, and reaches sled later, in bulk.
 //!
-//! The file is filled from its start again after each checkpoint. A frame's checksum covers a random salt that sled
-//! keeps, so what is left of earlier frames, or text in them that poses as a frame, is never read as one.
+//! Its two halves are filled in turn. A frame's checksum covers a secret salt, which is one more for each filling, so
+//! what is left of earlier frames, or text in them that poses as a frame, is never read as one.
 
 use std::{
     fs::File,
@@ -14,8 +14,8 @@ use prost::Message;
 
 use crate::{files, log::Run};
 
-/// It bounds the memory for appends that sled doesn't have yet, the pause of a checkpoint, and the work of a start.
-pub const BYTES: usize = 1 << 20;
+/// It bounds the memory for appends that sled doesn't have yet, the size of a checkpoint, and the work of a start.
+pub const HALF_BYTES: usize = 1 << 20;
 /// A frame's length and its checksum.
 const HEADER_BYTES: usize = 8;
 const PAGE_BYTES: usize = 4 << 10;
@@ -64,39 +64,54 @@ fn next_frame(rest: &mut Bytes, salt: u64) -> Option<Frame> {
     (checksum(salt, &payload) == sum).then(|| Frame::decode(payload).ok())?
 }
 
+/// Where the half that a salt belongs to begins.
+fn start(salt: u64) -> usize {
+    (salt % 2) as usize * HALF_BYTES
+}
+
 impl Journal {
-    /// Gives the frames that were written with this salt. It takes no more until [`Self::restart`].
+    /// Gives the frames that were written with this salt and the next. It takes no more until [`Self::restart`].
     pub fn open(path: &Path, salt: u64) -> io::Result<(Self, Vec<Frame>)> {
         let (mut file, mut bytes) = (files::open_private(path)?, Vec::new());
         file.read_to_end(&mut bytes)?;
         // A sync is quickest when the file has not grown.
-        for _ in (bytes.len()..BYTES).step_by(PAGE_BYTES) {
+        for _ in (bytes.len()..2 * HALF_BYTES).step_by(PAGE_BYTES) {
             file.write_all(&[0; PAGE_BYTES])?;
         }
-        let mut rest = Bytes::from(bytes);
-        let frames = std::iter::from_fn(|| next_frame(&mut rest, salt)).collect();
-        Ok((Self { file, salt, used: BYTES, buffer: Vec::new() }, frames))
+        let bytes = Bytes::from(bytes);
+        let half = |salt: u64| {
+            let mut rest = bytes.slice(start(salt).min(bytes.len())..);
+            std::iter::from_fn(move || next_frame(&mut rest, salt))
+        };
+        let frames = half(salt).chain(half(salt.wrapping_add(1))).collect();
+        Ok((Self { file, salt, used: HALF_BYTES, buffer: Vec::new() }, frames))
     }
 
-    /// Makes a frame durable. False, with nothing written, if there is no room for it.
-    pub fn write(&mut self, frame: &Frame) -> io::Result<bool> {
-        let length = frame.encoded_len();
-        if self.used + HEADER_BYTES + length > BYTES {
-            return Ok(false);
-        }
+    pub fn has_room(&self, frame: &Frame) -> bool {
+        self.used + HEADER_BYTES + frame.encoded_len() <= HALF_BYTES
+    }
+
+    /// Makes a frame durable. There must be room for it.
+    pub fn write(&mut self, frame: &Frame) -> io::Result<()> {
         self.buffer.resize(HEADER_BYTES, 0);
         frame.encode_raw(&mut self.buffer);
         let (header, payload) = self.buffer.split_at_mut(HEADER_BYTES);
-        header.copy_from_slice([length as u32, checksum(self.salt, payload)].map(u32::to_be_bytes).as_flattened());
+        header
+            .copy_from_slice([payload.len() as u32, checksum(self.salt, payload)].map(u32::to_be_bytes).as_flattened());
         self.file.write_all(&self.buffer)?;
         self.used += self.buffer.len();
-        self.file.sync_data().map(|()| true)
+        self.file.sync_data()
     }
 
-    /// Starts from the top, once sled has all the frames and the new salt on disk.
+    /// Goes on in the other half, whose frames sled must have. It gives the new salt.
+    pub fn change_halves(&mut self) -> io::Result<u64> {
+        self.restart(self.salt.wrapping_add(1)).map(|()| self.salt)
+    }
+
+    /// Starts anew, once sled has all the frames and this salt on disk.
     pub fn restart(&mut self, salt: u64) -> io::Result<()> {
         (self.salt, self.used) = (salt, 0);
-        self.file.seek(SeekFrom::Start(0)).map(drop)
+        self.file.seek(SeekFrom::Start(start(salt) as u64)).map(drop)
     }
 }
 
@@ -113,18 +128,23 @@ mod tests {
     }
 
     #[test]
-    fn only_whole_frames_of_the_current_salt_are_read() {
+    fn only_whole_frames_of_the_current_salts_are_read() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut journal = Journal::open(file.path(), 0).unwrap().0;
-        journal.restart(1).unwrap();
-        assert!((1..=3).all(|number| journal.write(&frame(number, b"same size")).unwrap()));
-        assert!(!journal.write(&frame(4, &vec![0; BYTES])).unwrap());
-        assert_eq!((numbers(file.path(), 1), numbers(file.path(), 2)), (vec![1, 2, 3], vec![]));
-
-        journal.restart(2).unwrap();
-        assert!((5..=6).all(|number| journal.write(&frame(number, b"same size")).unwrap()));
-        assert_eq!(numbers(file.path(), 2), [5, 6]);
-        file.as_file().set_len(journal.used as u64 - 1).unwrap();
-        assert_eq!(numbers(file.path(), 2), [5]);
+        journal.restart(10).unwrap();
+        assert!(!journal.has_room(&frame(0, &vec![0; HALF_BYTES])));
+        let mut fill = |numbers: &[u64]| {
+            numbers.iter().for_each(|number| journal.write(&frame(*number, b"same size")).unwrap());
+            journal.change_halves().unwrap();
+        };
+        fill(&[1, 2, 3]);
+        fill(&[4, 5]);
+        assert_eq!([10, 11, 12].map(|salt| numbers(file.path(), salt)), [&[1, 2, 3, 4, 5][..], &[4, 5], &[]]);
+        fill(&[6]);
+        assert_eq!(numbers(file.path(), 11), [4, 5, 6]);
+        file.as_file()
+            .set_len((HALF_BYTES + 2 * (HEADER_BYTES + frame(4, b"same size").encoded_len()) - 1) as u64)
+            .unwrap();
+        assert_eq!(numbers(file.path(), 11), [4, 6]);
     }
 }

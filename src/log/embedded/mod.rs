@@ -3,8 +3,10 @@
 mod batch;
 mod db;
 mod failure;
+mod intake;
 mod journal;
 mod keys;
+mod memory;
 mod tree;
 mod values;
 mod witness;
@@ -85,7 +87,7 @@ async fn send_in_parts(jobs: mpsc::Sender<Job>, Append { number, mut after, runs
 /// How many runs go in one batch.
 fn first_part(runs: &[Run]) -> usize {
     let sizes = runs.iter().scan(0, |total, run| Some(std::mem::replace(total, *total + run.bytes.len())));
-    sizes.take_while(|before| *before < journal::BYTES).count()
+    sizes.take_while(|before| *before < journal::HALF_BYTES).count()
 }
 
 impl Embedded {

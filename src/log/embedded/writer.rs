@@ -40,6 +40,7 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
         let (writes, replies): (Vec<_>, Vec<_>) = jobs.into_iter().map(|job| (job.write, job.reply)).unzip();
         let closing = matches!(writes.last(), Some(Write::Close));
         let results = shared.with(|db| {
+            db.intake.check()?;
             let mut batch = Batch::default();
             let results: Vec<Result<bool>> = writes.into_iter().map(|write| batch.stage(db, write)).collect();
             batch.commit(db).map(|()| results)
@@ -68,7 +69,7 @@ fn gather(first: Job, queue: &Receiver<Job>) -> Vec<Job> {
     let (mut jobs, mut bytes) = (vec![first], 0);
     while let Some(Job { write: Write::Append(append), .. }) = jobs.last() {
         bytes += append.runs.iter().map(|run| run.bytes.len()).sum::<usize>();
-        let has_room = jobs.len() < BATCH_KEYS && bytes < journal::BYTES;
+        let has_room = jobs.len() < BATCH_KEYS && bytes < journal::HALF_BYTES;
         let Some(next) = has_room.then(|| queue.try_recv().ok()).flatten() else { break };
         jobs.push(next);
     }
