@@ -2,10 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use campaign_ledger::pb::{self, command::Kind, event::Body};
+use campaign_ledger::pb::{self, command::Kind};
 use futures_util::future::join_all;
 
 use crate::link::{Grpc, Http, TOKEN};
+
+/// What a caller needs of an `ExecuteResponse`. The rest is sent, and skipped, since the load shares the server's cores.
+#[derive(prost::Message)]
+struct Answer {
+    #[prost(uint64, tag = "1")]
+    sequence: u64,
+    #[prost(message, repeated, tag = "2")]
+    events: Vec<Event>,
+}
+
+#[derive(prost::Message)]
+struct Event {
+    #[prost(message, optional, tag = "85")]
+    task_agreed: Option<()>,
+}
 
 pub struct Player {
     pub campaign: String,
@@ -48,7 +63,7 @@ impl Player {
     }
 
     fn request(&self, command: Kind) -> pb::ExecuteRequest {
-        let request_id = format!("{:032x}", rand::random::<u128>());
+        let request_id = hex::encode(rand::random::<[u8; 16]>());
         pb::ExecuteRequest {
             campaign: self.campaign.clone(),
             command: Some(pb::Command::of(command)),
@@ -96,9 +111,8 @@ impl Player {
     }
 
     pub async fn over_grpc(&mut self, link: &mut Grpc) {
-        let answer = link.call(self.next()).await;
-        (self.head, self.agreed) =
-            (answer.sequence, answer.events.iter().any(|event| matches!(event.body, Some(Body::TaskAgreed(_)))));
+        let answer: Answer = link.unary("campaignledger.v1.LedgerService/Execute", &self.next()).await;
+        (self.head, self.agreed) = (answer.sequence, answer.events.iter().any(|event| event.task_agreed.is_some()));
     }
 
     pub async fn over_json(&mut self, link: &mut Http) {
