@@ -9,7 +9,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 
 use super::{
     desk::Desk,
@@ -38,7 +38,9 @@ pub struct Campaign {
     /// Held from deciding until the write is durable, so nobody sees a commit before that.
     /// It is empty when the campaign is not in memory, and after a failed write.
     desk: tokio::sync::Mutex<Option<Box<Desk>>>,
-    queue: Mutex<Queue>,
+    queue: Mutex<Option<mpsc::UnboundedSender<Waiting>>>,
+    /// Told whenever the campaign is read into memory.
+    loaded: Arc<Notify>,
     head: watch::Sender<u64>,
     /// In Unix seconds; 0 when it is not in memory.
     last_used: AtomicU64,
@@ -46,14 +48,8 @@ pub struct Campaign {
     weight: AtomicU64,
 }
 
-#[derive(Default)]
-struct Queue {
-    waiting: Vec<(Box<Order>, Reply)>,
-    is_driven: bool,
-}
-
 /// The order comes back with its answer, which a repeated request needs.
-type Reply = oneshot::Sender<(Box<Order>, Result<Decided>)>;
+type Waiting = (Box<Order>, oneshot::Sender<(Box<Order>, Result<Decided>)>);
 
 fn interrupted() -> Error {
     refusal!(Internal, "the server failed on this request; its log says more")
@@ -64,10 +60,10 @@ fn crowded() -> Error {
 }
 
 impl Campaign {
-    pub(super) fn new(listing: Listing, store: Arc<Store>, history: History) -> Self {
+    pub(super) fn new(listing: Listing, store: Arc<Store>, history: History, loaded: Arc<Notify>) -> Self {
         let head = watch::Sender::new(listing.campaign.sequence);
         let (desk, queue, last_used, weight) = Default::default();
-        Self { listing, store, history, desk, queue, head, last_used, weight }
+        Self { listing, store, history, desk, queue, loaded, head, last_used, weight }
     }
 
     /// Changes when there is more of the log to read. On a shared store it may lag a little.
@@ -122,7 +118,11 @@ impl Campaign {
                     "the database has {head} events of this campaign, and {known} were acknowledged"
                 ));
             }
-            None => blocking(move || Desk::load(history, head).map(Box::new)).await?,
+            None => {
+                let desk = blocking(move || Desk::load(history, head).map(Box::new)).await?;
+                self.loaded.notify_one();
+                desk
+            }
         };
         self.weight.store(desk.weight(), Ordering::Relaxed);
         self.announce(head);
@@ -168,17 +168,32 @@ impl Campaign {
     }
 
     fn enqueue(self: &Arc<Self>, order: Box<Order>) -> oneshot::Receiver<(Box<Order>, Result<Decided>)> {
-        let (reply, answer) = oneshot::channel();
-        let mut queue = self.queue.lock();
-        queue.waiting.push((order, reply));
-        if !std::mem::replace(&mut queue.is_driven, true) {
-            tokio::spawn(in_waves(Driver(Some(self.clone())).run()));
-        }
+        let ((reply, answer), mut queue) = (oneshot::channel(), self.queue.lock());
+        // If the last task panicked, its callers got an error, and this one starts anew.
+        queue.take_if(|orders| orders.is_closed());
+        let orders = queue.get_or_insert_with(|| {
+            let (orders, waiting) = mpsc::unbounded_channel();
+            tokio::spawn(in_waves(self.clone().drive(waiting)));
+            orders
+        });
+        let _the_answer_tells = orders.send((order, reply));
         answer
     }
 
+    /// Empties the queue, until the campaign leaves memory.
+    async fn drive(self: Arc<Self>, mut waiting: mpsc::UnboundedReceiver<Waiting>) {
+        let mut orders = Vec::new();
+        while waiting.recv_many(&mut orders, BATCH).await > 0 {
+            let answers = self.decide_batch(&orders).await;
+            let answers = answers.unwrap_or_else(|error| orders.iter().map(|_| Err(error.clone())).collect());
+            for ((order, reply), answer) in orders.drain(..).zip(answers) {
+                let _caller_left = reply.send((order, answer));
+            }
+        }
+    }
+
     /// Decides a batch in order, and writes it as one. Even a refusal waits for that, as it may rest on the batch.
-    async fn decide_batch(&self, orders: &[(Box<Order>, Reply)]) -> Result<Vec<Result<Decided>>> {
+    async fn decide_batch(&self, orders: &[Waiting]) -> Result<Vec<Result<Decided>>> {
         let mut slot = self.desk.lock().await;
         for race in 0..RACES {
             let mut desk = self.take_desk(&mut slot).await?;
@@ -238,6 +253,7 @@ impl Campaign {
     /// Saves the campaign's snapshot and takes it out of memory.
     pub(super) async fn unload(&self) {
         let mut slot = self.desk.lock().await;
+        self.queue.lock().take();
         self.last_used.store(0, Ordering::Relaxed);
         if let Some(mut desk) = slot.take() {
             let _only_a_cache = tokio::task::spawn_blocking(move || desk.save_head()).await;
@@ -249,41 +265,5 @@ impl Campaign {
 async fn back_off(race: u32) {
     if race > 1 {
         tokio::time::sleep(Duration::from_micros(rand::random_range(0..500 * u64::from(race)))).await;
-    }
-}
-
-/// The task that empties a campaign's queue. If it panics, the waiting callers get an error and the next starts anew.
-struct Driver(Option<Arc<Campaign>>);
-
-impl Driver {
-    async fn run(mut self) {
-        let Some(campaign) = self.0.clone() else { return };
-        loop {
-            let orders: Vec<_> = {
-                let mut queue = campaign.queue.lock();
-                if queue.waiting.is_empty() {
-                    (queue.is_driven, self.0) = (false, None);
-                    return;
-                }
-                let count = queue.waiting.len().min(BATCH);
-                queue.waiting.drain(..count).collect()
-            };
-            let mut answers = campaign.decide_batch(&orders).await.map(Vec::into_iter);
-            for (order, reply) in orders {
-                let answer = answers
-                    .as_mut()
-                    .map_err(|error| error.clone())
-                    .and_then(|all| all.next().unwrap_or_else(|| Err(interrupted())));
-                let _caller_left = reply.send((order, answer));
-            }
-        }
-    }
-}
-
-impl Drop for Driver {
-    fn drop(&mut self) {
-        if let Some(campaign) = &self.0 {
-            *campaign.queue.lock() = Queue::default();
-        }
     }
 }

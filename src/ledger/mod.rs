@@ -29,7 +29,7 @@ pub use order::{Author, Decided, Order};
 use parking_lot::RwLock;
 pub use reader::Reader;
 pub use timeline::Timeline;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 use self::{
     cache::Cache,
@@ -49,7 +49,8 @@ pub const SIGNING_KEYS: &str = "signing-keys";
 const IDLE_SECONDS: u64 = 300;
 /// The weight of the campaigns that may stay in memory, and how many stay whatever they weigh.
 const ROOM: (u64, usize) = (48 << 10, 64);
-const EVICT_EVERY: Duration = Duration::from_millis(50);
+/// The time between evictions while campaigns are being loaded, and while none is.
+const EVICT_EVERY: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(2));
 /// How often a node asks a shared store what the others have written.
 const PULSE: Duration = Duration::from_millis(100);
 /// An import is written in batches of this many entries, or about this many bytes.
@@ -64,6 +65,7 @@ pub struct Ledger {
     pub revocations: watch::Sender<u64>,
     cache_folder: PathBuf,
     campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
+    loaded: Arc<Notify>,
 }
 
 fn next_batch(history: &History, from: u64, end: u64) -> Result<Vec<Run>> {
@@ -85,7 +87,8 @@ impl Ledger {
         let signing_keys = store.setting(SIGNING_KEYS, Notary::new_keys()).await?;
         let notary = Notary::from_keys(&signing_keys)?;
         let (store, revocations) = (Arc::new(store), watch::Sender::new(0));
-        Ok(Arc::new(Self { store, notary, signing_keys, revocations, cache_folder, campaigns: RwLock::default() }))
+        let (campaigns, loaded) = Default::default();
+        Ok(Arc::new(Self { store, notary, signing_keys, revocations, cache_folder, campaigns, loaded }))
     }
 
     pub async fn campaign(&self, id: &str) -> Result<Arc<Campaign>> {
@@ -98,7 +101,7 @@ impl Ledger {
             refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids")
         })?;
         let history = History::stored(self.store.clone(), listing.number, Cache::in_folder(self.cache_folder.join(id)));
-        let campaign = Arc::new(Campaign::new(listing, self.store.clone(), history));
+        let campaign = Arc::new(Campaign::new(listing, self.store.clone(), history, self.loaded.clone()));
         Ok(self.campaigns.write().entry(id.to_owned()).or_insert(campaign).clone())
     }
 
@@ -194,7 +197,8 @@ impl Ledger {
     pub async fn tend(&self) {
         let evicting = async {
             loop {
-                tokio::time::sleep(EVICT_EVERY).await;
+                let _or_time_is_up = tokio::time::timeout(EVICT_EVERY.1, self.loaded.notified()).await;
+                tokio::time::sleep(EVICT_EVERY.0).await;
                 self.evict(IDLE_SECONDS).await;
             }
         };
