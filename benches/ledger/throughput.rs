@@ -12,8 +12,9 @@ use crate::{
     server::Server,
 };
 
-const ROUNDS: usize = 3;
-const TIME: Duration = Duration::from_secs(5);
+/// Many short rounds, because a shared machine's speed drifts from one second to the next.
+const ROUNDS: usize = 9;
+const TIME: Duration = Duration::from_secs(3);
 
 async fn over_grpc(callers: usize) -> Rate {
     let (server, mut players) = (Server::start(), Vec::new());

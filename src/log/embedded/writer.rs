@@ -18,6 +18,8 @@ use super::{
 use crate::error::Result;
 
 const REOPEN_EVERY: Duration = Duration::from_millis(250);
+/// How long the writer stays awake for a lone caller who writes back to back. Waking it takes a fifth of a command.
+const LINGER: Duration = Duration::from_micros(300);
 
 pub struct Job {
     pub write: Write,
@@ -26,13 +28,16 @@ pub struct Job {
 }
 
 pub fn run(shared: &Shared, queue: &Receiver<Job>) {
-    let mut last_reopening = Instant::now();
+    let (mut last_reopening, mut lingers) = (Instant::now(), false);
     loop {
-        let jobs = match queue.recv_timeout(REOPEN_EVERY) {
+        let idle_since = Instant::now();
+        let early = lingers.then(|| linger(queue, idle_since)).flatten();
+        let jobs = match early.map_or_else(|| queue.recv_timeout(REOPEN_EVERY), Ok) {
             Ok(first) => gather(first, queue),
             Err(RecvTimeoutError::Timeout) => Vec::new(),
             Err(RecvTimeoutError::Disconnected) => return,
         };
+        lingers = jobs.len() == 1 && idle_since.elapsed() < LINGER;
         if shared.db.read().is_err() && last_reopening.elapsed() >= REOPEN_EVERY {
             reopen(shared);
             last_reopening = Instant::now();
@@ -62,6 +67,17 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             return;
         }
     }
+}
+
+/// Waits for a job without sleeping, and gives way to any thread that has work.
+fn linger(queue: &Receiver<Job>, since: Instant) -> Option<Job> {
+    while since.elapsed() < LINGER {
+        match queue.try_recv() {
+            Ok(job) => return Some(job),
+            Err(_) => std::thread::yield_now(),
+        }
+    }
+    None
 }
 
 /// Takes waiting appends, and at most one other write.
