@@ -13,6 +13,9 @@ use crate::{
 const VALUE_BYTES: usize = 4_000;
 /// The most that a pack adds to an entry.
 const PACKING_BYTES: usize = 20;
+/// sled trims a shard of its cache only at every 64th look into it, and a scan looks at a page once. That would leave
+/// up to 16,384 pages in memory, whatever their size, so a read looks again for each so many bytes.
+const BYTES_PER_LOOK: usize = 1_000;
 
 #[derive(Message)]
 struct Pack {
@@ -49,6 +52,9 @@ pub fn get(tree: &sled::Tree, number: u64, from: u64, to: u64) -> Result<Vec<Run
         let (key, value) = row?;
         let last = keys::number(&key, 1);
         size += value.len();
+        for _ in 0..value.len() / BYTES_PER_LOOK {
+            tree.contains_key(&key)?;
+        }
         if keys::is_pack(&key) {
             runs.extend_from_slice(overlapping(
                 &Pack::decode(Bytes::from_owner(value)).map_err(damaged)?.runs,
