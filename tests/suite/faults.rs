@@ -235,6 +235,16 @@ fn a_full_disk_or_a_failing_sync_acknowledges_nothing_and_mends_without_a_restar
 }
 
 #[test]
+fn a_start_that_was_cut_short_in_sleds_snapshot_does_not_stop_the_next() {
+    let mut server = Server::playing();
+    let events = server.api.events().unwrap();
+    server.kill();
+    fs::write(server.data().join("store/snap.00000000024D0E83.generating"), "").unwrap();
+    server.start().unwrap();
+    assert_eq!(server.api.events().unwrap(), events);
+}
+
+#[test]
 #[ignore = "fills a file system; run it through scripts/with-small-disk"]
 fn a_disk_that_is_really_full_acknowledges_nothing_more_and_mends_without_a_restart() {
     let disk = PathBuf::from(std::env::var("CAMPAIGN_LEDGER_TEST_SMALL_DISK").expect("use scripts/with-small-disk"));

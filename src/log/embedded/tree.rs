@@ -46,6 +46,18 @@ impl Folder {
         files::sync_dir(&self.path).and_then(|()| files::sync_dir(files::folder_of(&self.path))).map_err(failed)
     }
 
+    /// sled writes a snapshot as it opens. If a full disk or a kill cuts that short, it takes the scrap for a damaged
+    /// snapshot, though the one before is still there.
+    fn remove_unfinished_snapshots(&self) -> io::Result<()> {
+        for entry in fs::read_dir(&self.path)? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|extension| extension == "generating") {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
     fn open_db(&self) -> io::Result<File> {
         files::open_private(&self.path.join("db"))
     }
@@ -74,6 +86,7 @@ pub struct Tree {
 impl Tree {
     pub fn open(folder: &Arc<Folder>) -> Result<Self> {
         files::private_dir(&folder.path).map_err(failed)?;
+        folder.remove_unfinished_snapshots().map_err(failed)?;
         if folder.is_in_doubt.load(Ordering::Relaxed) {
             folder.rewrite().map_err(failed)?;
         }
