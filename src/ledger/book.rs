@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     docket::Docket,
-    entry::{Draft, ENTRY_EVENTS, Entry, ROOT_BYTES, Versions, damaged, encode_event},
+    entry::{Draft, ENTRY_EVENTS, Entry, ROOT_BYTES, Versions, damaged, encode_event, stamp},
     history::History,
     index::Index,
     timeline::Timeline,
@@ -97,50 +97,63 @@ impl Book {
     /// and gives the events for the answer.
     pub fn seal(&mut self, lead: Draft, versions: Versions, runs: &mut Vec<Run>) -> Result<Vec<Event>> {
         let (commit_end, record_time) = (self.head() + (lead.events.len() + versions.events()) as u64, Some(pb::now()));
-        let mut answer = Vec::new();
-        for draft in std::iter::once(Ok(lead)).chain(versions.into_drafts()) {
-            let Draft { mut header, record, mut events } = draft?;
-            // The rules date their own events. A note about the record is dated when it is written.
-            if !matches!(header.kind(), EntryKind::Creation | EntryKind::Play | EntryKind::Revised) {
-                let now = (self.game.table.day, self.game.table.open_session());
-                events.iter_mut().for_each(|event| (event.day, event.session) = now);
-            }
-            (header.opening, header.closing) = (self.head() + 1, self.head() + events.len() as u64);
-            (header.commit_end, header.record_time) = (commit_end, record_time);
-            (header.rules_version, header.clock) = (rules::VERSION, self.game.table.day);
-            if header.before != 0 {
-                header.slot = header.opening;
-            }
-            let mut salted_record = Some(Salted::new(record.encode_to_vec().into()));
-            let mut rest = &mut events[..];
-            while !rest.is_empty() {
-                let companions =
-                    rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
-                let (part, later) = rest.split_at_mut(rest.len().min(ENTRY_EVENTS + companions));
-                rest = later;
-                header.first = self.head() + 1;
-                let stored = pb::Entry {
-                    format: FORMAT,
-                    header: header.encode_to_vec().into(),
-                    record: salted_record.take(),
-                    events: part
-                        .iter_mut()
-                        .zip(header.first..)
-                        .map(|(event, sequence)| encode_event(event, sequence))
-                        .collect(),
-                    root: Default::default(),
-                };
-                let mut entry = Entry { stored, header };
-                self.absorb(&entry, part, &record.left_out)?;
-                entry.stored.root = self.tree.root().0[..ROOT_BYTES].to_vec().into();
-                runs.push(entry.to_run());
-                header = entry.header;
-            }
-            events.truncate(EVENTS_PER_COMMAND - answer.len());
-            events.iter_mut().for_each(|event| stamp(event, &header));
-            if answer.is_empty() { answer = events } else { answer.append(&mut events) }
+        let mut seal = |mut draft: Draft, runs: &mut Vec<Run>| {
+            (draft.header.commit_end, draft.header.record_time) = (commit_end, record_time);
+            self.seal_draft(draft, runs)
+        };
+        let mut answer = seal(lead, runs)?;
+        let first_version = runs.len();
+        for draft in versions.into_drafts() {
+            seal(draft?, runs)?;
         }
+        // Reading the versions back keeps a large answer and a large draft from being in memory together.
+        for run in &runs[first_version..] {
+            if answer.len() < EVENTS_PER_COMMAND {
+                answer.extend(Entry::decode(run.bytes.clone(), run.last)?.stamped_events()?);
+            }
+        }
+        answer.truncate(EVENTS_PER_COMMAND);
         Ok(answer)
+    }
+
+    fn seal_draft(&mut self, draft: Draft, runs: &mut Vec<Run>) -> Result<Vec<Event>> {
+        let Draft { mut header, record, mut events } = draft;
+        // The rules date their own events. A note about the record is dated when it is written.
+        if !matches!(header.kind(), EntryKind::Creation | EntryKind::Play | EntryKind::Revised) {
+            let now = (self.game.table.day, self.game.table.open_session());
+            events.iter_mut().for_each(|event| (event.day, event.session) = now);
+        }
+        (header.opening, header.closing) = (self.head() + 1, self.head() + events.len() as u64);
+        (header.rules_version, header.clock) = (rules::VERSION, self.game.table.day);
+        if header.before != 0 {
+            header.slot = header.opening;
+        }
+        let mut salted_record = Some(Salted::new(record.encode_to_vec().into()));
+        let mut rest = &mut events[..];
+        while !rest.is_empty() {
+            let companions = rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
+            let (part, later) = rest.split_at_mut(rest.len().min(ENTRY_EVENTS + companions));
+            rest = later;
+            header.first = self.head() + 1;
+            let stored = pb::Entry {
+                format: FORMAT,
+                header: header.encode_to_vec().into(),
+                record: salted_record.take(),
+                events: part
+                    .iter_mut()
+                    .zip(header.first..)
+                    .map(|(event, sequence)| encode_event(event, sequence))
+                    .collect(),
+                root: Default::default(),
+            };
+            let mut entry = Entry { stored, header };
+            self.absorb(&entry, part, &record.left_out)?;
+            entry.stored.root = self.tree.root().0[..ROOT_BYTES].to_vec().into();
+            runs.push(entry.to_run());
+            header = entry.header;
+        }
+        events.iter_mut().for_each(|event| stamp(event, &header));
+        Ok(events)
     }
 
     /// The game as it stood at `as_of`, but only up to the slots anchored at or after `before`.
@@ -158,14 +171,5 @@ impl Book {
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(game)
-    }
-}
-
-/// Fills in what an event takes from its entry.
-pub fn stamp(event: &mut Event, header: &EntryHeader) {
-    event.record_time = header.record_time;
-    event.actor.clone_from(&header.actor);
-    for roll in &mut event.rolls {
-        roll.sequence = event.sequence;
     }
 }

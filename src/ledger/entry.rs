@@ -61,6 +61,13 @@ impl Entry {
             .collect()
     }
 
+    /// The events as an answer gives them.
+    pub fn stamped_events(&self) -> Result<Vec<Event>> {
+        let mut events = self.events()?;
+        events.iter_mut().for_each(|event| stamp(event, &self.header));
+        Ok(events)
+    }
+
     /// The request behind it, if this is the first entry of its command and not from a player's archive.
     pub fn record(&self) -> Result<Option<Record>> {
         let shown = self.stored.record.as_ref().filter(|record| !record.is_withheld());
@@ -85,6 +92,15 @@ impl Entry {
 
     pub fn has_root(&self, root: Hash) -> bool {
         self.stored.root == root.0[..ROOT_BYTES]
+    }
+}
+
+/// Fills in what an event takes from its entry.
+pub fn stamp(event: &mut Event, header: &EntryHeader) {
+    event.record_time = header.record_time;
+    event.actor.clone_from(&header.actor);
+    for roll in &mut event.rolls {
+        roll.sequence = event.sequence;
     }
 }
 

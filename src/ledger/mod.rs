@@ -19,10 +19,9 @@ mod timeline;
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 pub use amend::{Purpose, RETOLD_EVENTS, Replay};
-pub use book::stamp;
 pub use campaign::Campaign;
 pub use desk::Desk;
-pub use entry::{Entry, ROOT_BYTES};
+pub use entry::{Entry, ROOT_BYTES, stamp};
 pub use history::History;
 pub use index::{Key, Probe};
 pub use order::{Author, Decided, Order};

@@ -5,7 +5,6 @@ use prost::Message;
 
 use super::{
     amend::{Purpose, Replay},
-    book::stamp,
     desk::Desk,
     docket::check_sequence,
     entry::{Draft, Versions},
@@ -138,11 +137,7 @@ impl Order {
         };
         let (sequence, mut events) = (first.header.commit_end, Vec::new());
         for entry in history.entries(opening, sequence.min(opening + limits::EVENTS_PER_COMMAND as u64)) {
-            let entry = entry?;
-            events.extend(entry.events()?.into_iter().map(|mut event| {
-                stamp(&mut event, &entry.header);
-                event
-            }));
+            events.extend(entry?.stamped_events()?);
         }
         events.truncate(limits::EVENTS_PER_COMMAND);
         Ok(Some(ExecuteResponse { sequence, events, unused_dice: record.unused_dice, warnings: record.warnings }))
