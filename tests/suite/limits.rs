@@ -28,12 +28,16 @@ fn capped(server: Server, _: u64) -> Server {
 }
 
 fn playing() -> Server {
+    playing_within(768)
+}
+
+fn playing_within(mebibytes: u64) -> Server {
     let mut server = Server::with(&[]);
     // The allocator would otherwise reserve its address space a gibibyte at a time.
     server.variables.push(("MIMALLOC_ARENA_RESERVE".into(), "32MiB".into()));
     server.start().unwrap();
     server.api.begin();
-    capped(server, 768)
+    capped(server, mebibytes)
 }
 
 /// A command with its `{}` at the limit is accepted, and one just past it is refused with the code.
@@ -168,7 +172,7 @@ fn a_command_makes_at_most_a_hundred_thousand_events_and_a_page_a_thousand_rows(
 #[test]
 #[ignore = "a million events; run it with --release"]
 fn an_amendment_reaches_a_million_events_back() {
-    let server = playing();
+    let server = playing_within(1_024);
     steadfast(&server, 80);
     let advances =
         Vec::from_iter((0..11).map(|_| server.api.when("advanceTime days=36500")["events"][0]["sequence"].clone()));
