@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::{Cursor, Filter};
 use crate::{
     error::Result,
-    ledger::{Entry, Reader, Timeline, stamp},
+    ledger::{Entry, Reader, Timeline},
     pb::{self, Event},
     proof::Hash,
     require,
@@ -112,11 +112,9 @@ impl View {
 
     /// An entry's events as this caller sees them, marked as they stood at `as_of`.
     fn show(&self, entry: &Entry, as_of: u64) -> Result<Vec<Event>> {
-        let (mut events, superseded) = (entry.events()?, self.timeline().is_superseded(entry, as_of));
+        let (mut events, superseded) = (entry.stamped_events()?, self.timeline().is_superseded(entry, as_of));
         for event in &mut events {
-            stamp(event, &entry.header);
             event.superseded = superseded;
-
             if !self.may_read(event) {
                 seal(event);
             }

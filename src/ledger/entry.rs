@@ -61,7 +61,7 @@ impl Entry {
             .collect()
     }
 
-    /// The events as an answer gives them.
+    /// The events with the time and the actor of their entry.
     pub fn stamped_events(&self) -> Result<Vec<Event>> {
         let mut events = self.events()?;
         events.iter_mut().for_each(|event| stamp(event, &self.header));

@@ -21,7 +21,7 @@ use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 pub use amend::{Purpose, RETOLD_EVENTS, Replay};
 pub use campaign::Campaign;
 pub use desk::Desk;
-pub use entry::{Entry, ROOT_BYTES, stamp};
+pub use entry::{Entry, ROOT_BYTES};
 pub use history::History;
 pub use index::{Key, Probe};
 pub use order::{Author, Decided, Order};
