@@ -1,11 +1,18 @@
 //! Generates the protobuf types, their JSON form and the gRPC clients, without `protoc`.
 
-use std::{env, error::Error, fmt::Write, fs, path::PathBuf};
+use std::{collections::BTreeMap, env, error::Error, fmt::Write, fs, path::PathBuf};
 
+use heck::ToUpperCamelCase;
 use prost::Message;
-use protox::prost_reflect::{DescriptorPool, FieldDescriptor};
+use protox::prost_reflect::{DescriptorPool, FieldDescriptor, MessageDescriptor};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+/// The commands and events that are about the record itself, and are never played in a game.
+const ABOUT_THE_RECORD: &[&str] = &[
+    "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "DisputeOpened", "DisputeResolved",
+    "HistoryAmended", "AmendmentDetailed", "CommandVoided", "CommandDropped", "RerollDiscarded", "EventUnsealed",
+];
 
 fn main() -> Result {
     println!("cargo::rerun-if-changed=proto");
@@ -28,37 +35,81 @@ fn main() -> Result {
 
     let pool = DescriptorPool::decode(encoded.as_slice())?;
     let mut code = String::new();
-    describe_oneof(&mut code, &pool, "Event", "event::Body")?;
-    describe_oneof(&mut code, &pool, "Command", "command::Kind")?;
+    for (message, rust_type) in [("Event", "event::Body"), ("Command", "command::Kind")] {
+        let variants = variants_of(&pool, message)?;
+        write_accessors(&mut code, rust_type, &variants)?;
+        write_families(&mut code, message, rust_type, &variants)?;
+    }
     Ok(fs::write(out.join("oneofs.rs"), code)?)
 }
 
-/// Gives each variant its JSON name, its subjects and a `From`, so that a new one can't be left out of a filter.
-fn describe_oneof(code: &mut String, pool: &DescriptorPool, message: &str, rust_type: &str) -> Result {
+/// One kind of command or event.
+struct Variant {
+    json_name: String,
+    message: MessageDescriptor,
+}
+
+fn variants_of(pool: &DescriptorPool, message: &str) -> Result<Vec<Variant>> {
     let message = pool.get_message_by_name(&format!("campaignledger.v1.{message}")).ok_or("no such message")?;
-    let fields: Vec<FieldDescriptor> = message.oneofs().next().ok_or("no oneof")?.fields().collect();
-    let (mut names, mut subjects) = (String::new(), String::new());
-    for field in &fields {
-        let kind = field.kind();
-        let inner = kind.as_message().ok_or("not a message")?;
-        let variant = inner.name();
-        let id = |options: &[&str]| {
-            let found = options.iter().find(|name| inner.get_field_by_name(name).is_some());
-            found.map_or("\"\"".to_owned(), |name| format!("&_m.{name}"))
-        };
-        let (character, npc, task) = (id(&["character"]), id(&["npc"]), id(&["task"]));
-        let second = id(&["speaker", "helper"]);
-        writeln!(names, "Self::{variant}(_) => {:?},", field.json_name())?;
+    let variant = |field: FieldDescriptor| {
+        let message = field.kind().as_message().ok_or("not a message")?.clone();
+        Ok(Variant { json_name: field.json_name().to_owned(), message })
+    };
+    message.oneofs().next().ok_or("no oneof")?.fields().map(variant).collect()
+}
+
+/// Gives each variant its JSON name, its subjects and a `From`, so that a new one can't be left out of a filter.
+fn write_accessors(code: &mut String, rust_type: &str, variants: &[Variant]) -> Result {
+    let mut names = String::new();
+    let mut subjects = String::new();
+    for Variant { json_name, message } in variants {
+        let name = message.name();
+        let fields: String = ["character", "npc", "task", "speaker", "helper", "aid"]
+            .iter()
+            .filter(|field| message.get_field_by_name(field).is_some())
+            .map(|field| format!("{field}: &_m.{field}, "))
+            .collect();
+        writeln!(names, "Self::{name}(_) => {name}::JSON_NAME,")?;
+        writeln!(subjects, "Self::{name}(_m) => Subjects {{ {fields} ..Subjects::default() }},")?;
+        writeln!(code, "impl {name} {{ pub const JSON_NAME: &str = {json_name:?}; }}")?;
         writeln!(
-            subjects,
-            "Self::{variant}(_m) => Subjects {{ character: {character}, npc: {npc}, task: {task}, second: {second} }},"
+            code,
+            "impl From<{name}> for {rust_type} {{ fn from(m: {name}) -> Self {{ Self::{name}(m.into()) }} }}"
         )?;
-        let boxed = if ["AmendHistory", "ResolveDispute"].contains(&variant) { "Box::new(m)" } else { "m" };
-        writeln!(code, "impl From<{variant}> for {rust_type} {{ fn from(m: {variant}) -> Self {{")?;
-        writeln!(code, "Self::{variant}({boxed}) }} }}")?;
     }
-    let all: Vec<&str> = fields.iter().map(FieldDescriptor::json_name).collect();
+    let all: Vec<&str> = variants.iter().map(|variant| variant.json_name.as_str()).collect();
     writeln!(code, "impl {rust_type} {{ pub const NAMES: &[&str] = &{all:?};")?;
     writeln!(code, "pub fn name(&self) -> &'static str {{ match self {{ {names} }} }}")?;
     Ok(writeln!(code, "pub fn subjects(&self) -> Subjects<'_> {{ match self {{ {subjects} }} }} }}")?)
+}
+
+/// Whose a command or an event is. One in `x_events.proto` is rule set X's, and goes in the enum `XEvent`.
+fn family_of(message: &MessageDescriptor) -> String {
+    let file = message.parent_file();
+    let file_name = file.name().rsplit('/').next().unwrap_or_default();
+    match file_name.rsplit_once('_') {
+        Some((rule_set, _)) => rule_set.to_upper_camel_case(),
+        None if ABOUT_THE_RECORD.contains(&message.name()) => "Record".to_owned(),
+        None => "Shared".to_owned(),
+    }
+}
+
+/// Writes an enum for each family. Code that matches on one stops compiling when a `.proto` file adds to it.
+fn write_families(code: &mut String, suffix: &str, rust_type: &str, variants: &[Variant]) -> Result {
+    let mut families = BTreeMap::<String, Vec<&str>>::new();
+    for Variant { message, .. } in variants {
+        families.entry(family_of(message) + suffix).or_default().push(message.name());
+    }
+    for (family, names) in families {
+        let members: String = names.iter().map(|name| format!("{name}(&'a {name}), ")).collect();
+        let arms: String =
+            names.iter().map(|name| format!("{rust_type}::{name}(m) => Ok(Self::{name}(m)), ")).collect();
+        writeln!(code, "#[derive(Clone, Copy, Debug)] pub enum {family}<'a> {{ {members} }}")?;
+        writeln!(code, "impl<'a> TryFrom<&'a {rust_type}> for {family}<'a> {{ type Error = ();")?;
+        writeln!(
+            code,
+            "fn try_from(any: &'a {rust_type}) -> Result<Self, ()> {{ match any {{ {arms} _ => Err(()) }} }} }}"
+        )?;
+    }
+    Ok(())
 }

@@ -53,9 +53,11 @@ pub fn fill(id: &mut String, name: &str, fallback: &str, taken: impl Fn(&str) ->
     }
     let stem = candidates(name, fallback).next().unwrap_or_default();
     let nth = |n: u64| if n == 1 { stem.clone() } else { format!("{stem}-{n}") };
-    let (mut used, mut free) = (0, 1);
+    let mut used = 0;
+    let mut free = 1;
     while taken(&nth(free)) {
-        (used, free) = (free, free.saturating_mul(2));
+        used = free;
+        free = free.saturating_mul(2);
         if used == free {
             break;
         }

@@ -1,4 +1,7 @@
 //! The messages of `proto/campaignledger/v1`: the API, and the stored events.
+//!
+//! `build.rs` also sorts the commands and the events into enums of their own: [`SharedCommand`] and [`SharedEvent`] for
+//! every game, [`RecordCommand`] and [`RecordEvent`] for the record itself, and such a pair for each rule set.
 
 use std::{
     sync::LazyLock,
@@ -32,8 +35,19 @@ pub struct Subjects<'a> {
     pub character: &'a str,
     pub npc: &'a str,
     pub task: &'a str,
-    /// A speaker or a helper.
-    pub second: &'a str,
+    /// Another character, who speaks for the first.
+    pub speaker: &'a str,
+    /// The character who aids, in an event.
+    pub helper: &'a str,
+    /// The characters who aid, in a command.
+    pub aid: &'a [String],
+}
+
+impl<'a> Subjects<'a> {
+    /// The speaker or the helper. No event has both.
+    pub fn second(self) -> &'a str {
+        if self.speaker.is_empty() { self.helper } else { self.speaker }
+    }
 }
 
 impl Event {

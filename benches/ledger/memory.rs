@@ -27,7 +27,9 @@ async fn read_to(answers: &mut Answers, sequence: u64) {
 
 pub async fn measure() {
     let server = Server::start();
-    let (mut link, mut players, mut watchers) = (Grpc::new(&server.address).await, Vec::new(), Vec::new());
+    let mut link = Grpc::new(&server.address).await;
+    let mut players = Vec::new();
+    let mut watchers = Vec::new();
     for n in 0..CAMPAIGNS {
         let campaign = format!("c{n}");
         create(&mut link, &campaign).await;
@@ -51,8 +53,9 @@ pub async fn measure() {
     );
 
     create(&mut link, "watched").await;
-    let (mut player, mut answers, mut delays) =
-        (Player::join(&mut link, "watched", 0).await, watch(&server.address, "watched", 0).await, Vec::new());
+    let mut player = Player::join(&mut link, "watched", 0).await;
+    let mut answers = watch(&server.address, "watched", 0).await;
+    let mut delays = Vec::new();
     for _ in 0..1_000 {
         player.over_grpc(&mut link).await;
         let acknowledged = Instant::now();

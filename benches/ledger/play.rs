@@ -44,7 +44,8 @@ impl Player {
     /// Adds a character and their contact, who share an id.
     pub async fn join(link: &mut Grpc, campaign: &str, seat: usize) -> Self {
         let player = Self { campaign: campaign.into(), character: format!("p{seat}"), head: 0, step: 0, agreed: false };
-        let (id, sheet) = (&player.character, pb::CharacterTrustSheet { diplomacy: Some(14), wealth: None });
+        let id = &player.character;
+        let sheet = pb::CharacterTrustSheet { diplomacy: Some(14), wealth: None };
         let commands: [Kind; 3] = [
             pb::AddCharacter {
                 character: id.clone(),
@@ -73,11 +74,13 @@ impl Player {
     }
 
     fn next(&mut self) -> pb::ExecuteRequest {
-        let (character, npc, task) =
-            (self.character.clone(), self.character.clone(), format!("{}-{}", self.character, self.step / 5));
+        let character = self.character.clone();
+        let npc = self.character.clone();
+        let task = format!("{}-{}", self.character, self.step / 5);
         let command = match self.step % 5 {
             0 => {
-                let (description, skill) = ("find out who bought the salvage".into(), "Appraise".into());
+                let description = "find out who bought the salvage".into();
+                let skill = "Appraise".into();
                 pb::ProposeTask {
                     task,
                     character,
@@ -112,14 +115,13 @@ impl Player {
 
     pub async fn over_grpc(&mut self, link: &mut Grpc) {
         let answer: Answer = link.unary("campaignledger.v1.LedgerService/Execute", &self.next()).await;
-        (self.head, self.agreed) = (answer.sequence, answer.events.iter().any(|event| event.task_agreed.is_some()));
+        self.head = answer.sequence;
+        self.agreed = answer.events.iter().any(|event| event.task_agreed.is_some());
     }
 
     pub async fn over_json(&mut self, link: &mut Http) {
-        let (body, headers) = (
-            serde_json::to_string(&self.next()).expect("JSON"),
-            format!("content-type: application/json\r\nauthorization: Bearer {TOKEN}"),
-        );
+        let body = serde_json::to_string(&self.next()).expect("JSON");
+        let headers = format!("content-type: application/json\r\nauthorization: Bearer {TOKEN}");
         self.agreed =
             link.send("POST /campaignledger.v1.LedgerService/Execute", &headers, &body).await.contains("taskAgreed");
     }
@@ -133,7 +135,8 @@ pub struct Rate {
 
 /// Each caller makes one call after another, for so long.
 pub async fn load<C>(callers: &mut [C], time: Duration, call: impl AsyncFn(&mut C)) -> Rate {
-    let (started, call) = (Instant::now(), &call);
+    let started = Instant::now();
+    let call = &call;
     let keep_calling = |caller| async move {
         let (caller, mut times): (&mut C, _) = (caller, Vec::new());
         while started.elapsed() < time {

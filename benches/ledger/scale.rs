@@ -67,7 +67,8 @@ pub async fn measure() {
             timed(async { assert!(link.call(pb::VerifyCampaignRequest { campaign: "large".into() }).await.ok) }).await,
         );
     }
-    let (replay, copy) = (percentile(&mut replays, 0.0).as_secs_f64(), peers::postgres_copy(SIZES[1].1).as_secs_f64());
+    let replay = percentile(&mut replays, 0.0).as_secs_f64();
+    let copy = peers::postgres_copy(SIZES[1].1).as_secs_f64();
     row(
         "replay of a million events, every hash checked",
         format!("{replay:.2} s; PostgreSQL's COPY {copy:.2} s: {:.2}× its rate", copy / replay),
@@ -105,7 +106,8 @@ pub async fn measure() {
     }
     row("any later start-up", ms(server.start_up));
 
-    let (file, target) = (server.folder.path().join("large.ledger"), Server::start());
+    let file = server.folder.path().join("large.ledger");
+    let target = Server::start();
     let file = file.to_str().expect("a plain path");
     let export = server.client(&["export", "--campaign", "large", "--output", file]).as_secs_f64();
     let import = target.client(&["import", file]).as_secs_f64();
@@ -116,7 +118,8 @@ pub async fn measure() {
 async fn preview(server: &Server, link: &mut Grpc, other: &mut Player) {
     let amendment = pb::Amendment { sequence: SIZES[1].1 - 100_000, skip_new_decay: true, ..Default::default() };
     let request = pb::PreviewAmendmentRequest { campaign: "large".into(), amendment: Some(amendment) };
-    let (alone, mut beside) = (timed(link.call(request.clone())).await, [(other, Grpc::new(&server.address).await)]);
+    let alone = timed(link.call(request.clone())).await;
+    let mut beside = [(other, Grpc::new(&server.address).await)];
     let (_, rate) =
         tokio::join!(link.call(request), load(&mut beside, alone, async |(player, link)| player.over_grpc(link).await));
     row(

@@ -22,7 +22,8 @@ pub struct Server {
 }
 
 fn spawn(folder: &Path) -> (Child, String, Duration) {
-    let (started, mut command) = (Instant::now(), Command::new(BINARY));
+    let started = Instant::now();
+    let mut command = Command::new(BINARY);
     command
         .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
         .arg(folder)
@@ -62,7 +63,8 @@ impl Server {
 
     /// Runs a client verb, and gives how long it took.
     pub fn client(&self, words: &[&str]) -> Duration {
-        let (started, mut command) = (Instant::now(), Command::new(BINARY));
+        let started = Instant::now();
+        let mut command = Command::new(BINARY);
         command
             .args(words)
             .env("CAMPAIGN_LEDGER_URL", &self.address)

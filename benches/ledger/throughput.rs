@@ -17,9 +17,11 @@ const ROUNDS: usize = 9;
 const TIME: Duration = Duration::from_secs(3);
 
 async fn over_grpc(callers: usize) -> Rate {
-    let (server, mut players) = (Server::start(), Vec::new());
+    let server = Server::start();
+    let mut players = Vec::new();
     for seat in 0..callers {
-        let (mut link, campaign) = (Grpc::new(&server.address).await, format!("c{seat}"));
+        let mut link = Grpc::new(&server.address).await;
+        let campaign = format!("c{seat}");
         create(&mut link, &campaign).await;
         players.push((Player::join(&mut link, &campaign, seat).await, link));
     }
@@ -27,7 +29,8 @@ async fn over_grpc(callers: usize) -> Rate {
 }
 
 async fn over_json_on_one_campaign(callers: usize) -> Rate {
-    let (server, mut players) = (Server::start(), Vec::new());
+    let server = Server::start();
+    let mut players = Vec::new();
     let mut link = Grpc::new(&server.address).await;
     create(&mut link, "c").await;
     for seat in 0..callers {
@@ -38,7 +41,8 @@ async fn over_json_on_one_campaign(callers: usize) -> Rate {
 
 /// The ceiling for any gRPC server of this make: a call that reads and writes nothing.
 async fn empty_calls(callers: usize) -> Rate {
-    let (server, mut links) = (Server::start(), Vec::new());
+    let server = Server::start();
+    let mut links = Vec::new();
     for _ in 0..callers {
         links.push(Grpc::new(&server.address).await);
     }

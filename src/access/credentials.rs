@@ -2,22 +2,21 @@
 
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::{Caller, Gate, Pass};
+use super::{
+    Caller, Gate, Pass,
+    secret::{ADMIN, ID_BYTES, hash, new_secret},
+};
 use crate::{
     error::{Error, Result},
     id::CharacterId,
     limits,
-    log::{FORMAT, check_format},
     pb::{self, Credential, CredentialKind, Role, Timestamp},
     refusal, require,
-    rules::Sender,
+    store::{FORMAT, check_format},
 };
 
-const ADMIN: &str = "admin";
-const ID_BYTES: usize = 8;
 const HOUR: i64 = 60 * 60;
 /// The admin's link is printed where a service's log may keep it, so it doesn't last.
 const ADMIN_LINK_SECONDS: i64 = HOUR;
@@ -25,14 +24,6 @@ const LINK_SECONDS: i64 = 7 * 24 * HOUR;
 pub const SESSION_SECONDS: i64 = 90 * 24 * HOUR;
 /// The end of the year 9999, where RFC 3339 ends.
 const LATEST_SECONDS: i64 = 253_402_300_799;
-
-pub fn new_secret() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
-}
-
-fn hash(secret: &str) -> [u8; 32] {
-    Sha256::digest(secret).into()
-}
 
 fn invalid() -> Error {
     refusal!(
@@ -48,22 +39,6 @@ fn in_seconds(seconds: i64) -> Option<Timestamp> {
 fn has_passed(time: Timestamp) -> bool {
     let now = pb::now();
     (time.seconds, time.nanos) <= (now.seconds, now.nanos)
-}
-
-pub struct Admin {
-    hash: [u8; 32],
-    /// What the admin's links and sessions name as their parent. A new admin token ends them.
-    mark: String,
-    token: Arc<pb::Token>,
-}
-
-impl Admin {
-    pub fn new(secret: &str) -> Self {
-        let token =
-            pb::Token { token_id: ADMIN.into(), name: "GM".into(), role: Role::Admin.into(), ..Default::default() };
-        let mark = format!("{ADMIN}-{}", hex::encode(&hash(&format!("mark {secret}"))[..ID_BYTES]));
-        Self { hash: hash(secret), mark, token: Arc::new(token) }
-    }
 }
 
 impl Gate {
@@ -145,7 +120,7 @@ impl Gate {
         let reader = pass.as_gm()?.reader().await?;
         let mut names = Vec::new();
         for id in &characters {
-            names.push(reader.book.game.scene(Sender::Gm).any_character(&CharacterId::parse(id)?)?.name.as_str());
+            names.push(reader.projection.game.for_gm().known_character(&CharacterId::parse(id)?)?);
         }
         let name = match (limits::name("name", &name)?, names.first()) {
             (name, _) if !name.trim().is_empty() => name,
@@ -180,7 +155,8 @@ impl Gate {
 
     /// Wakes the open streams even if the caller leaves before the answer.
     async fn revoke(&self, id: &str) -> Result<bool> {
-        let (ledger, id) = (self.ledger.clone(), id.to_owned());
+        let ledger = self.ledger.clone();
+        let id = id.to_owned();
         let task = tokio::spawn(async move {
             let revoked = ledger.store.revoke(&id).await;
             ledger.revocations.send_modify(|changes| *changes += 1);
@@ -225,7 +201,8 @@ impl Gate {
         };
         self.parent(&parent).await?;
         let session = pb::Token { expire_time: in_seconds(SESSION_SECONDS), ..Default::default() };
-        Ok(self.issue(CredentialKind::Session, session, parent).await?.1)
+        let (_, secret) = self.issue(CredentialKind::Session, session, parent).await?;
+        Ok(secret)
     }
 
     pub async fn sign_out(&self, caller: &Caller) -> Result {

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use crate::{
     error::Result,
+    game::spelling,
     id,
     ledger::{Key, Probe},
     limits,
     pb::{Event, event::Body},
     refusal,
-    rules::words,
 };
 
 /// An empty or zero field matches everything. It is applied after sealing, so it can't probe a secret.
@@ -65,7 +65,7 @@ impl Filter {
                 refusal!(
                     InvalidField,
                     "{kind:?} is not a kind of event, such as \"negotiationRolled\".{}",
-                    words::suggestion(&bare, Body::NAMES)
+                    spelling::suggestion(&bare, Body::NAMES)
                 )
             })?;
             *kind = (*known).to_owned();
@@ -91,7 +91,7 @@ impl Filter {
     pub fn matches(&self, event: &Event) -> bool {
         let subjects = event.subjects();
         let is = |wanted: &str, id: &str| wanted.is_empty() || wanted == id;
-        (is(&self.character, subjects.character) || is(&self.character, subjects.second))
+        (is(&self.character, subjects.character) || is(&self.character, subjects.second()))
             && is(&self.npc, subjects.npc)
             && is(&self.task, subjects.task)
             && (self.session == 0 || self.session == event.session)

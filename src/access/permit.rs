@@ -1,63 +1,62 @@
-//! Which commands a player may send, and running a command through the gate.
+//! What a player may send, read from the tables of commands, and running a command through the gate.
 
 use super::{Caller, Pass, view::seal};
 use crate::{
     error::Result,
-    ledger::Order,
+    ledger::Submission,
     pb::{self, command::Kind},
     refusal, require,
-    rules::Table,
+    rulesets::{self, GameView},
 };
 
-/// The fields of a player's commands that only the GM may fill, so that a player's form can leave them out.
-pub const GM_ONLY_FIELDS: [&str; 6] = ["modifier", "modifierReason", "takeTen", "speaker", "aid", "relative"];
+/// The one roll that a player may enter a physical die for.
+pub const PLAYERS_ROLL: &str = "character";
 
 impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
-        let mut order = Box::new(Order::new(request, self.caller.author())?);
+        let mut submission = Box::new(Submission::new(request, self.caller.author())?);
         if self.caller.is_gm() {
-            return self.opened()?.execute(order).await;
+            return self.opened()?.execute(submission).await;
         }
-        check_players_command(&self.caller, &order)?;
+        check_command(&self.caller, &submission)?;
         let caller = self.caller.clone();
-        order.guard = Some(Box::new(move |table, order| check_players_order(&caller, table, order)));
-        let mut answer = self.opened()?.execute(order).await?;
+        submission.guard = Some(Box::new(move |table, submission| check_against_game(&caller, table, submission)));
+        let mut answer = self.opened()?.execute(submission).await?;
         answer.events.iter_mut().filter(|event| event.secret).for_each(seal);
         Ok(answer)
     }
 }
 
-/// What can be told from the command alone.
-fn check_players_command(caller: &Caller, order: &Order) -> Result {
-    let gm_only: &[(&str, bool)] = match &order.command {
-        Kind::Negotiate(c) => &[
-            ("modifier", c.modifier != 0),
-            ("modifierReason", !c.modifier_reason.is_empty()),
-            ("takeTen", c.take_ten),
-            ("speaker", !c.speaker.is_empty()),
-            ("aid", !c.aid.is_empty()),
-        ],
-        Kind::AcquireContact(c) => &[("relative", c.relative), ("a second type", c.types.len() > 1)],
-        Kind::OpenDispute(_) | Kind::DeepenContact(_) | Kind::RequestService(_) | Kind::DeclareActivation(_) => &[],
-        other => return Err(refusal!(NotAllowed, "{} is the GM's command; ask them", other.name())),
-    };
-    if let Some((field, _)) = gm_only.iter().find(|(_, is_sent)| *is_sent) {
+/// What can be told from a player's command alone.
+fn check_command(caller: &Caller, submission: &Submission) -> Result {
+    let command = &submission.command;
+    let spec = rulesets::spec(command.name())?;
+    require!(spec.is_for_players, NotAllowed, "{} is the GM's command; ask them", spec.name);
+    if let Some(field) = first_sent(command, spec.gm_fields) {
         return Err(refusal!(NotAllowed, "{field} is the GM's to send; leave it out, or ask them"));
     }
-    let others_die = order.table_dice.iter().any(|die| die.roll != "character");
-    require!(!others_die, NotAllowed, "a player enters only their own die, the roll \"character\"");
-    check_own(caller, order.command.subjects().character)
+    let has_others_die = submission.table_dice.iter().any(|die| die.roll != PLAYERS_ROLL);
+    require!(!has_others_die, NotAllowed, "a player enters only their own die, the roll {PLAYERS_ROLL:?}");
+    check_own(caller, command.subjects().character)
 }
 
-/// What depends on the game.
-fn check_players_order(caller: &Caller, table: &Table, order: &Order) -> Result {
-    let may_enter_dice = order.table_dice.is_empty() || table.house_rules.0.players_enter_dice();
+/// JSON leaves out every field that was not sent.
+fn first_sent(command: &Kind, fields: &[&'static str]) -> Option<&'static str> {
+    if fields.is_empty() {
+        return None;
+    }
+    let json = serde_json::json!(pb::Command::of(command.clone()));
+    fields.iter().copied().find(|field| json[command.name()].get(field).is_some())
+}
+
+fn check_against_game(caller: &Caller, table: GameView, submission: &Submission) -> Result {
+    let may_enter_dice = submission.table_dice.is_empty() || table.house_rules().set.players_enter_dice();
     require!(
         may_enter_dice,
         NotAllowed,
         "the server rolls for players, unless the GM sets the house rule playersEnterDice"
     );
-    table.trust.tasks.get(order.command.subjects().task).map_or(Ok(()), |task| check_own(caller, &task.pair.character))
+    table.character_behind(&submission.command).map_or(Ok(()), |character| check_own(caller, character))
 }
 
 fn check_own(caller: &Caller, character: &str) -> Result {

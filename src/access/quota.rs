@@ -50,7 +50,8 @@ impl Quotas {
     fn spend_call_at(&self, token: &str, now: Instant) -> Result {
         self.with(token, |quota| {
             let earned = now.saturating_duration_since(quota.counted).as_secs_f64() * f64::from(CALLS_PER_SECOND);
-            (quota.calls_left, quota.counted) = ((quota.calls_left + earned).min(CALL_BURST.into()), now);
+            quota.calls_left = (quota.calls_left + earned).min(CALL_BURST.into());
+            quota.counted = now;
             require!(
                 quota.calls_left >= 1.0,
                 RateLimited,
@@ -79,7 +80,8 @@ mod tests {
 
     #[test]
     fn a_token_gets_its_burst_and_then_its_rate_and_takes_nothing_from_another() {
-        let (quotas, start) = (Quotas::default(), Instant::now());
+        let quotas = Quotas::default();
+        let start = Instant::now();
         let accepted =
             |token, at| (0..2 * CALL_BURST).filter(|_| quotas.spend_call_at(token, at).is_ok()).count() as u32;
         assert_eq!(accepted("a", start), CALL_BURST);

@@ -1,4 +1,4 @@
-//! What one caller may see of a campaign. Every read goes through here, and all but [`View::cast`] may block.
+//! What one caller may see of a campaign. Every read goes through here, and all but [`View::game`] may block.
 
 use std::ops::ControlFlow;
 
@@ -9,36 +9,13 @@ use crate::{
     pb::{self, Event},
     proof::Hash,
     require,
-    rules::{self, Game, Screen, Table},
+    rulesets::{Game, GameView},
 };
 
 #[derive(Clone)]
 pub struct View {
     reader: Reader,
     is_gm: bool,
-}
-
-/// The names and dates that a caller may see.
-#[derive(Clone, Copy)]
-pub struct Cast<'a> {
-    pub table: &'a Table,
-    screen: Option<&'a Screen>,
-}
-
-impl<'a> Cast<'a> {
-    pub fn for_gm(game: &'a Game) -> Self {
-        Self { table: &game.table, screen: Some(&game.screen) }
-    }
-
-    /// Someone whom an amendment took out of the game goes by their id.
-    pub fn character(self, id: &'a str) -> &'a str {
-        self.table.characters.get(id).map_or(id, |character| &character.name)
-    }
-
-    pub fn npc(self, id: &'a str) -> &'a str {
-        let unmet = || Some(self.screen?.npcs.get(id)?.name.as_str());
-        self.table.met.get(id).map(|npc| &*npc.name).or_else(unmet).unwrap_or(id)
-    }
 }
 
 /// Leaves the envelope, and nothing else.
@@ -67,14 +44,14 @@ impl View {
         self.reader.head()
     }
 
-    pub fn cast(&self) -> Cast<'_> {
-        let game = &self.reader.book.game;
-        Cast { table: &game.table, screen: self.is_gm.then_some(&game.screen) }
+    /// The game at the head.
+    pub fn game(&self) -> GameView<'_> {
+        GameView::new(&self.reader.projection.game, self.is_gm)
     }
 
     /// Which commands were amended is no secret.
     pub fn timeline(&self) -> &Timeline {
-        &self.reader.book.timeline
+        &self.reader.projection.timeline
     }
 
     pub fn commit_end(&self, sequence: u64) -> Result<u64> {
@@ -98,12 +75,12 @@ impl View {
     }
 
     pub fn state_of(&self, game: &Game, sequence: u64) -> pb::State {
-        let state = if self.is_gm { rules::gm_view(game) } else { rules::table_view(&game.table) };
-        pb::State { sequence, disputes: self.reader.book.docket.disputes(sequence), ..state }
+        let disputes = self.reader.projection.disputes.as_of(sequence);
+        pb::State { sequence, disputes, ..GameView::new(game, self.is_gm).state() }
     }
 
     pub fn is_unsealed(&self, sequence: u64) -> bool {
-        self.reader.book.docket.is_unsealed(sequence)
+        self.reader.projection.disputes.is_unsealed(sequence)
     }
 
     fn may_read(&self, event: &Event) -> bool {
@@ -112,7 +89,8 @@ impl View {
 
     /// An entry's events as this caller sees them, marked as they stood at `as_of`.
     fn show(&self, entry: &Entry, as_of: u64) -> Result<Vec<Event>> {
-        let (mut events, superseded) = (entry.stamped_events()?, self.timeline().is_superseded(entry, as_of));
+        let mut events = entry.stamped_events()?;
+        let superseded = self.timeline().is_superseded(entry, as_of);
         for event in &mut events {
             event.superseded = superseded;
             if !self.may_read(event) {
@@ -135,7 +113,8 @@ impl View {
         mut visit: impl FnMut(&Event, Option<&Event>, &pb::EntryHeader) -> ControlFlow<()>,
     ) -> Result {
         let as_of = self.commit_end(filter.as_of)?;
-        let (from, to) = (filter.after.saturating_add(1), as_of);
+        let from = filter.after.saturating_add(1);
+        let to = as_of;
         let range = match resume {
             None => from..=to,
             Some(cursor) if filter.newest_first => from..=to.min(cursor.sequence),
@@ -178,44 +157,30 @@ impl View {
         })
     }
 
-    /// Closed tasks in the order that they closed, from the cursor's count on, replaying from its sequence.
-    pub fn closed_tasks(&self, from: Cursor, most: usize) -> Result<(Vec<pb::Task>, Option<Cursor>)> {
-        let Reader { book, history } = &self.reader;
-        let start = if from.sequence <= 1 { 1 } else { self.header_at(from.sequence)?.opening };
-        let mut game = book.fold(history, self.head(), start, false)?;
-        let (mut rows, mut next) = (Vec::new(), None);
-        book.timeline.walk(history, start, self.head(), |slot| {
-            for event in slot.events()? {
-                let closed = game.table.trust.closed();
-                game.evolve(&event);
-                let (state, id) = (&game.table.trust, event.subjects().task);
-                let Some(task) = state.tasks.get(id).filter(|_| state.closed() > closed && closed >= from.skip) else {
-                    continue;
-                };
-                if rows.len() == most {
-                    next = Some(Cursor { sequence: book.timeline.anchor(slot.id), skip: closed });
-                    return Ok(ControlFlow::Break(()));
-                }
-                rows.push(rules::trust::task_row(id, task, game.table.day, self.is_gm.then_some(&game.screen.trust)));
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok((rows, next))
-    }
-
-    /// The tasks that can still change, by id, after the given one.
-    pub fn open_tasks<'a>(&'a self, after: &'a str) -> impl Iterator<Item = pb::Task> {
-        let Game { table, screen } = &self.reader.book.game;
-        let open = table
-            .trust
-            .tasks
-            .range(crate::id::TaskId::from(after)..)
-            .filter(move |(id, task)| &***id != after && !task.is_closed());
-        open.map(|(id, task)| rules::trust::task_row(id, task, table.day, self.is_gm.then_some(&screen.trust)))
+    /// Plays the game again as it stands, from the command that holds an event, and visits it then and after each event.
+    ///
+    /// `visit` gets the game, the event if the caller may read it, and the sequence to start from to reach that event again.
+    pub fn play_from(
+        &self,
+        sequence: u64,
+        mut visit: impl FnMut(GameView, Option<&Event>, u64) -> ControlFlow<()>,
+    ) -> Result {
+        let start = if sequence <= 1 { 1 } else { self.header_at(sequence)?.opening };
+        let mut game = self.reader.game_before(start, false)?;
+        if visit(GameView::new(&game, self.is_gm), None, start).is_break() {
+            return Ok(());
+        }
+        self.timeline().walk(&self.reader.history, start, self.head(), |slot| {
+            let anchor = self.timeline().anchor(slot.id);
+            Ok(slot.events()?.iter().try_for_each(|event| {
+                game.evolve(event);
+                visit(GameView::new(&game, self.is_gm), Some(event).filter(|event| self.may_read(event)), anchor)
+            }))
+        })
     }
 
     pub fn root(&self) -> Hash {
-        self.reader.book.tree.root()
+        self.reader.projection.tree.root()
     }
 
     pub fn prove_inclusion(&self, size: u64, sequence: u64) -> Result<Vec<Hash>> {

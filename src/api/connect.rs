@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 use tonic::{Code, Streaming};
 
 use super::{
-    ERROR_DOMAIN, authenticate, content_type, grpc,
+    ERROR_DOMAIN, grpc,
+    headers::{authenticate, content_type},
     routes::{self, Call, Reply, Route},
     wire::{Encoding, Frames, bad_frame, too_large},
 };
@@ -135,7 +136,9 @@ fn enveloped(body: Body, route: Route) -> crate::service::Answers<Bytes> {
 /// Reads a body. Past the limit it keeps nothing but reads on for a while, since a client that is cut off while it
 /// sends never sees the answer.
 async fn whole(body: Body, limit: usize) -> Result<Bytes> {
-    let (mut pieces, mut bytes, mut size) = (body.into_data_stream(), BytesMut::new(), 0);
+    let mut pieces = body.into_data_stream();
+    let mut bytes = BytesMut::new();
+    let mut size = 0;
     let read = async {
         while let Some(piece) = pieces.try_next().await.ok()?.filter(|_| size <= limit + 2 * FILE_BYTES) {
             size += piece.len();

@@ -8,7 +8,7 @@ use tonic::{Status, Streaming, body::Body, server::Grpc};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use super::{
-    authenticate,
+    headers::authenticate,
     routes::{self, Call, Reply},
     wire::{Encoding, Frames, bad_frame},
 };

@@ -2,6 +2,7 @@
 
 mod connect;
 mod grpc;
+mod headers;
 mod routes;
 mod wire;
 
@@ -22,32 +23,9 @@ use tower::{Layer, ServiceExt};
 use tower_http::cors::CorsLayer;
 pub use wire::explain_json;
 
-use crate::{
-    access::{Caller, policy},
-    error::Result,
-    metrics::METRICS,
-    pb,
-    service::App,
-};
-
-pub const PACKAGE: &str = "/campaignledger.v1.";
-
-fn bearer(headers: &HeaderMap) -> &str {
-    let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    value
-        .split_once(' ')
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map_or("", |(_, token)| token.trim())
-}
-
-fn content_type(headers: &HeaderMap) -> &str {
-    let value = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    value.split(';').next().unwrap_or_default().trim()
-}
-
-async fn authenticate(app: &App, headers: &HeaderMap) -> Result<Caller> {
-    app.gate.authenticate(bearer(headers)).await
-}
+use self::headers::{authenticate, content_type};
+pub use self::routes::PACKAGE;
+use crate::{access::policy, error::Result, metrics::METRICS, pb, service::App};
 
 /// Whether a request is plain gRPC for this package, which [`serve_grpc`] can take with no routing.
 pub fn is_grpc<B>(request: &http::Request<B>) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{StreamExt, future::BoxFuture};
 
-use super::{PACKAGE, wire::Encoding};
+use super::wire::Encoding;
 use crate::{
     access::Caller,
     error::Result,
@@ -13,6 +13,8 @@ use crate::{
     pb, refusal,
     service::{Answers, App, Method, Streaming, Unary, with_methods},
 };
+
+pub const PACKAGE: &str = "/campaignledger.v1.";
 
 pub struct Call {
     pub app: Arc<App>,

@@ -2,30 +2,22 @@
 
 use std::ops::ControlFlow;
 
-use super::{
-    diff::{self, Names},
-    story,
-};
 use crate::{
     access::{Filter, View},
     error::Result,
+    game::reading::PublicCheck,
     id::Pair,
     pb::{self, Check, EntryKind, Event, ExplainEventResponse as Explanation, Tally, Term, TermKind, event::Body},
-    refusal,
+    refusal, require, rulesets,
 };
 
 const NEIGHBOURS: u64 = 50;
 const MOST_STEPS: usize = 1_000;
 
-/// The kinds of event that a check, or the lack of one, is told by.
-pub const CHECKS: [&str; 9] = [
-    "negotiationRolled", "trustCheckRolled", "taskChecked", "decayChecked", "informationRequested", "activationRolled",
-    "aidRolled", "taskRefused", "npcGenerated",
-];
-
 fn latest_check(view: &View) -> Result<u64> {
-    let (filter, mut found) =
-        (Filter { kinds: CHECKS.map(String::from).into(), newest_first: true, ..Filter::default() }, None);
+    let kinds = view.game().profile().checks.iter().map(|kind| kind.event.to_owned()).collect();
+    let filter = Filter { kinds, newest_first: true, ..Filter::default() };
+    let mut found = None;
     view.scan(&filter, None, |event, _, _| {
         found = (!event.superseded).then_some(event.sequence);
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -40,7 +32,7 @@ pub fn event(view: &View, sequence: u64) -> Result<Explanation> {
     let closing = if header.kind() == EntryKind::Amendment { header.commit_end } else { header.closing };
     let first = header.opening.max(sequence.saturating_sub(NEIGHBOURS));
     let mut events = view.events(first, closing.min(sequence + NEIGHBOURS))?;
-    story::narrate(view.cast(), &mut events);
+    view.game().narrate(&mut events);
 
     // A companion is explained with the event that it belongs to.
     let place = (sequence - first) as usize;
@@ -50,11 +42,7 @@ pub fn event(view: &View, sequence: u64) -> Result<Explanation> {
     explanation.event = Some(events[place].clone());
     explanation.command_events = events;
 
-    let slot = match header.kind() {
-        EntryKind::Play => Some(header.opening),
-        EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => Some(header.slot),
-        _ => None,
-    };
+    let slot = header.played_slot();
     let newest = slot.and_then(|slot| view.timeline().version(slot, view.head()));
     explanation.amendable = slot.is_some();
     explanation.restorable = newest.is_some_and(|version| !version.stands);
@@ -78,24 +66,21 @@ fn only_die(face: i32) -> Option<Tally> {
 }
 
 fn explain_check(view: &View, event: &Event, next: Option<&Event>) -> Explanation {
-    let (cast, subjects) = (view.cast(), event.subjects());
-    let character = cast.character(if subjects.second.is_empty() { subjects.character } else { subjects.second });
-    let npc = cast.npc(subjects.npc);
+    let Some(shown) = rulesets::read(event).check else { return Explanation::default() };
+    let names = view.game().names();
+    let subjects = event.subjects();
+    let character = names.character(if subjects.second().is_empty() { subjects.character } else { subjects.second() });
+    let npc = names.npc(subjects.npc);
     let partly = |total, against, passed| Some(Check { total, against, passed, margin: 0 });
-    let (public, has_companion, total_label, against_label) = match &event.body {
-        Some(
-            Body::AidRolled(pb::AidRolled { check, .. })
-            | Body::TrustCheckRolled(pb::TrustCheckRolled { check, .. })
-            | Body::DecayChecked(pb::DecayChecked { check, .. }),
-        ) => (check.clone(), false, character, "DC"),
-        Some(Body::NegotiationRolled(e)) => {
-            (partly(e.total.clone(), only_die(e.contact_face), e.won), true, character, npc)
-        }
-        Some(Body::TaskChecked(e)) => (partly(only_die(e.face), None, e.passed), true, npc, "DC"),
-        Some(Body::InformationRequested(e)) => (partly(only_die(e.face), None, e.answered), true, npc, "DC"),
-        Some(Body::ActivationRolled(e)) => (partly(e.total.clone(), None, e.passed), true, character, "DC"),
-        _ => return Explanation::default(),
+    let public = match shown {
+        PublicCheck::Whole(check) => check.cloned(),
+        PublicCheck::ByCharacter { total, passed } => partly(total.cloned(), None, passed),
+        PublicCheck::Opposed { total, npc_face, passed } => partly(total.cloned(), only_die(npc_face), passed),
+        PublicCheck::ByNpc { face, passed } => partly(only_die(face), None, passed),
     };
+    let total_label = if matches!(shown, PublicCheck::ByNpc { .. }) { npc } else { character };
+    let against_label = if matches!(shown, PublicCheck::Opposed { .. }) { npc } else { "DC" };
+    let has_companion = !matches!(shown, PublicCheck::Whole(_));
     let companion = next.filter(|_| has_companion);
     let whole = companion.and_then(|next| {
         if let Some(Body::CheckDetailed(detailed)) = &next.body { detailed.check.clone() } else { None }
@@ -113,43 +98,28 @@ fn explain_check(view: &View, event: &Event, next: Option<&Event>) -> Explanatio
     }
 }
 
-/// The Trust, or the contact's level, that an event sets.
-fn standing(event: &Event) -> Option<i32> {
-    match event.body.as_ref()? {
-        Body::ContactMade(_) => Some(1),
-        Body::ContactGranted(e) => Some(e.trust),
-        Body::TrustChanged(pb::TrustChanged { to, .. }) | Body::TrustDecayed(pb::TrustDecayed { to, .. }) => Some(*to),
-        Body::ContactAcquired(pb::ContactAcquired { level, .. })
-        | Body::ContactDeepened(pb::ContactDeepened { level, .. }) => Some(*level),
-        _ => None,
-    }
-}
-
 pub fn relationship(view: &View, request: &pb::ExplainRelationshipRequest) -> Result<pb::ExplainRelationshipResponse> {
     let pair = Pair::parse(&request.character, &request.npc)?;
     let state = view.state(view.commit_end(request.as_of_sequence)?)?;
     let is_known = state.characters.iter().any(|row| row.id == *pair.character);
-    crate::require!(
-        is_known,
-        UnknownCharacter,
-        "there is no character \"{}\"; the state lists their ids",
-        pair.character
-    );
-    crate::require!(
+    require!(is_known, UnknownCharacter, "there is no character \"{}\"; the state lists their ids", pair.character);
+    require!(
         state.npcs.iter().any(|row| row.id == *pair.npc),
         UnknownNpc,
         "there is no such NPC; the state lists their ids"
     );
 
-    let (character, npc) = (request.character.clone(), request.npc.clone());
+    let character = request.character.clone();
+    let npc = request.npc.clone();
     let filter = Filter { character, npc, as_of: request.as_of_sequence, newest_first: true, ..Filter::default() };
-    let (mut ranked, mut cut) = (Vec::new(), false);
+    let mut ranked = Vec::new();
+    let mut cut = false;
     view.scan(&filter, None, |event, next, header| {
         let is_play = matches!(header.kind(), EntryKind::Play | EntryKind::Revised);
         if !is_play || event.superseded || event.subjects().character != request.character {
             return ControlFlow::Continue(());
         }
-        let event = story::narrated(view.cast(), event, next);
+        let event = view.game().narrated(event, next);
         cut = ranked.len() == MOST_STEPS;
         if !cut && !event.story.is_empty() {
             ranked.push((view.timeline().rank(if header.slot == 0 { header.opening } else { header.slot }), event));
@@ -162,26 +132,14 @@ pub fn relationship(view: &View, request: &pb::ExplainRelationshipRequest) -> Re
     for (_, event) in ranked {
         let before =
             steps.last().and_then(|step| step.event.as_ref()).filter(|before| before.sequence + 1 == event.sequence);
-        let check =
-            before.filter(|before| matches!(before.body, Some(Body::TrustCheckRolled(_) | Body::DecayChecked(_))));
-        let (standing, is_same_command) =
-            (standing(&event), check.is_some_and(|check| check.record_time == event.record_time));
+        let check = before.filter(|before| matches!(rulesets::read(before).check, Some(PublicCheck::Whole(_))));
+        let standing = rulesets::read(&event).standing;
+        let is_same_command = check.is_some_and(|check| check.record_time == event.record_time);
         let cause_sequence = if standing.is_some() && is_same_command { event.sequence - 1 } else { event.sequence };
         steps.push(pb::RelationshipStep { standing, cause_sequence, event: Some(event) });
     }
 
-    let names = Names::of(&state);
-    let is_pair = |character: &str, npc: &str| (character, npc) == (&*pair.character, &*pair.npc);
-    let relationships = state
-        .relationships
-        .iter()
-        .filter(|row| is_pair(&row.character, &row.npc))
-        .map(|row| diff::relationship(&names, row));
-    let connections = state
-        .connections
-        .iter()
-        .filter(|row| is_pair(&row.character, &row.npc))
-        .map(|row| diff::connection(&names, row));
-    let summary = relationships.chain(connections).map(|row| format!("{}: {}.", row.title, row.summary())).collect();
+    let today = rulesets::agenda(&state)?.pair(&pair.character, &pair.npc);
+    let summary = Vec::from_iter(today.map(|row| format!("{}: {}.", row.title, row.summary())));
     Ok(pb::ExplainRelationshipResponse { steps, cut, summary })
 }

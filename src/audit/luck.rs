@@ -5,12 +5,12 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow};
 
-use statrs::distribution::{ChiSquared, ContinuousCDF, Normal};
-
 use crate::{
     access::{Filter, View},
     error::Result,
-    pb::{self, Event, LuckGroup, LuckVerdict, TermKind, TrustCause, event::Body, luck_group::Subject, roll::Roller},
+    pb::{self, Event, LuckGroup, LuckVerdict, TermKind, event::Body, luck_group::Subject, roll::Roller},
+    rulesets,
+    wording::phrases::plain,
 };
 
 const ALARM: f64 = 0.01;
@@ -44,22 +44,17 @@ fn overrides(event: &Event) -> i32 {
             tally.terms.iter().filter(|term| matches!(term.kind(), TermKind::Gm | TermKind::TakeTen)).count() as i32
         })
     };
-    match &event.body {
-        Some(
-            Body::NegotiationRolled(pb::NegotiationRolled { total, .. })
-            | Body::ActivationRolled(pb::ActivationRolled { total, .. }),
-        ) => chosen(total.as_ref()),
-        Some(Body::TrustCheckRolled(e)) => chosen(e.check.as_ref().and_then(|check| check.total.as_ref())),
-        Some(Body::CheckDetailed(e)) => chosen(e.check.as_ref().and_then(|check| check.against.as_ref())),
-        Some(Body::TrustChanged(e)) => (e.cause() == TrustCause::Gm).into(),
-        Some(Body::TroubleRectified(e)) => e.cost_given.into(),
-        Some(Body::CharacterAdjusted(_)) => 1,
-        _ => 0,
+    if let Some(Body::CheckDetailed(e)) = &event.body {
+        return chosen(e.check.as_ref().and_then(|check| check.against.as_ref()));
     }
+    let reading = rulesets::read(event);
+    let is_outright = reading.is_override || matches!(event.body, Some(Body::CharacterAdjusted(_)));
+    chosen(reading.check.and_then(|check| check.characters_total())) + i32::from(is_outright)
 }
 
 pub fn report(view: &View, as_of: u64) -> Result<pb::GetLuckResponse> {
-    let (mut counts, mut all_overrides) = (BTreeMap::<Who, Count>::new(), 0);
+    let mut counts = BTreeMap::<Who, Count>::new();
+    let mut all_overrides = 0;
     view.scan(&Filter { as_of, ..Filter::default() }, None, |event, _, _| {
         for roll in &event.rolls {
             let roller = roll.roller.clone().map(|roller| match roller {
@@ -68,16 +63,15 @@ pub fn report(view: &View, as_of: u64) -> Result<pb::GetLuckResponse> {
             });
             for who in roller.into_iter().chain([Who::Source(roll.source)]) {
                 let count = counts.entry(who).or_default();
-                (count.rolled, count.standing) = (
-                    count.rolled + i32::from(!roll.carried),
-                    count.standing + i32::from(!roll.superseded && !event.superseded),
-                );
+                count.rolled += i32::from(!roll.carried);
+                count.standing += i32::from(!roll.superseded && !event.superseded);
                 if !roll.carried && roll.sides == 20 && (1..=20).contains(&roll.face) {
                     count.faces[roll.face as usize - 1] += 1;
                 }
             }
         }
-        let (chosen, subjects) = (if event.superseded { 0 } else { overrides(event) }, event.subjects());
+        let chosen = if event.superseded { 0 } else { overrides(event) };
+        let subjects = event.subjects();
         if chosen > 0 {
             all_overrides += chosen;
             let npc = (!subjects.npc.is_empty()).then(|| Who::Npc(subjects.npc.into()));
@@ -99,6 +93,25 @@ fn mean(faces: &[i32; 20]) -> f64 {
     pips / f64::from(faces.iter().sum::<i32>().max(1))
 }
 
+/// The chance that a chi-squared variable is at least `value`. The degrees of freedom must be odd.
+fn chi_squared_tail(value: f64, degrees: u32) -> f64 {
+    // Past this the chance is too small to tell from 0, and the series would take long to say so.
+    if value > 200.0 {
+        return 0.0;
+    }
+    // The series of the lower incomplete gamma function, whose terms are x^a e^-x / Γ(a + 1) for a = 1/2, 3/2, 5/2…
+    let x = value / 2.0;
+    let mut term = 2.0 * (x / std::f64::consts::PI).sqrt() * (-x).exp();
+    let mut below = 0.0;
+    for twice_a in (1..1_000).step_by(2) {
+        if twice_a >= degrees {
+            below += term;
+        }
+        term *= x / (f64::from(twice_a) / 2.0 + 1.0);
+    }
+    (1.0 - below).max(0.0)
+}
+
 /// For the mean, and for the faces, where there are rolls enough.
 fn p_values(faces: &[i32; 20]) -> [Option<f64>; 2] {
     let rolls: i32 = faces.iter().sum();
@@ -106,8 +119,8 @@ fn p_values(faces: &[i32; 20]) -> [Option<f64>; 2] {
     let expected = f64::from(rolls) / 20.0;
     let chi_squared: f64 = faces.iter().map(|times| (f64::from(*times) - expected).powi(2) / expected).sum();
     [
-        (rolls >= ROLLS_FOR_MEAN).then(|| 2.0 * Normal::standard().sf(z.abs())),
-        ChiSquared::new(19.0).ok().filter(|_| rolls >= ROLLS_FOR_FACES).map(|fair| fair.sf(chi_squared)),
+        (rolls >= ROLLS_FOR_MEAN).then(|| chi_squared_tail(z * z, 1)),
+        (rolls >= ROLLS_FOR_FACES).then(|| chi_squared_tail(chi_squared, 19)),
     ]
 }
 
@@ -126,8 +139,8 @@ fn judge(faces: &[i32; 20], tests: usize) -> (LuckVerdict, Option<f64>) {
 
 fn group(view: &View, who: Who, count: &Count, tests: usize) -> LuckGroup {
     let (name, subject) = match who {
-        Who::Character(id) => (view.cast().character(&id).to_owned(), Subject::Character(id)),
-        Who::Npc(id) => (view.cast().npc(&id).to_owned(), Subject::Npc(id)),
+        Who::Character(id) => (view.game().names().character(&id).to_owned(), Subject::Character(id)),
+        Who::Npc(id) => (view.game().names().npc(&id).to_owned(), Subject::Npc(id)),
         Who::Source(source) if source == i32::from(pb::RollSource::Table) => {
             ("Physical dice".into(), Subject::Source(source))
         }
@@ -142,7 +155,7 @@ fn group(view: &View, who: Who, count: &Count, tests: usize) -> LuckGroup {
         mean: mean(&count.faces),
         p_value,
         verdict: verdict.into(),
-        summary: super::story::words::plain(verdict),
+        summary: plain(verdict),
         overrides: count.overrides,
         undone: (count.rolled - count.standing).max(0),
     }
@@ -158,6 +171,16 @@ mod tests {
         let mut faces = [0; 20];
         rolls.into_iter().for_each(|face| faces[face - 1] += 1);
         faces
+    }
+
+    #[test]
+    fn the_tail_matches_the_published_critical_values() {
+        for (value, degrees, chance) in
+            [(0.0, 1, 1.0), (3.841, 1, 0.05), (6.635, 1, 0.01), (30.144, 19, 0.05), (43.82, 19, 0.001)]
+        {
+            assert!((chi_squared_tail(value, degrees) / chance - 1.0).abs() < 1e-3, "{value} with {degrees}");
+        }
+        assert!(chi_squared_tail(199.0, 19) < 1e-12);
     }
 
     #[test]

@@ -1,11 +1,8 @@
-//! Finding, telling and checking what happened. All of it reads through a caller's [`crate::access::View`].
+//! Finding, explaining and checking what happened. All of it reads through a caller's [`crate::access::View`].
 
-pub mod agenda;
-pub mod diff;
 pub mod explain;
 pub mod luck;
+pub mod odds;
 pub mod pages;
-pub mod point;
 pub mod preview;
 pub mod proofs;
-pub mod story;

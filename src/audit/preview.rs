@@ -1,21 +1,19 @@
 //! What an amendment would do, and what undo and redo would name.
 
-use super::{
-    diff,
-    story::{self, words::plain},
-};
 use crate::{
-    access::{Cast, View},
+    access::View,
     error::Result,
-    ledger::{Author, Purpose, RETOLD_EVENTS, Replay},
+    ledger::{Author, Purpose, RETOLD_EVENTS, Replay, Retold},
     pb::{self, Event},
+    rulesets::{self, GameView},
+    wording::phrases::plain,
 };
 
 /// A long command is told by its first sentences.
 const MOST_SENTENCES: usize = 12;
 
-fn brief(cast: Cast, events: &[Event]) -> Vec<String> {
-    let mut sentences = story::sentences(cast, &events[..events.len().min(RETOLD_EVENTS)]);
+fn brief(game: GameView, events: &[Event]) -> Vec<String> {
+    let mut sentences = game.sentences(&events[..events.len().min(RETOLD_EVENTS)]);
     if sentences.len() > MOST_SENTENCES {
         sentences.truncate(MOST_SENTENCES);
         sentences.push("…".into());
@@ -24,13 +22,14 @@ fn brief(cast: Cast, events: &[Event]) -> Vec<String> {
 }
 
 pub fn amendment(view: &View, amendment: &pb::Amendment, author: &Author) -> Result<pb::PreviewAmendmentResponse> {
-    let (reader, head) = (view.as_gm()?, view.head());
-    let replay = Replay::new(&reader.book, &reader.history, amendment, author, Purpose::Preview)?;
+    let reader = view.as_gm()?;
+    let head = view.head();
+    let replay = Replay::new(reader, amendment, author, Purpose::Preview)?;
     let state = view.state_of(&replay.game, head);
-    let retell = |(sequence, before, after): &(u64, Vec<Event>, Vec<Event>)| pb::Retelling {
+    let retell = |Retold { sequence, before, after }: &Retold| pb::Retelling {
         sequence: *sequence,
-        before: brief(view.cast(), before),
-        after: brief(Cast::for_gm(&replay.game), after),
+        before: brief(view.game(), before),
+        after: brief(replay.game.for_gm(), after),
     };
     let flag = |(sequence, command): &(u64, &str)| {
         format!(
@@ -39,7 +38,7 @@ pub fn amendment(view: &View, amendment: &pb::Amendment, author: &Author) -> Res
         )
     };
     Ok(pb::PreviewAmendmentResponse {
-        changes: diff::changes(&view.state(head)?, &state),
+        changes: rulesets::changes(&view.state(head)?, &state)?,
         state: Some(state),
         retold: replay.retold.iter().map(retell).collect(),
         rules_changes: replay.by_newer_rules.iter().map(flag).collect(),
@@ -59,11 +58,13 @@ pub fn last_command(view: &View) -> Result<pb::GetLastCommandResponse> {
         events.iter().flat_map(|event| &event.rolls).for_each(|roll| *rolled.entry(&roll.name).or_default() += 1);
         answer.rerollable =
             rolled.into_iter().filter(|(_, times)| *times == 1).map(|(name, _)| name.to_owned()).collect();
-        (answer.undo_sequence, answer.undo_story) = (slot, brief(view.cast(), &events).join(" "));
+        answer.undo_sequence = slot;
+        answer.undo_story = brief(view.game(), &events).join(" ");
     }
     if let Some(slot) = redo {
         let events = view.events(slot, view.header_at(slot)?.closing.min(slot + RETOLD_EVENTS as u64))?;
-        (answer.redo_sequence, answer.redo_story) = (slot, brief(view.cast(), &events).join(" "));
+        answer.redo_sequence = slot;
+        answer.redo_story = brief(view.game(), &events).join(" ");
     }
     Ok(answer)
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::{
-    access::{Pass, View},
+    access::{Pass, Replayed, View},
     error::{Refusal, Result},
     pb,
     proof::Hash,
@@ -16,9 +16,8 @@ pub fn bytes_of(hash: Hash) -> Bytes {
 
 pub async fn verify(pass: &Pass) -> Result<pb::VerifyCampaignResponse> {
     let failed = |problems: Vec<String>| Ok(pb::VerifyCampaignResponse { problems, ..Default::default() });
-    let (replayed, served) = match pass.replay().await.and_then(|(replayed, served)| Ok((replayed?.book, served?.book)))
-    {
-        Ok(both) => both,
+    let (replayed, served) = match pass.replay().await {
+        Ok(Replayed { stored, served }) => (stored.projection, served.projection),
         Err(error) if error.refusal == Refusal::StoreDamaged => return failed(vec![error.message]),
         Err(error) => return Err(error),
     };
@@ -27,7 +26,7 @@ pub async fn verify(pass: &Pass) -> Result<pb::VerifyCampaignResponse> {
         ("state", replayed.game == served.game),
         ("index", replayed.index == served.index),
         ("amendments", replayed.timeline == served.timeline),
-        ("disputes", replayed.docket == served.docket),
+        ("disputes", replayed.disputes == served.disputes),
     ];
     let differing = parts.iter().filter(|(_, same)| !same);
     let problems: Vec<String> =

@@ -1,12 +1,7 @@
 //! Dates as people type them.
 
-use super::{Calendar, Near};
+use super::{Calendar, Near, days::words};
 use crate::{error::Result, pb::CalendarDate, refusal, require};
-
-pub(super) fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| c.is_whitespace() || c == ',').map(|word| word.trim_end_matches('.'));
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-}
 
 fn number(word: &str) -> Option<i32> {
     ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word).parse().ok()

@@ -1,4 +1,5 @@
 use super::*;
+use crate::pb::CalendarDate;
 
 fn with_festivals(every: i32) -> Calendar {
     read_toml(&format!(
@@ -32,7 +33,8 @@ fn day_to_date_and_back_is_the_identity_over_ten_thousand_years() {
                     for (month, length) in (1..).zip(calendar.lengths(year.into())) {
                         let length = length as i32;
                         for nth in [1, length].into_iter().filter(|nth| length > 0 && day + nth > 1) {
-                            let (date, number) = (CalendarDate { year, month, day: nth }, day + nth - 1);
+                            let date = CalendarDate { year, month, day: nth };
+                            let number = day + nth - 1;
                             assert_eq!((calendar.date_of(number), calendar.day_of(date)), (date, Ok(number)));
                         }
                         day += length;
@@ -82,7 +84,8 @@ fn other_spellings_give_the_same_day() {
 
 #[test]
 fn a_date_that_does_not_exist_is_refused_by_name() {
-    let (gregorian, own) = (gregorian_from("2023-01-01").unwrap(), with_festivals(8));
+    let gregorian = gregorian_from("2023-01-01").unwrap();
+    let own = with_festivals(8);
     for (calendar, text, message) in [
         (&gregorian, "29 February 2100", "29 February 2100 does not exist: February has 28 days that year"),
         (&gregorian, "01/02/2024", "\"01/02/2024\" is ambiguous; name the month, or put the year first"),

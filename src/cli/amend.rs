@@ -5,15 +5,16 @@ use clap::{Args, Subcommand};
 
 use super::{
     audit::{explain, sequence},
-    command_from_words,
-    context::{Context, DiceArgs, Planned, just},
-    example,
+    context::{Context, Planned, just},
+    flags::DiceArgs,
+    game::command_from_words,
+    help::example,
     names::pick,
     out::{self, ALARM, BOLD},
 };
 use crate::{
-    audit::story::words::plain,
     pb::{self, Amendment, DisputeStatus, command::Kind},
+    wording::phrases::plain,
 };
 
 #[derive(Args)]

@@ -1,19 +1,19 @@
-//! `why`, `luck`, and showing odds.
+//! `why` and `luck`.
 
 use anyhow::Context as _;
 use clap::Subcommand;
 
 use super::{
     context::Context,
-    example,
+    help::example,
     out::{self, ALARM, BOLD},
 };
 use crate::{
-    audit::story::{
-        self,
-        words::{count, gold, percent, provenance, timestamp},
-    },
     pb::{self, Tally},
+    wording::{
+        paragraphs::{key_event, paragraphs, text_of},
+        phrases::{self, count, provenance, timestamp},
+    },
 };
 
 #[derive(Subcommand)]
@@ -113,7 +113,7 @@ fn show_event(answer: &pb::ExplainEventResponse) -> anyhow::Result<()> {
                 !answer.is_partial || side.as_ref().is_some_and(|tally| tally.terms.len() > 1),
             )?;
         }
-        out::lines(["", &story::words::verdict(check, answer.is_partial)])?;
+        out::lines(["", &phrases::verdict(check, answer.is_partial)])?;
     }
     let others = |is_later: bool| {
         let told = answer.command_events.iter().filter(move |other| {
@@ -130,11 +130,11 @@ fn show_relationship(answer: &pb::ExplainRelationshipResponse) -> anyhow::Result
         out::line("… earlier steps are in `log`.")?;
     }
     let events: Vec<pb::Event> = answer.steps.iter().filter_map(|step| step.event.clone()).collect();
-    for paragraph in story::paragraphs(&events) {
-        let event = story::key_event(&paragraph);
+    for paragraph in paragraphs(&events) {
+        let event = key_event(&paragraph);
         out::styled(&[
             (out::DIM, &format!("#{}, {}: ", event.sequence, event.date)),
-            (out::PLAIN, &story::text_of(&paragraph)),
+            (out::PLAIN, &text_of(&paragraph)),
         ])?;
     }
     if events.is_empty() {
@@ -163,33 +163,4 @@ fn show_luck(answer: &pb::GetLuckResponse) -> anyhow::Result<()> {
         count(answer.overrides, "GM override"),
         count(answer.undone, "roll")
     ))
-}
-
-pub fn show_odds(odds: &pb::GetOddsResponse) -> anyhow::Result<()> {
-    if !odds.by_extra_time.is_empty() {
-        let agreement =
-            if odds.refuses { "none: the contact would refuse outright".to_owned() } else { percent(odds.chance) };
-        let enticement = if odds.enticement_price > 0 {
-            format!(" It takes an enticement of {}.", gold(odds.enticement_price))
-        } else {
-            String::new()
-        };
-        out::line(&format!(
-            "Chance of agreement at Negotiation Risk {}: {agreement}.{enticement}",
-            odds.negotiation_risk
-        ))?;
-    }
-    let rows = if odds.by_extra_time.is_empty() { odds.task.as_slice() } else { &odds.by_extra_time };
-    let row = |row: &pb::TaskOdds| {
-        let extra = format!("{}{}", row.extra_time, if Some(row) == odds.task.as_ref() { " (as asked)" } else { "" });
-        vec![
-            extra,
-            count(row.days, "day"),
-            row.dc.to_string(),
-            percent(row.success),
-            percent(row.failure),
-            percent(row.critical_failure),
-        ]
-    };
-    out::table(&["Extra time", "Takes", "DC", "Success", "Failure", "Critical failure"], rows.iter().map(row))
 }

@@ -3,46 +3,41 @@
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use clap::{Args, Subcommand, ValueEnum, builder::BoolishValueParser};
+use clap::{
+    Args, Subcommand,
+    builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser},
+};
 
 use super::{
     client::{Connection, request_id},
-    context::{self, Context, DiceArgs, Planned, just},
-    example, files, out,
+    context::{self, Context, Planned, just},
+    flags::{DiceArgs, unless_empty},
+    help::example,
+    input, out, rulesets,
 };
 use crate::{
-    audit::story::{rule_set_name, words},
     calendar::{self, Near},
     pb::{self, RuleSet},
+    rulesets::{PROFILES, profile},
+    server::demo::NEW_CAMPAIGN_EXAMPLE,
+    wording::phrases,
 };
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Rules {
-    /// Trust and Risk
-    Trust,
-    /// Contact Points
-    #[value(alias = "contact-points")]
-    Points,
+fn rule_set() -> impl TypedValueParser<Value = RuleSet> {
+    let values = PROFILES.iter().map(|profile| {
+        PossibleValue::new(profile.short_names[0]).aliases(profile.short_names[1..].iter().copied()).help(profile.name)
+    });
+    PossibleValuesParser::new(values).try_map(|typed| {
+        let named = PROFILES.iter().find(|profile| profile.short_names.contains(&typed.as_str()));
+        named.map(|profile| profile.id).ok_or("no rule set has that name")
+    })
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "House rules")]
 pub struct HouseRuleArgs {
-    /// A tied negotiation goes to the character
-    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
-    ties_go_to_character: Option<bool>,
-    /// A contact refuses by the task's own Risk, not by their Minimum Risk
-    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
-    minimum_risk_spares_refusal: Option<bool>,
-    /// Days between monthly decay checks [default: 30]
-    #[arg(long, value_name = "DAYS")]
-    decay_month_days: Option<i32>,
-    /// Days between yearly decay checks [default: 365]
-    #[arg(long, value_name = "DAYS")]
-    decay_year_days: Option<i32>,
-    /// Level 1 earns contact points too
-    #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
-    points_at_first_level: Option<bool>,
+    #[command(flatten)]
+    of_rule_sets: rulesets::HouseRules,
     /// Players may enter their own physical die
     #[arg(long, num_args = 0..=1, default_missing_value = "on", value_parser = BoolishValueParser::new(), value_name = "on|off")]
     players_enter_dice: Option<bool>,
@@ -50,23 +45,9 @@ pub struct HouseRuleArgs {
 
 impl HouseRuleArgs {
     fn given(&self) -> Option<pb::HouseRules> {
-        let Self {
-            ties_go_to_character,
-            minimum_risk_spares_refusal,
-            decay_month_days,
-            decay_year_days,
-            points_at_first_level,
-            players_enter_dice,
-        } = *self;
-        let rules = pb::HouseRules {
-            ties_go_to_character,
-            minimum_risk_spares_refusal,
-            decay_month_days,
-            decay_year_days,
-            points_at_first_level,
-            players_enter_dice,
-        };
-        Some(rules).filter(|rules| *rules != Default::default())
+        let mut rules = pb::HouseRules { players_enter_dice: self.players_enter_dice, ..Default::default() };
+        self.of_rule_sets.put_in(&mut rules);
+        unless_empty(rules)
     }
 }
 
@@ -84,7 +65,7 @@ impl CalendarArgs {
     fn read(&self) -> anyhow::Result<Option<calendar::Calendar>> {
         Ok(match (&self.gregorian, &self.calendar) {
             (Some(start), _) => Some(calendar::gregorian_from(start)?),
-            (_, Some(path)) => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(&files::read(path)?).0)?),
+            (_, Some(path)) => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(&input::read(path)?).0)?),
             _ => None,
         })
     }
@@ -93,11 +74,11 @@ impl CalendarArgs {
 #[derive(Subcommand)]
 pub enum Choosing {
     /// Start a campaign, and use it from now on
-    #[command(after_help = example("new \"Harbour Lights\" --rules trust"))]
+    #[command(after_help = example(NEW_CAMPAIGN_EXAMPLE))]
     New {
         name: String,
-        #[arg(long, value_enum)]
-        rules: Rules,
+        #[arg(long, value_parser = rule_set())]
+        rules: RuleSet,
         /// [default: made from the name]
         #[arg(long)]
         id: Option<String>,
@@ -131,7 +112,7 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
             let request = pb::CreateCampaignRequest {
                 campaign: id.or(connection.campaign.clone()).unwrap_or_default(),
                 name,
-                rule_set: if matches!(rules, Rules::Trust) { RuleSet::Trust } else { RuleSet::ContactPoints }.into(),
+                rule_set: rules.into(),
                 house_rules: house_rules.given(),
                 start_day: start_day
                     .map(|day| calendar::read_day(calendar.as_ref(), &day, Near::After(1)))
@@ -150,7 +131,7 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
                 "{} ({}) begins, under {}. Next: add-character and add-npc, or roster import.",
                 campaign.name,
                 campaign.id,
-                rule_set_name(campaign.rule_set())
+                profile(rules)?.name
             ))
         }
         Choosing::Use { id } => {
@@ -161,7 +142,8 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
             if connection.json { out::json(&campaign) } else { out::line(&format!("Using {} ({id}).", campaign.name)) }
         }
         Choosing::Campaigns => {
-            let (campaigns, current) = (client.campaigns().await?, context::remembered());
+            let campaigns = client.campaigns().await?;
+            let current = context::remembered();
             if connection.json {
                 return out::json(&pb::ListCampaignsResponse { campaigns, ..Default::default() });
             }
@@ -170,7 +152,7 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
                 vec![
                     format!("{}{mark}", campaign.id),
                     campaign.name.clone(),
-                    rule_set_name(campaign.rule_set()).into(),
+                    profile(campaign.rule_set()).map_or("unknown", |profile| profile.name).into(),
                     campaign.sequence.to_string(),
                 ]
             };
@@ -201,7 +183,7 @@ pub enum Verb {
         /// Roll no decay checks on these days
         #[arg(long)]
         skip_decay: bool,
-        /// Run through trouble and deadlines without stopping
+        /// RawEntry through trouble and deadlines without stopping
         #[arg(long)]
         no_stop: bool,
         #[command(flatten)]
@@ -252,7 +234,7 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     if matches!(&verb, Verb::HouseRules { rules } if rules.given().is_none()) {
-        return cx.show(&cx.state.house_rules, |rules| out::lines(words::fields(rules)));
+        return cx.show(&cx.state.house_rules, |rules| out::lines(phrases::fields(rules)));
     }
     cx.run(plan(verb, cx)?).await.map(drop)
 }

@@ -83,7 +83,7 @@ impl Connection {
         let mut endpoint = Endpoint::from_shared(url.clone()).with_context(|| format!("{url:?} is not a URL"))?;
         if url.starts_with("https:") {
             let tls = match &self.ca_cert {
-                Some(path) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(super::files::read(path)?)),
+                Some(path) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(super::input::read(path)?)),
                 None => ClientTlsConfig::new().with_native_roots(),
             };
             endpoint = endpoint.tls_config(tls)?;
@@ -111,7 +111,8 @@ impl Client {
         &self,
         message: T,
     ) -> Result<(Grpc<Channel>, Request<T>, http::uri::PathAndQuery), Status> {
-        let (mut grpc, mut request) = (self.grpc.clone(), Request::new(message));
+        let mut grpc = self.grpc.clone();
+        let mut request = Request::new(message);
         grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
         request.metadata_mut().insert("authorization", self.authorization.clone());
         Ok((grpc, request, format!("{PACKAGE}{}", M::NAME).parse().map_err(|_| Status::internal("bad path"))?))
@@ -141,7 +142,8 @@ impl Client {
     pub fn explain(&self, status: &Status) -> anyhow::Error {
         match status.get_details_error_info() {
             Some(mut info) => {
-                let (code, message) = (status.code(), status.message().to_owned());
+                let code = status.code();
+                let message = status.message().to_owned();
                 Refused { code, message, reason: info.reason, wait_days: info.metadata.remove("waitDays") }.into()
             }
             None => {
@@ -188,7 +190,8 @@ impl Client {
     }
 
     pub async fn campaigns(&self) -> anyhow::Result<Vec<pb::Campaign>> {
-        let (mut all, mut page_token) = (Vec::new(), String::new());
+        let mut all = Vec::new();
+        let mut page_token = String::new();
         loop {
             let page = self.call(pb::ListCampaignsRequest { page_size: 1_000, page_token }).await?;
             all.extend(page.campaigns);

@@ -3,18 +3,23 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context as _, bail};
-use clap::Args;
 
 use super::{
     client::{Client, Connection, request_id},
+    flags::PairArgs,
     names::pick,
     out,
 };
 use crate::{
-    audit::{diff::Names, point, story},
     calendar::Calendar,
     pb::{self, Event, TableDice, command::Kind},
-    server::options::default_data_dir,
+    rulesets,
+    server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
+    wording::{
+        Names,
+        paragraphs::{paragraphs, text_of},
+        point,
+    },
 };
 
 pub struct Context {
@@ -30,42 +35,6 @@ pub struct Planned(pub Kind, pub Vec<TableDice>);
 
 pub fn just(command: impl Into<Kind>) -> Vec<Planned> {
     vec![Planned(command.into(), Vec::new())]
-}
-
-#[derive(Args, Clone)]
-pub struct PairArgs {
-    pub character: String,
-    pub npc: String,
-}
-
-#[derive(Args, Clone, Default)]
-pub struct DiceArgs {
-    /// A physical die by its roll name, such as task/forgery=12 or decay/ama/mira=4,17; repeat it for more
-    #[arg(long = "die", value_name = "NAME=FACES", value_parser = table_dice)]
-    pub dice: Vec<TableDice>,
-}
-
-fn table_dice(text: &str) -> Result<TableDice, String> {
-    let parse = |(roll, faces): (&str, &str)| {
-        Some(TableDice {
-            roll: roll.trim().into(),
-            faces: faces.split(',').map(|face| face.trim().parse().ok()).collect::<Option<_>>()?,
-        })
-    };
-    text.split_once('=').and_then(parse).ok_or_else(|| "write it as NAME=FACE, such as contact=12".into())
-}
-
-impl DiceArgs {
-    /// With the faces that a verb has its own flags for.
-    pub fn with(&self, named: &[(&str, Option<i32>)]) -> Vec<TableDice> {
-        let named =
-            named.iter().filter_map(|(roll, face)| Some(TableDice { roll: (*roll).into(), faces: vec![(*face)?] }));
-        named.chain(self.dice.clone()).collect()
-    }
-}
-
-pub fn d20() -> impl clap::builder::TypedValueParser<Value = i32> {
-    clap::value_parser!(i32).range(1..=20)
 }
 
 fn memory() -> Option<PathBuf> {
@@ -95,7 +64,7 @@ pub async fn current_campaign(client: &Client, connection: &Connection) -> anyho
         (_, Some(id), _) => Ok(id),
         (.., [only]) => Ok(only.id.clone()),
         (.., []) => {
-            bail!("there is no campaign yet; start one with `campaign-ledger new \"Harbour Lights\" --rules trust`")
+            bail!("there is no campaign yet; start one with `campaign-ledger {}`", NEW_CAMPAIGN_EXAMPLE)
         }
         (.., several) => {
             let ids: Vec<&str> = several.iter().take(20).map(|campaign| campaign.id.as_str()).collect();
@@ -116,12 +85,8 @@ impl Context {
         self.campaign.clone()
     }
 
-    pub fn is_trust(&self) -> bool {
-        self.state.rule_set() == pb::RuleSet::Trust
-    }
-
     pub fn calendar(&self) -> Option<Calendar> {
-        Names::of(&self.state).calendar
+        Names::of(&self.state).calendar().cloned()
     }
 
     pub fn character(&self, typed: &str) -> anyhow::Result<String> {
@@ -158,10 +123,8 @@ impl Context {
 
     /// A task that can still change is preferred to a closed one that also fits.
     pub fn task(&self, typed: &str) -> anyhow::Result<String> {
-        let is_closed = |task: &pb::Task| {
-            matches!(task.status(), pb::TaskStatus::Succeeded | pb::TaskStatus::Cancelled)
-                && task.favors_owed.is_empty()
-        };
+        let commands = rulesets::profile(self.state.rule_set())?.commands;
+        let can_change = |task: &pb::Task| commands.iter().any(|command| command.suits_task(task));
         let among = |closed_too: bool| {
             pick(
                 "task",
@@ -169,7 +132,7 @@ impl Context {
                 self.state
                     .tasks
                     .iter()
-                    .filter(|task| closed_too || !is_closed(task))
+                    .filter(|task| closed_too || can_change(task))
                     .map(|task| (&*task.id, &*task.description)),
             )
         };
@@ -243,8 +206,7 @@ impl Context {
     }
 
     fn tell(&self, events: &[Event]) -> anyhow::Result<()> {
-        let paragraphs = story::paragraphs(events);
-        for paragraph in &paragraphs {
+        for paragraph in &paragraphs(events) {
             let is_clock = matches!(
                 paragraph[0].body,
                 Some(pb::event::Body::TimeAdvanced(_) | pb::event::Body::HistoryAmended(_))
@@ -254,7 +216,7 @@ impl Context {
             } else {
                 format!("{}: ", paragraph[0].date)
             };
-            out::styled(&[(out::DIM, &date), (out::PLAIN, &story::text_of(paragraph))])?;
+            out::styled(&[(out::DIM, &date), (out::PLAIN, &text_of(paragraph))])?;
         }
         Ok(())
     }

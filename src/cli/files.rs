@@ -1,8 +1,7 @@
 //! Files in and out of one campaign: its archive, rosters, character sheets and chronicles.
 
 use std::{
-    fs::File,
-    io::{IsTerminal, Read, Write},
+    io::{IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -10,8 +9,8 @@ use anyhow::{Context as _, ensure};
 use clap::Subcommand;
 use tempfile::NamedTempFile;
 
-use super::{client::Client, context::Context, example, out};
-use crate::{limits::FILE_BYTES, pb};
+use super::{client::Client, context::Context, help::example, input::read, out};
+use crate::pb;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -77,16 +76,6 @@ pub enum Sheet {
     },
 }
 
-/// A file that is read whole, up to the limit.
-pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("{} can't be read", path.display()))?;
-    ensure!(bytes.len() <= FILE_BYTES, "{} is larger than the limit of {} MiB", path.display(), FILE_BYTES >> 20);
-    Ok(bytes)
-}
-
 /// Standard output for `-`, or else a file that takes its name only once it is whole.
 pub struct Output(Option<(NamedTempFile, PathBuf)>);
 
@@ -134,10 +123,8 @@ pub async fn download(
     for_table: bool,
     mut keep: impl FnMut(&[u8]) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let (mut pieces, progress) = (
-        client.stream(pb::ExportArchiveRequest { campaign: campaign.into(), for_table }).await?,
-        out::progress("Exporting", Some(1)),
-    );
+    let mut pieces = client.stream(pb::ExportArchiveRequest { campaign: campaign.into(), for_table }).await?;
+    let progress = out::progress("Exporting", Some(1));
     while let Some(piece) = client.next(&mut pieces).await? {
         keep(&piece.data)?;
         progress.set_length(piece.head);

@@ -7,13 +7,18 @@ use clap::{Args, Subcommand};
 use super::{
     client::{Refused, is_flaky},
     context::Context,
-    example, files,
+    files,
+    help::example,
     out::{self, BOLD, DIM, PLAIN},
 };
 use crate::{
     access::Filter,
-    audit::{diff::Names, story},
-    pb::{self, Event, roll::Roller},
+    pb::{self, Event},
+    wording::{
+        Names,
+        paragraphs::{key_event, paragraphs, text_of},
+        phrases,
+    },
 };
 
 #[derive(Args)]
@@ -100,7 +105,8 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         Verb::Log { follow, filters } => log(cx, &filters.resolve(cx)?, filters.last, follow).await,
         Verb::Rolls { filters, output: Some(path) } => {
             let mut pieces = cx.client.stream(filtered!(ExportRollsRequest, cx, filters.resolve(cx)?)).await?;
-            let (mut file, _progress) = (files::Output::create(&path)?, out::progress("Exporting", None));
+            let mut file = files::Output::create(&path)?;
+            let _progress = out::progress("Exporting", None);
             while let Some(piece) = cx.client.next(&mut pieces).await? {
                 file.write(&piece.data)?;
             }
@@ -118,8 +124,8 @@ struct Storyteller {
 
 impl Storyteller {
     fn tell(&mut self, events: &[Event]) -> anyhow::Result<()> {
-        for paragraph in story::paragraphs(events) {
-            let event = story::key_event(&paragraph);
+        for paragraph in paragraphs(events) {
+            let event = key_event(&paragraph);
             if self.date != event.date {
                 self.date.clone_from(&event.date);
                 out::styled(&[(BOLD, &event.date)])?;
@@ -131,7 +137,7 @@ impl Storyteller {
             };
             out::styled(&[
                 (DIM, &format!("{:>7}  {mark}", format!("#{}", event.sequence))),
-                (style, &story::text_of(&paragraph)),
+                (style, &text_of(&paragraph)),
             ])?;
         }
         Ok(())
@@ -139,7 +145,9 @@ impl Storyteller {
 }
 
 async fn log(cx: &Context, filter: &Filter, last: Option<i32>, follow: bool) -> anyhow::Result<()> {
-    let (head, mut teller, mut all) = (cx.state.sequence, Storyteller::default(), pb::ListEventsResponse::default());
+    let head = cx.state.sequence;
+    let mut teller = Storyteller::default();
+    let mut all = pb::ListEventsResponse::default();
     let mut request = filtered!(ListEventsRequest, cx, filter, narrate: !cx.json, as_of_sequence: head, page_size: last.unwrap_or(1_000), newest_first: last.is_some());
     loop {
         let mut page = cx.client.call(request.clone()).await?;
@@ -216,20 +224,15 @@ async fn rolls(cx: &Context, filter: &Filter, last: Option<i32>) -> anyhow::Resu
     }
     let names = Names::of(&cx.state);
     let row = |roll: &pb::Roll| {
-        let (by, with) = match &roll.roller {
-            Some(Roller::ByCharacter(id)) => (names.character(id), names.npc(&roll.npc)),
-            Some(Roller::ByNpc(id)) => (names.npc(id), names.character(&roll.character)),
-            None => ("", ""),
-        };
         let die = format!("{} on d{}", roll.face, roll.sides);
         vec![
             format!("#{}", roll.sequence),
             names.date(roll.day),
-            by.into(),
+            names.roller(roll).into(),
             die,
             roll.purpose.clone(),
-            with.into(),
-            story::words::provenance(roll),
+            names.counterpart(roll).into(),
+            phrases::provenance(roll),
         ]
     };
     cx.show(&all, |all| match all.rolls.is_empty() {

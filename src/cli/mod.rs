@@ -5,17 +5,22 @@ mod audit;
 mod campaign;
 mod client;
 mod context;
+mod failure;
 mod files;
+mod flags;
+mod game;
+mod help;
+mod input;
 mod log;
 mod names;
 mod offline;
 mod out;
+mod part;
 mod people;
 mod points;
 mod proofs;
-mod sheets;
+mod rulesets;
 mod status;
-mod tasks;
 mod tokens;
 mod trust;
 
@@ -23,16 +28,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::{client::Connection, context::Context};
+use self::{client::Connection, context::Context, help::example};
 use crate::server::{self, options::ServeOptions};
-
-/// The end of a verb's help.
-fn example(arguments: &str) -> String {
-    format!(
-        "Example:\n{}",
-        arguments.lines().map(|line| format!("  campaign-ledger {line}")).collect::<Vec<_>>().join("\n")
-    )
-}
 
 /// Keeps a tabletop campaign's contacts as a log that can be audited and replayed.
 ///
@@ -48,7 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Run the service: gRPC, JSON and the console on one port
+    /// RawEntry the service: gRPC, JSON and the console on one port
     #[command(after_help = example("serve --demo"))]
     Serve(Box<ServeOptions>),
     #[command(flatten)]
@@ -70,15 +67,7 @@ enum Play {
     #[command(flatten)]
     Log(log::Verb),
     #[command(flatten)]
-    Campaign(campaign::Verb),
-    #[command(flatten)]
-    People(people::Verb),
-    #[command(flatten)]
-    Trust(trust::Verb),
-    #[command(flatten)]
-    Tasks(tasks::Verb),
-    #[command(flatten)]
-    Points(points::Verb),
+    Game(game::Verb),
     #[command(flatten)]
     Audit(audit::Verb),
     #[command(flatten)]
@@ -103,13 +92,13 @@ pub fn main() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    result.map_or_else(|error| out::fail(&error), |()| ExitCode::SUCCESS)
+    result.map_or_else(|error| failure::fail(&error), |()| ExitCode::SUCCESS)
 }
 
 async fn run(Cli { connection, verb }: Cli) -> anyhow::Result<()> {
     match verb {
         Verb::Serve(options) => {
-            options.start_logging();
+            options.start_logging()?;
             server::serve(*options).await
         }
         Verb::Completions { shell } => {
@@ -133,40 +122,13 @@ async fn play(verb: Play, connection: &Connection) -> anyhow::Result<()> {
     match verb {
         Play::Status(verb) => status::run(verb, cx).await,
         Play::Log(verb) => log::run(verb, cx).await,
-        Play::Campaign(verb) => campaign::run(verb, cx).await,
-        Play::People(verb) => people::run(verb, cx).await,
-        Play::Trust(verb) => trust::run(verb, cx).await,
-        Play::Tasks(verb) => tasks::run(verb, cx).await,
-        Play::Points(verb) => points::run(verb, cx).await,
+        Play::Game(verb) => game::run(verb, cx).await,
         Play::Audit(verb) => audit::run(verb, cx).await,
         Play::Amend(verb) => amend::run(verb, cx).await,
         Play::Tokens(verb) => tokens::run(verb, cx).await,
         Play::Files(verb) => files::run(verb, cx).await,
         Play::Proofs(_) => Ok(()),
     }
-}
-
-/// The game command that the words of a verb stand for, without sending it.
-fn command_from_words(words: &[String], cx: &Context) -> anyhow::Result<context::Planned> {
-    #[derive(Parser)]
-    #[command(no_binary_name = true, name = "the command after --")]
-    struct Words {
-        #[command(subcommand)]
-        verb: Play,
-    }
-    let mut planned = match Words::try_parse_from(words)?.verb {
-        Play::Campaign(verb) => campaign::plan(verb, cx)?,
-        Play::People(verb) => people::plan(verb, cx)?,
-        Play::Trust(verb) => trust::plan(verb, cx)?,
-        Play::Tasks(verb) => tasks::plan(verb, cx)?,
-        Play::Points(verb) => points::plan(verb, cx)?,
-        _ => Vec::new(),
-    };
-    anyhow::ensure!(
-        planned.len() == 1,
-        "the words after -- must be one game command, for one character; `ask` is two, `propose` and `negotiate`"
-    );
-    Ok(planned.remove(0))
 }
 
 #[cfg(test)]

@@ -7,15 +7,15 @@ use clap::Subcommand;
 use futures_util::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use super::{client::Connection, context, example, out};
+use super::{client::Connection, context, help::example, out};
 use crate::{
-    audit::story::words::{count, timestamp},
     exchange::restore::{self, CACHE_FOLDER, Report},
     ledger::Ledger,
     limits::ARCHIVE_BYTES,
-    log::{Embedded, Postgres, STORE_FOLDER, Store},
     pb,
     server::options::StoreOptions,
+    store::{Embedded, Postgres, STORE_FOLDER, Store},
+    wording::phrases::{count, timestamp},
 };
 
 #[derive(Subcommand)]
@@ -68,8 +68,9 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
             if connection.json { out::json(&answer) } else { out::line(&line) }
         }
         Verb::Restore { storage, force } => {
-            let (data, backups, progress) =
-                (storage.data_dir()?, storage.backup_dir()?, out::progress("Restoring", None));
+            let data = storage.data_dir()?;
+            let backups = storage.backup_dir()?;
+            let progress = out::progress("Restoring", None);
             let tell =
                 |path: &std::path::Path| progress.set_message(out::clean(&format!("Restoring {}", path.display())));
             let report = match &storage.store {
@@ -83,13 +84,11 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
             show_report(&report)
         }
         Verb::Migrate { storage } => {
-            let (data, url) =
-                (storage.data_dir()?, storage.store.as_ref().context("name the database with --store postgres://…")?);
+            let data = storage.data_dir()?;
+            let url = storage.store.as_ref().context("name the database with --store postgres://…")?;
             ensure!(data.join(STORE_FOLDER).exists(), "{} has no store to copy; pass --data-dir", data.display());
-            let (from, progress) = (
-                Ledger::open(Store::Embedded(Embedded::open(&data)?), data.join(CACHE_FOLDER)).await?,
-                out::progress("Copying", None),
-            );
+            let from = Ledger::open(Store::Embedded(Embedded::open(&data)?), data.join(CACHE_FOLDER)).await?;
+            let progress = out::progress("Copying", None);
             let tell = |campaign: &pb::Campaign| {
                 drop(progress.suspend(|| {
                     out::line(&format!("{}: {}, verified.", campaign.id, count(campaign.sequence as i64, "event")))
@@ -109,7 +108,8 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
 }
 
 async fn import(connection: &Connection, path: PathBuf, campaign: String, dry_run: bool) -> anyhow::Result<()> {
-    let (client, unreadable) = (connection.client()?, || format!("{} can't be read", path.display()));
+    let client = connection.client()?;
+    let unreadable = || format!("{} can't be read", path.display());
     let file = tokio::fs::File::open(&path).await.with_context(unreadable)?;
     let size = file.metadata().await.with_context(unreadable)?.len();
     ensure!(size <= ARCHIVE_BYTES, "{} is larger than the limit of {} GiB", path.display(), ARCHIVE_BYTES >> 30);
@@ -137,7 +137,8 @@ async fn import(connection: &Connection, path: PathBuf, campaign: String, dry_ru
 
 fn show_report(report: &Report) -> anyhow::Result<()> {
     for restored in &report.restored {
-        let (campaign, recorded) = (&restored.campaign, timestamp(restored.recorded));
+        let campaign = &restored.campaign;
+        let recorded = timestamp(restored.recorded);
         out::line(&format!(
             "{}: restored up to event {}, {}, recorded {recorded}.",
             campaign.id, campaign.sequence, restored.date

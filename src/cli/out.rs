@@ -2,16 +2,12 @@
 
 use std::{
     io::{self, IsTerminal, Write},
-    process::ExitCode,
     time::Duration,
 };
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
-
-use super::client::Refused;
-use crate::service::code_name;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -86,7 +82,7 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     bytes((serde_json::to_string(value)?.chars().map(escape).collect::<String>() + "\n").as_bytes())
 }
 
-fn to_stderr(style: Style, label: &str, text: &str) {
+pub fn to_stderr(style: Style, label: &str, text: &str) {
     let _nowhere_to_tell =
         writeln!(io::stderr(), "{} {}", painted(style, label, io::stderr().is_terminal()), clean(text));
 }
@@ -98,52 +94,6 @@ pub fn warn(text: &str) {
 /// A remark that is no part of the result.
 pub fn note(text: &str) {
     let _nowhere_to_tell = writeln!(io::stderr(), "{}", clean(text));
-}
-
-fn hint(text: &str) {
-    to_stderr(BOLD, "hint:", text);
-}
-
-/// The verb that would get past a refusal.
-fn remedy(refused: &Refused) -> Option<String> {
-    let arguments = match refused.reason.as_str() {
-        "TASK_WAITING" => return Some(format!("campaign-ledger advance {}", refused.wait_days.as_ref()?)),
-        "NO_SESSION" => "start-session",
-        "SESSION_OPEN" => "end-session",
-        "CONTACT_IN_TROUBLE" => "bail CHARACTER NPC, or abandon CHARACTER NPC",
-        "NO_RELATIONSHIP" => "met CHARACTER NPC, or grant CHARACTER NPC",
-        "NO_CONNECTION" => "encounter CHARACTER NPC friendly",
-        "SKILL_MISSING" => "update-npc NPC --skill NAME=BONUS",
-        "NPC_UNAVAILABLE" => "available NPC",
-        "CHARACTER_INACTIVE" => "return CHARACTER",
-        "HERO_POINTS" => "hero-points CHARACTER 1",
-        "NO_DECLARATION" => "call CHARACTER NPC",
-        "DECLARATION_WAITING" => "resolve-call CHARACTER",
-        _ => return None,
-    };
-    Some(format!("campaign-ledger {arguments}"))
-}
-
-pub fn fail(error: &anyhow::Error) -> ExitCode {
-    // A reader such as `head` has all that it wants.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        usage.exit();
-    }
-    let refused = error.downcast_ref::<Refused>();
-    match refused.filter(|_| std::env::args_os().any(|argument| argument == "--json")) {
-        Some(Refused { code, message, reason, .. }) => {
-            let body = serde_json::json!({"code": code_name(*code), "message": clean(message), "reason": reason});
-            let _nowhere_to_tell = writeln!(io::stderr(), "{body}");
-        }
-        None => {
-            to_stderr(ALARM, "error:", &format!("{error:#}"));
-            refused.and_then(remedy).inspect(|remedy| hint(remedy));
-        }
-    }
-    ExitCode::FAILURE
 }
 
 /// Shown on stderr, if that is a terminal, until it is dropped.

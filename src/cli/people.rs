@@ -1,13 +1,15 @@
 //! The verbs about characters and NPCs.
 
 use clap::Subcommand;
+use heck::ToLowerCamelCase;
 
 use super::{
     context::{Context, Planned, just},
-    example, out,
-    sheets::{CharacterSheet, NpcSheet, paths},
+    help::example,
+    out,
+    rulesets::{Adjustment, CharacterSheet, NpcSheet, part},
 };
-use crate::{pb, rules::same};
+use crate::{game::spelling::same, pb};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -30,7 +32,7 @@ pub enum Verb {
         character: String,
         #[arg(long)]
         name: Option<String>,
-        /// A correction: it awards no points, and makes no offers
+        /// A correction: nothing follows from it, as it would from level-up
         #[arg(long)]
         level: Option<i32>,
         /// A field to reset, such as wealth or feats
@@ -47,16 +49,12 @@ pub enum Verb {
         #[command(flatten)]
         sheet: CharacterSheet,
     },
-    /// Set a character's penalties or contact points outright
+    /// Set a character's penalties or points outright
     #[command(after_help = example("adjust ama --trust-dc-penalty 0 --why \"the docks have forgotten\""))]
     Adjust {
         character: String,
-        #[arg(long, value_name = "N")]
-        trust_dc_penalty: Option<i32>,
-        #[arg(long, value_name = "N")]
-        future_trust_penalty: Option<i32>,
-        #[arg(long, value_name = "N")]
-        contact_points: Option<i32>,
+        #[command(flatten)]
+        values: Adjustment,
         #[arg(long, value_name = "REASON")]
         why: String,
     },
@@ -102,40 +100,46 @@ pub enum Verb {
     Unavailable { npc: String },
 }
 
+/// The API's paths for the fields named after `--clear`.
+fn paths(clear: &[String], cx: &Context) -> anyhow::Result<Vec<String>> {
+    let part = part(cx)?;
+    let path = |word: &String| {
+        if word == "notes" || word.contains('.') {
+            return word.clone();
+        }
+        let field = part.clear_words.iter().find(|(known, _)| known == word).map(|(_, field)| (*field).to_owned());
+        format!("{}.{}", part.sheet, field.unwrap_or_else(|| word.to_lower_camel_case()))
+    };
+    Ok(clear.iter().map(path).collect())
+}
+
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
     let row = |id: &str| cx.state.characters.iter().find(|row| row.id == id);
     Ok(match verb {
         Verb::AddCharacter { name, id, level, sheet } => {
-            let (trust_sheet, points_sheet) = sheet.over(None, &[]);
-            just(pb::AddCharacter { character: id.unwrap_or_default(), name, level, trust_sheet, points_sheet })
+            let command = pb::AddCharacter { character: id.unwrap_or_default(), name, level, ..Default::default() };
+            just(sheet.put_in(command, None, &[]))
         }
         Verb::UpdateCharacter { character, name, level, clear, sheet } => {
-            let (character, clear) = (cx.character(&character)?, paths(&clear, cx));
-            let (trust_sheet, points_sheet) = sheet.over(row(&character), &clear);
-            just(pb::UpdateCharacter {
-                character,
-                name: name.unwrap_or_default(),
-                level,
-                trust_sheet,
-                points_sheet,
-                clear,
-            })
+            let character = cx.character(&character)?;
+            let old = row(&character);
+            let clear = paths(&clear, cx)?;
+            let name = name.unwrap_or_default();
+            let command = pb::UpdateCharacter { character, name, level, clear: clear.clone(), ..Default::default() };
+            just(sheet.put_in(command, old, &clear))
         }
         Verb::LevelUp { characters, sheet } => {
             let level_up = |character: String| {
-                let (trust_sheet, points_sheet) = sheet.over(row(&character), &[]);
-                just(pb::LevelUp { character, trust_sheet, points_sheet, clear: Vec::new() })
+                let old = row(&character);
+                just(sheet.put_in(pb::LevelUp { character, ..Default::default() }, old, &[]))
             };
             cx.characters(&characters)?.into_iter().flat_map(level_up).collect()
         }
-        Verb::Adjust { character, trust_dc_penalty, future_trust_penalty, contact_points, why } => {
-            just(pb::AdjustCharacter {
-                character: cx.character(&character)?,
-                trust_dc_penalty,
-                future_trust_penalty,
-                contact_points,
-                reason: why,
-            })
+        Verb::Adjust { character, values, why } => {
+            let mut command =
+                pb::AdjustCharacter { character: cx.character(&character)?, reason: why, ..Default::default() };
+            values.put_in(&mut command);
+            just(command)
         }
         Verb::Leave { character } => {
             just(pb::SetCharacterActive { character: cx.character(&character)?, active: false })
@@ -144,26 +148,26 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
             just(pb::SetCharacterActive { character: cx.character(&character)?, active: true })
         }
         Verb::AddNpc { name, id, notes, sheet } => {
-            let (trust_sheet, points_sheet) = sheet.over(None, &[], cx);
-            just(pb::AddNpc {
+            let command = pb::AddNpc {
                 npc: id.unwrap_or_default(),
                 name,
                 notes: notes.unwrap_or_default(),
-                trust_sheet,
-                points_sheet,
-            })
+                ..Default::default()
+            };
+            just(sheet.put_in(command, None, &[], cx))
         }
         Verb::UpdateNpc { npc, name, notes, clear, sheet } => {
-            let (npc, clear) = (cx.npc(&npc)?, paths(&clear, cx));
-            let (trust_sheet, points_sheet) = sheet.over(cx.state.npcs.iter().find(|row| row.id == npc), &clear, cx);
-            just(pb::UpdateNpc {
+            let npc = cx.npc(&npc)?;
+            let old = cx.state.npcs.iter().find(|row| row.id == npc);
+            let clear = paths(&clear, cx)?;
+            let command = pb::UpdateNpc {
                 npc,
                 name: name.unwrap_or_default(),
                 notes: notes.unwrap_or_default(),
-                trust_sheet,
-                points_sheet,
-                clear,
-            })
+                clear: clear.clone(),
+                ..Default::default()
+            };
+            just(sheet.put_in(command, old, &clear, cx))
         }
         Verb::Available { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: true }),
         Verb::Unavailable { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: false }),

@@ -13,14 +13,17 @@ use clap::Subcommand;
 use super::{
     client::{Client, Connection},
     context::current_campaign,
-    example, files, out,
+    files,
+    help::example,
+    input, out,
 };
 use crate::{
-    audit::{proofs::bytes_of, story::words::count},
+    audit::proofs::bytes_of,
     error::{Refusal, blocking},
     exchange::archive::Archive,
     pb,
     proof::{Checkpoint, Hash, check_record, record_hash},
+    wording::phrases::count,
 };
 
 #[derive(Subcommand)]
@@ -54,9 +57,10 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
     match verb {
         Verb::Verify { file, checkpoint } => {
             let kept = checkpoint
-                .map(|path| anyhow::Ok(Checkpoint::parse(&encoding_rs::UTF_8.decode(&files::read(&path)?).0)?))
+                .map(|path| anyhow::Ok(Checkpoint::parse(&encoding_rs::UTF_8.decode(&input::read(&path)?).0)?))
                 .transpose()?;
-            let (mut answer, mut lines) = (pb::VerifyCampaignResponse::default(), Vec::new());
+            let mut answer = pb::VerifyCampaignResponse::default();
+            let mut lines = Vec::new();
             match file {
                 Some(path) => verify_file(&path, kept.as_ref(), &mut answer, &mut lines).await?,
                 None => {
@@ -122,10 +126,8 @@ async fn verify_file(
     answer: &mut pb::VerifyCampaignResponse,
     lines: &mut Vec<String>,
 ) -> anyhow::Result<()> {
-    let (file, old_size) = (
-        File::open(path).with_context(|| format!("{} can't be read", path.display()))?,
-        kept.map_or(0, |kept| kept.size),
-    );
+    let file = File::open(path).with_context(|| format!("{} can't be read", path.display()))?;
+    let old_size = kept.map_or(0, |kept| kept.size);
     let _progress = out::progress("Replaying", None);
     let archive = match blocking(move || Archive::open(file, old_size)).await {
         Err(error) if error.refusal == Refusal::InvalidFile => {
@@ -134,15 +136,17 @@ async fn verify_file(
         }
         opened => opened?,
     };
-    let (table, root) = (&archive.reader.book.game.table, archive.reader.book.tree.root());
-    (answer.sequence, answer.root) = (archive.reader.head(), bytes_of(root));
+    let table = archive.reader.projection.game.for_table();
+    let root = archive.reader.projection.tree.root();
+    answer.sequence = archive.reader.head();
+    answer.root = bytes_of(root);
     let sealed = if archive.survey.withholds { ", with the GM's sealed" } else { "" };
     let events = count(answer.sequence as i64, "event");
     lines.push(format!(
         "OK: {} has {events}{sealed}. They hash to the root {}, and replay to {}.",
-        table.name,
+        table.name(),
         BASE64_STANDARD.encode(root.0),
-        table.date(table.day)
+        table.names().date(table.day())
     ));
     kept.into_iter().for_each(|kept| compare(&archive, kept, answer, lines));
     Ok(())
@@ -173,7 +177,8 @@ async fn verify_since(
 }
 
 fn compare(archive: &Archive, kept: &Checkpoint, answer: &mut pb::VerifyCampaignResponse, lines: &mut Vec<String>) {
-    let (size, head) = (kept.size, archive.reader.head());
+    let size = kept.size;
+    let head = archive.reader.head();
     match archive.survey.old_root {
         Some(root) if root == kept.root => lines.push(format!(
             "OK: the first {size} are as the checkpoint has them. Nothing was changed or removed since."

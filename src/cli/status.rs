@@ -1,22 +1,21 @@
 //! `status` and `diff`: where things stand, now or at a past point.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use clap::Subcommand;
 
 use super::{
     context::Context,
-    example,
+    help::example,
     names::pick,
     out::{self, ALARM, BOLD, DIM},
+    part::Part,
+    rulesets::part,
 };
 use crate::{
-    audit::{
-        agenda::Agenda,
-        diff,
-        story::{rule_set_name, words},
-    },
     pb::{self, DisputeStatus},
+    rulesets::{self, profile},
+    wording::Agenda,
 };
 
 #[derive(Subcommand)]
@@ -49,11 +48,13 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         Verb::Status { name, as_of } => {
             let is_past = as_of.is_some();
             let mut state = at(as_of).await?;
-            let focus = name.map(|name| narrow(&mut state, &name)).transpose()?;
-            cx.show(&state, |state| show(state, focus, is_past))
+            let part = part(cx)?;
+            let focus = name.map(|name| narrow(&mut state, &name, part)).transpose()?;
+            cx.show(&state, |state| show(state, part, focus, is_past))
         }
         Verb::Diff { from, to } => {
-            let (from_sequence, to_sequence) = (at(Some(from)).await?.sequence, at(to).await?.sequence);
+            let from_sequence = at(Some(from)).await?.sequence;
+            let to_sequence = at(to).await?.sequence;
             let answer =
                 cx.client.call(pb::DiffStatesRequest { campaign: cx.id(), from_sequence, to_sequence }).await?;
             cx.show(&answer, |answer| {
@@ -64,7 +65,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
 }
 
 /// Keeps only the rows about one character or NPC, and gives that one's details.
-fn narrow(state: &mut pb::State, typed: &str) -> anyhow::Result<Vec<String>> {
+fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec<String>> {
     let everyone = state
         .npcs
         .iter()
@@ -83,32 +84,22 @@ fn narrow(state: &mut pb::State, typed: &str) -> anyhow::Result<Vec<String>> {
     let mut details = Vec::new();
     for npc in state.npcs.iter().filter(|row| row.id == id) {
         details.push(format!("{} ({id}) is {}.", npc.name, if npc.available { "available" } else { "unavailable" }));
-        details.extend([words::fields(&npc.trust_sheet), words::fields(&npc.points_sheet)].concat());
-        let worked_out = format!(
-            "gear worth {}, Minimum Risk {}, enticement {}",
-            words::gold(npc.gear_value),
-            npc.minimum_risk,
-            words::gold(npc.enticement_price)
-        );
-        details.extend(npc.trust_sheet.as_ref().map(|_| worked_out));
-        details.extend(
-            [&npc.species, &npc.service_branch, &npc.notes].into_iter().filter(|text| !text.is_empty()).cloned(),
-        );
+        details.extend((part.npc_details)(npc));
+        details.extend(Some(npc.notes.clone()).filter(|notes| !notes.is_empty()));
     }
     for character in state.characters.iter().filter(|row| row.id == id && !is_npc) {
-        details.push(format!("{} ({id}): {}.", character.name, Agenda::of(state).character(character)));
-        details.extend(words::fields(&character.points_sheet));
-        details.extend(character.trust_sheet.map(|_| format!("wealth {}", words::gold(character.wealth))));
+        details.push(format!("{} ({id}): {}.", character.name, rulesets::agenda(state)?.character(character)));
+        details.extend((part.character_details)(character));
     }
     Ok(details)
 }
 
-fn show(state: &pb::State, focus: Option<Vec<String>>, is_past: bool) -> anyhow::Result<()> {
-    let agenda = Agenda::of(state);
+fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: bool) -> anyhow::Result<()> {
+    let agenda = rulesets::agenda(state)?;
     let heading = format!("{} · {} · {}", state.name, state.date, agenda.session());
     let place = format!(
         " · {} · {} #{}",
-        rule_set_name(state.rule_set()),
+        profile(state.rule_set())?.name,
         if is_past { "THE PAST, as of" } else { "event" },
         state.sequence
     );
@@ -120,29 +111,13 @@ fn show(state: &pb::State, focus: Option<Vec<String>>, is_past: bool) -> anyhow:
                 &details[0],
                 details[1..].iter().cloned().chain(details[1..].is_empty().then(String::new)),
             )?;
-            let relationships = state.relationships.iter().map(|row| diff::relationship(&agenda.names, row));
-            let rows = relationships.chain(state.connections.iter().map(|row| diff::connection(&agenda.names, row)));
+            let pairs = agenda.rule_set.pairs(state).into_iter();
+            let rows = pairs.filter_map(|(character, npc)| agenda.pair(character, npc));
             out::section(BOLD, "Contacts", rows.map(|row| format!("{}: {}", row.title, row.summary())))?;
         }
         None => grid(&agenda)?,
     }
-    let task = |task: &pb::Task| format!("{} [{}]: {}", task.description, task.id, agenda.task_terms(task));
-    out::section(ALARM, "Trouble", state.relationships.iter().filter_map(|row| agenda.trouble(row)))?;
-    out::section(BOLD, "Tasks due", agenda.tasks_due().into_iter().map(task))?;
-    out::section(BOLD, "Open to negotiate", agenda.tasks_open().into_iter().map(task))?;
-    out::section(
-        BOLD,
-        "Favors owed",
-        state.tasks.iter().filter_map(|task| Some(format!("{} [{}]", agenda.favors(task)?, task.id))),
-    )?;
-    out::section(BOLD, "Risky company in the last 30 days", state.attention.iter().map(|row| agenda.attention(row)))?;
-    out::section(ALARM, "Waiting for the GM", state.characters.iter().filter_map(|row| agenda.call(row)))?;
-    out::section(BOLD, "Offers", state.connections.iter().filter_map(|row| agenda.offer(row)))?;
-    out::section(
-        BOLD,
-        "Open inquiries",
-        state.inquiries.iter().filter(|row| !row.delivered).map(|row| agenda.inquiry(row)),
-    )?;
+    (part.show_matters)(&agenda)?;
     let disputes = state.disputes.iter().filter(|row| row.status() == DisputeStatus::Open);
     out::section(
         ALARM,
@@ -153,16 +128,12 @@ fn show(state: &pb::State, focus: Option<Vec<String>>, is_past: bool) -> anyhow:
 
 fn grid(agenda: &Agenda) -> anyhow::Result<()> {
     let state = agenda.state;
-    let relationships = state.relationships.iter().map(|row| ((&row.npc, &row.character), agenda.relationship(row)));
-    let cells: BTreeMap<_, _> = relationships
-        .chain(state.connections.iter().map(|row| ((&row.npc, &row.character), agenda.connection(row))))
-        .collect();
-    let cell = |npc: &String, character: &String| match cells.get(&(npc, character)) {
-        Some((what, note)) if !note.is_empty() => format!("{what}, {note}"),
-        found => found.map(|(what, _)| what.clone()).unwrap_or_default(),
+    let cell = |npc: &String, character: &String| match agenda.brief(character, npc) {
+        Some(brief) if !brief.note.is_empty() => format!("{}, {}", brief.what, brief.note),
+        found => found.map(|brief| brief.what).unwrap_or_default(),
     };
-    let (known, others): (Vec<&pb::Npc>, Vec<_>) =
-        state.npcs.iter().partition(|npc| state.characters.iter().any(|row| cells.contains_key(&(&npc.id, &row.id))));
+    let met: BTreeSet<&str> = agenda.rule_set.pairs(state).into_iter().map(|(_, npc)| npc).collect();
+    let (known, others): (Vec<&pb::Npc>, Vec<_>) = state.npcs.iter().partition(|npc| met.contains(npc.id.as_str()));
     let row = |npc: &&pb::Npc| {
         let name = if npc.available { npc.name.clone() } else { format!("{} (unavailable)", npc.name) };
         [name].into_iter().chain(state.characters.iter().map(|character| cell(&npc.id, &character.id))).collect()

@@ -2,10 +2,10 @@
 
 use clap::{Subcommand, ValueEnum};
 
-use super::{context::Context, example, names::pick, out};
+use super::{context::Context, help::example, names::pick, out};
 use crate::{
-    audit::story::words::{plain, timestamp},
     pb::{self, Role},
+    wording::phrases::{plain, timestamp},
 };
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -2,99 +2,50 @@
 
 use axum::response::{IntoResponse, Response, Sse, sse};
 use futures_util::StreamExt;
-use heck::ToTitleCase;
+
 use maud::{Markup, html};
 use serde_json::{Map, Value, json};
 
 use super::{
-    ask, fields,
+    dice, fields,
+    form_data::FormData,
     forms::{self, Form},
     layout,
-    page::{Page, Reply},
+    page::Page,
     parts,
-    typed::Typed,
+    reply::Reply,
 };
 use crate::{
-    audit::diff::Names,
     calendar::{self, Near},
     pb::{self, command::Kind},
-    require,
+    require, rulesets,
 };
-
-pub fn title(command: &str) -> String {
-    let special = match command {
-        "addNpc" => "Add an NPC",
-        "updateNpc" => "Edit the NPC",
-        "generateNpc" => "Roll up an NPC",
-        "setNpcAvailability" => "Set availability",
-        "updateCharacter" => "Edit the character",
-        "openDispute" => "Dispute",
-        "setTrust" => "Set Trust",
-        "rectifyTrouble" => "Get them out of trouble",
-        "acquireContact" => "Buy the contact",
-        "declareActivation" => "Call into the field",
-        "resolveActivation" => "Resolve the call",
-        _ => "",
-    };
-    let words = command.to_title_case();
-    if special.is_empty() { format!("{}{}", &words[..1], words[1..].to_lowercase()) } else { special.into() }
-}
 
 /// What an edit form starts from, or nothing for a form that starts empty.
 fn current(page: &Page, command: &str, given: &Map<String, Value>) -> Option<Value> {
-    let (state, id) = (&page.state, |field: &str| given.get(field).and_then(Value::as_str).unwrap_or_default());
+    let state = &page.state;
+    let id = |field: &str| given.get(field).and_then(Value::as_str).unwrap_or_default();
     let character = || state.characters.iter().find(|row| row.id == id("character"));
     let row = match command {
         "updateCharacter" | "levelUp" | "adjustCharacter" => json!(character()?),
         "updateNpc" => json!(state.npcs.iter().find(|row| row.id == id("npc"))?),
-        "reviseTask" => json!(state.tasks.iter().find(|row| row.id == id("task"))?),
-        "reviseContact" => {
-            json!(state.connections.iter().find(|row| row.character == id("character") && row.npc == id("npc"))?)
-        }
         "setHouseRules" => json!({"houseRules": state.house_rules}),
-        _ => return None,
+        _ => {
+            let subjects =
+                pb::Subjects { character: id("character"), npc: id("npc"), task: id("task"), ..Default::default() };
+            page.hints.edited_row(state, command, subjects)?
+        }
     };
     let message = fields::command_message(command).ok()?;
     let own = row.as_object()?.iter().filter(|(name, _)| message.get_field_by_json_name(name).is_some());
     Some(own.map(|(name, value)| (name.clone(), value.clone())).collect())
 }
 
-/// The physical dice that a command's form offers.
-pub fn dice(page: &Page, command: &str, task: &str) -> Option<Markup> {
-    let own = forms::die("character", "Character's d20");
-    if !page.caller.is_gm() {
-        return (command == "negotiate" && page.state.house_rules?.players_enter_dice()).then_some(own);
-    }
-    let aid = html! { @for (id, name) in parts::characters(&page.state) { (forms::die(&format!("aid/{id}"), &format!("{name}'s d20, if aiding"))) } };
-    let contact = forms::die("contact", "Contact's d20");
-    Some(match command {
-        "recordInteraction" => html! { (own) (aid) },
-        "negotiate" => html! { (own) (contact) (aid) },
-        "escalateTask" => html! { (own) (contact) (forms::die(&format!("retry/{task}"), "d4 for the wait")) },
-        "resolveTask" => {
-            html! { (forms::die(&format!("task/{task}"), "Contact's d20")) (forms::die(&format!("retry/{task}"), "d4 for the wait")) }
-        }
-        "requestInformation" => contact,
-        "resolveActivation" => own,
-        "generateNpc" => html! {
-            @for (roll, label) in [("species", "Species d100"), ("alien", "Alien d2"), ("type/d10", "Type d10s"), ("type/d4", "Type d4s"),
-                ("influence/d8", "Influence d8"), ("influence/d6", "Influence d6"), ("branch", "Branch d6")] { (forms::die(roll, label)) }
-        },
-        _ => return None,
-    })
-}
-
-/// The dice of a form, without those of anyone who is not aiding.
-pub fn typed_dice(typed: &Typed) -> crate::error::Result<Vec<pb::TableDice>> {
-    let mut dice = typed.dice()?;
-    dice.retain(|die| die.roll.strip_prefix("aid/").is_none_or(|helper| typed.all("aid").any(|aids| aids == helper)));
-    Ok(dice)
-}
-
 /// A command's form. The subjects that are given are fixed, and other given fields are where it starts.
 pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::error::Result<Markup> {
-    let (message, names, was) =
-        (fields::command_message(command)?, Names::of(&page.state), current(page, command, &given));
+    let message = fields::command_message(command)?;
+    let names = page.names();
+    let was = current(page, command, &given);
     let fixed: Vec<(&str, &str)> = ["character", "npc", "task", "sequence"]
         .into_iter()
         .filter_map(|name| Some((name, given.get(name)?.as_str()?)))
@@ -109,7 +60,8 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     given.iter().for_each(|(name, value)| values[name] = value.clone());
     let without: Vec<&str> = fixed.iter().map(|(name, _)| *name).chain(["clear", "dispute"]).collect();
     let form = Form { page, id: command, prefix: "", values: &values, without: &without };
-    let has_odds = page.caller.is_gm() && ask::WITH_ODDS.contains(&command);
+    let spec = rulesets::spec(command)?;
+    let has_odds = page.caller.is_gm() && spec.odds.is_some();
     let is_edit = command.starts_with("update") || command == "setHouseRules";
     Ok(html! {
         form method="post" action=(page.href("/do")) data-preview=[has_odds.then(|| page.href("/odds"))] {
@@ -118,9 +70,9 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
             input type="hidden" name="command" value=(command);
             @for (name, id) in &fixed { input type="hidden" name=(name) value=(id); }
             @if let Some(was) = was { input type="hidden" name="was" value=(was); }
-            (form.fields(&message, dice(page, command, values["task"].as_str().unwrap_or_default())))
+            (form.fields(&message, dice::fields(page, spec, values["task"].as_str().unwrap_or_default())))
             @if has_odds { div.preview aria-live="polite" {} }
-            (parts::submit(&if is_edit { "Save".to_owned() } else { title(command) }))
+            (parts::submit(if is_edit { "Save" } else { spec.title }))
         }
     })
 }
@@ -129,8 +81,9 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
 pub async fn form_page(page: Page) -> Reply {
     let command = page.segment("command");
     let form = form(&page, command, fields::read(&fields::command_message(command)?, "", &page.query, &page)?)?;
-    let content = html! { section #sheet-body.card { h1 #sheet-title { (title(command)) } (form) } };
-    Ok(layout::campaign(&page, "/contacts", &title(command), content))
+    let title = rulesets::spec(command)?.title;
+    let content = html! { section #sheet-body.card { h1 #sheet-title { (title) } (form) } };
+    Ok(layout::campaign(&page, "/contacts", title, content))
 }
 
 /// "12" and "2w" are spans, and anything else is the day or date to reach.
@@ -138,17 +91,17 @@ fn days_until(page: &Page, text: &str) -> crate::error::Result<i32> {
     if let Ok(days) = calendar::read_span(text) {
         return Ok(days);
     }
-    let day = calendar::read_day(Names::of(&page.state).calendar.as_ref(), text, Near::After(page.state.day + 1))?;
+    let day = calendar::read_day(page.names().calendar(), text, Near::After(page.state.day + 1))?;
     require!(day > page.state.day, OutOfRange, "that is not after today, {}", page.state.date);
     Ok(day - page.state.day)
 }
 
-pub async fn execute(page: Page, typed: Typed) -> Reply {
-    let mut command = fields::command(typed.text("command"), "", &typed, &page)?;
-    if let (Kind::AdvanceTime(advance), false) = (&mut command, typed.text("until").is_empty()) {
-        advance.days = days_until(&page, typed.text("until"))?;
+pub async fn execute(page: Page, posted: FormData) -> Reply {
+    let mut command = fields::command(posted.text("command"), "", &posted, &page)?;
+    if let (Kind::AdvanceTime(advance), false) = (&mut command, posted.text("until").is_empty()) {
+        advance.days = days_until(&page, posted.text("until"))?;
     }
-    Ok(parts::told(&[page.execute(&typed, "", command, typed_dice(&typed)?).await?]))
+    Ok(parts::told(&[page.execute(&posted, "", command, dice::posted(&posted)?).await?]))
 }
 
 /// Server-sent events that carry only the head. The page then fetches itself again, through the gate.

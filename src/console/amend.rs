@@ -5,18 +5,23 @@ use maud::{Markup, html};
 use serde_json::json;
 
 use super::{
-    actions, audit, disputes, fields,
+    audit, disputes, fields,
+    form_data::FormData,
     forms::Form,
     layout,
-    page::{Page, Reply, go_to, sentence},
+    page::Page,
     parts,
-    typed::Typed,
+    reply::{Reply, go_to, sentence},
 };
 use crate::{
-    audit::story::{self, words::plain},
     error::Result,
+    game::SHARED_COMMANDS,
     pb::{self, Amendment, command::Kind},
-    refusal, require, rules,
+    refusal, require, rulesets,
+    wording::{
+        paragraphs::{key_event, paragraphs, text_of},
+        phrases::plain,
+    },
 };
 
 /// The fields of the edited and the inserted command start with these, since both are in one form.
@@ -32,7 +37,8 @@ pub async fn page(page: Page) -> Reply {
         named = explain(named.newest_sequence).await?;
     }
     let dispute = page.state.disputes.iter().find(|dispute| dispute.id == page.query.text("dispute"));
-    let (event, dispute_id) = (named.event.clone().unwrap_or_default(), dispute.map_or("", |dispute| &dispute.id));
+    let event = named.event.clone().unwrap_or_default();
+    let dispute_id = dispute.map_or("", |dispute| &dispute.id);
     let related = related(&page, &event, dispute_id).await?;
     let title = if dispute.is_some() { "Rule on a dispute" } else { "Amend history" };
     let content = html! {
@@ -50,7 +56,7 @@ pub async fn page(page: Page) -> Reply {
                 h2 { "Before and after" }
                 div.preview aria-live="polite" {}
                 label.field { span { (if dispute.is_some() { "Ruling" } else { "Reason" }) } textarea name="reason" rows="2" required data-quiet {} }
-                @if page.is_trust() { (parts::tick("skipNewDecay", "Roll no decay check that was never rolled before", true)) }
+                @if !page.rule_set.advance_rolls.is_empty() { (parts::tick("skipNewDecay", "Roll no decay check that was never rolled before", true)) }
                 (parts::submit(if dispute.is_some() { "Give the ruling" } else { "Amend" }))
             }
         }
@@ -74,9 +80,9 @@ async fn related(page: &Page, event: &pb::Event, dispute: &str) -> Result<Markup
         details {
             summary { "Amend another command instead" }
             ul.rows {
-                @for paragraph in story::paragraphs(&events).iter().rev() {
-                    @let sequence = story::key_event(paragraph).sequence;
-                    li { a href=(page.href_with(&format!("/amend/{sequence}"), &[("dispute", dispute)])) { "#" (sequence) " " (story::text_of(paragraph)) } }
+                @for paragraph in paragraphs(&events).iter().rev() {
+                    @let sequence = key_event(paragraph).sequence;
+                    li { a href=(page.href_with(&format!("/amend/{sequence}"), &[("dispute", dispute)])) { "#" (sequence) " " (text_of(paragraph)) } }
                 }
             }
         }
@@ -95,7 +101,8 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
         rolled.iter().filter(|(_, faces)| faces.len() == 1).map(|(name, _)| (*name, *name)).collect();
     let command = named.command.as_ref().and_then(|command| command.kind.as_ref()).filter(|_| named.amendable);
     let edit = command.and_then(|kind| Some((kind.name(), fields::command_message(kind.name()).ok()?)));
-    let (stands, inserted) = (named.amendable && !named.restorable, page.query.text("insert"));
+    let stands = named.amendable && !named.restorable;
+    let inserted = page.query.text("insert");
     let options = [
         ("uphold", "Nothing: the record stands", !dispute.is_empty()),
         ("restore", "Bring the command back", named.restorable),
@@ -108,7 +115,8 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
     let asked = if inserted.is_empty() { page.query.text("change") } else { "insert" };
     let shown = || options.iter().filter(|(.., is_shown)| *is_shown);
     let chosen = shown().find(|(value, ..)| *value == asked).or(shown().next()).map_or("", |(value, ..)| value);
-    let (values, nothing) = (json!(named.command), json!({}));
+    let values = json!(named.command);
+    let nothing = json!({});
     let details = |change: &str| -> Result<Markup> {
         Ok(match (change, &edit) {
             ("edit", Some((name, message))) => html! {
@@ -124,7 +132,7 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
             },
             ("insert", _) if inserted.is_empty() => insertable(page, dispute)?,
             ("insert", _) => html! {
-                p.subject { (actions::title(fields::command_message(inserted)?.name())) }
+                p.subject { (rulesets::spec(inserted)?.title) }
                 input type="hidden" name="insert" value=(inserted);
                 (Form { page, id: "insert", prefix: INSERT, values: &nothing, without: &["clear"] }.fields(&fields::command_message(inserted)?, None))
             },
@@ -142,57 +150,60 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
     })
 }
 
-/// A link for each game command of the campaign's rule set, told apart by their field numbers in `Command`.
+/// A link for each game command of the campaign's rule set.
 fn insertable(page: &Page, dispute: &str) -> Result<Markup> {
-    let own = if page.is_trust() { 30..60 } else { 60..90 };
-    let (command, here) = (fields::message("Command")?, format!("/amend/{}", page.segment("sequence")));
-    let listed = command.fields().filter(|field| {
-        (field.number() < 20 || own.contains(&field.number())) && fields::command_message(field.json_name()).is_ok()
-    });
+    let here = format!("/amend/{}", page.segment("sequence"));
+    let commands = SHARED_COMMANDS.iter().chain(page.rule_set.commands);
+    let listed = commands.filter(|command| fields::command_message(command.name).is_ok());
     Ok(html! {
-        div.actions { @for field in listed { a.button href=(page.href_with(&here, &[("dispute", dispute), ("insert", field.json_name())])) { (actions::title(field.json_name())) } } }
+        div.actions { @for command in listed { a.button href=(page.href_with(&here, &[("dispute", dispute), ("insert", command.name)])) { (command.title) } } }
     })
 }
 
 /// `None` where the record is to stand.
-fn amendment(page: &Page, typed: &Typed) -> Result<Option<Amendment>> {
+fn amendment(page: &Page, posted: &FormData) -> Result<Option<Amendment>> {
     let base = Amendment {
-        sequence: typed.sequence("sequence")?,
-        skip_new_decay: typed.is_on("skipNewDecay"),
+        sequence: posted.sequence("sequence")?,
+        skip_new_decay: posted.is_on("skipNewDecay"),
         ..Default::default()
     };
     let command = |field: &str, prefix| {
-        require!(!typed.text(field).is_empty(), MissingField, "pick the command to enter");
-        let command: Kind = fields::command(typed.text(field), prefix, typed, page)?;
-        require!(rules::is_game_command(&command), InvalidField, "that is not a game command");
+        require!(!posted.text(field).is_empty(), MissingField, "pick the command to enter");
+        let command: Kind = fields::command(posted.text(field), prefix, posted, page)?;
+        require!(pb::RecordCommand::try_from(&command).is_err(), InvalidField, "that is not a game command");
         Ok::<_, crate::error::Error>(Some(Box::new(pb::Command::of(command))))
     };
-    Ok(Some(match typed.text("change") {
+    Ok(Some(match posted.text("change") {
         "uphold" => return Ok(None),
         "void" => base,
         "restore" => Amendment { restore: true, ..base },
         "edit" => Amendment { replacement: command("edit", EDIT)?, ..base },
         "insert" => Amendment { replacement: command("insert", INSERT)?, insert: true, ..base },
         "dice" => {
-            let table_dice = typed.dice()?;
+            let table_dice = posted.dice()?;
             require!(!table_dice.is_empty(), MissingField, "type the right face");
             Amendment { table_dice, ..base }
         }
         "reroll" => {
-            let reroll = typed.text("reroll").to_owned();
+            let reroll = posted.text("reroll").to_owned();
             require!(!reroll.is_empty(), MissingField, "pick the die to roll again");
-            let face = typed
+            let face = posted
                 .number("face", "the new face")?
                 .map(|face| pb::TableDice { roll: reroll.clone(), faces: vec![face] });
-            Amendment { reroll, keep_better: typed.is_on("keepBetter"), table_dice: face.into_iter().collect(), ..base }
+            Amendment {
+                reroll,
+                keep_better: posted.is_on("keepBetter"),
+                table_dice: face.into_iter().collect(),
+                ..base
+            }
         }
         _ => return Err(refusal!(MissingField, "pick what to change")),
     }))
 }
 
-pub async fn preview(page: Page, typed: Typed) -> Reply {
+pub async fn preview(page: Page, posted: FormData) -> Reply {
     let previewed = async {
-        let Some(amendment) = amendment(&page, &typed)? else { return Ok(html! { p.muted { "Nothing changes." } }) };
+        let Some(amendment) = amendment(&page, &posted)? else { return Ok(html! { p.muted { "Nothing changes." } }) };
         Ok(show(&page.call(pb::PreviewAmendmentRequest { campaign: page.id(), amendment: Some(amendment) }).await?))
     };
     Ok(previewed.await.unwrap_or_else(|error: crate::error::Error| html! { p.warning { (sentence(&error.message)) } }))
@@ -226,14 +237,15 @@ fn show(preview: &pb::PreviewAmendmentResponse) -> Markup {
     }
 }
 
-pub async fn submit(page: Page, typed: Typed) -> Reply<Response> {
-    let (amendment, dispute, reason) =
-        (amendment(&page, &typed)?, typed.text("dispute").to_owned(), typed.text("reason").to_owned());
+pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
+    let amendment = amendment(&page, &posted)?;
+    let dispute = posted.text("dispute").to_owned();
+    let reason = posted.text("reason").to_owned();
     let command: Kind = match dispute.is_empty() {
         true => pb::AmendHistory { amendment: amendment.map(|amendment| Box::new(Amendment { reason, ..amendment })) }
             .into(),
         false => pb::ResolveDispute { dispute, ruling: reason, amendment: amendment.map(Box::new) }.into(),
     };
-    let answer = page.execute(&typed, "", command, Vec::new()).await?;
-    Ok(if typed.is_on("leave") { go_to(&page.href("")) } else { parts::told(&[answer]).into_response() })
+    let answer = page.execute(&posted, "", command, Vec::new()).await?;
+    Ok(if posted.is_on("leave") { go_to(&page.href("")) } else { parts::told(&[answer]).into_response() })
 }

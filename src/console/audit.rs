@@ -4,37 +4,31 @@ use axum::response::Response;
 use maud::{Markup, html};
 
 use super::{
-    charts, layout,
-    page::{Page, Reply, go_to},
+    charts,
+    form_data::FormData,
+    layout,
+    page::Page,
     parts,
-    typed::Typed,
+    reply::{Reply, go_to, sentence},
 };
 use crate::{
-    audit::{
-        diff::Names,
-        point,
-        story::words::{self, count, provenance, timestamp},
-    },
     error::Result,
-    pb::{self, LuckVerdict, Tally, roll::Roller},
+    pb::{self, LuckVerdict, Tally},
+    wording::{
+        Names,
+        phrases::{self, count, provenance, timestamp},
+        point,
+    },
 };
 
 const FILTERS: [&str; 6] = ["character", "npc", "session", "kind", "from", "to"];
-const KINDS: [(&str, &str); 6] = [
-    ("negotiationRolled", "Negotiation"),
-    ("taskChecked", "Task"),
-    ("trustCheckRolled", "Raising Trust"),
-    ("decayChecked", "Decay"),
-    ("informationRequested", "Information"),
-    ("activationRolled", "Field assistance"),
-];
 
 fn filtered(page: &Page) -> Result<pb::ListEventsRequest> {
-    let (query, calendar) = (&page.query, Names::of(&page.state).calendar);
+    let query = &page.query;
     let day = |name| {
         Some(query.text(name))
             .filter(|text| !text.is_empty())
-            .map_or(Ok(0), |text| point::past_day(text, calendar.as_ref(), page.state.day))
+            .map_or(Ok(0), |text| point::past_day(text, page.names().calendar(), page.state.day))
     };
     Ok(pb::ListEventsRequest {
         character: query.text("character").into(),
@@ -49,15 +43,16 @@ fn filtered(page: &Page) -> Result<pb::ListEventsRequest> {
 }
 
 fn filter_form(page: &Page, path: &str) -> Markup {
-    let (query, any) = (&page.query, || [("", "Any")].into_iter());
-    let kinds = if page.is_trust() { &KINDS[..4] } else { &KINDS[4..] };
+    let query = &page.query;
+    let any = || [("", "Any")].into_iter();
+    let kinds = page.rule_set.checks.iter().filter_map(|kind| Some((kind.event, kind.label?)));
     html! {
         form.filters method="get" action={ "/c/" (page.campaign) (path) } {
             @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
             @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
             (parts::select("character", "Character", query.text("character"), any().chain(parts::characters(&page.state))))
             (parts::select("npc", "NPC", query.text("npc"), any().chain(parts::npcs(&page.state))))
-            (parts::select("kind", "Kind", query.text("kind"), any().chain(kinds.iter().copied())))
+            (parts::select("kind", "Kind", query.text("kind"), any().chain(kinds)))
             (parts::input("session", "Session", query.text("session"), ""))
             (parts::input("from", "From day", query.text("from"), ""))
             (parts::input("to", "To day", query.text("to"), ""))
@@ -74,7 +69,7 @@ fn older(page: &Page, path: &str, token: &str) -> Markup {
 
 /// A slip in a filter shows beside the filters, which keep what was typed.
 fn or_refusal(listing: Result<Markup>) -> Markup {
-    listing.unwrap_or_else(|error| html! { p.refusal { (super::page::sentence(&error.message)) } })
+    listing.unwrap_or_else(|error| html! { p.refusal { (sentence(&error.message)) } })
 }
 
 async fn rolls(page: &Page) -> Result<Markup> {
@@ -88,20 +83,17 @@ async fn rolls(page: &Page) -> Result<Markup> {
         as_of_sequence: page.state.sequence,
         ..request
     };
-    let (answer, names) = (page.call(request).await?, Names::of(&page.state));
+    let answer = page.call(request).await?;
+    let names = page.names();
     Ok(html! {
         @if answer.rolls.is_empty() { p.muted { "No rolls match." } }
         ol.rolls {
             @for roll in &answer.rolls {
-                @let (by, with) = match &roll.roller {
-                    Some(Roller::ByCharacter(id)) => (names.character(id), names.npc(&roll.npc)),
-                    Some(Roller::ByNpc(id)) => (names.npc(id), names.character(&roll.character)),
-                    None => ("", ""),
-                };
+                @let with = names.counterpart(roll);
                 li.superseded[roll.superseded] {
                     a href=(page.href(&format!("/audit/{}", roll.sequence))) {
                         (face(roll))
-                        span { strong { (by) } ", " (roll.purpose) @if !with.is_empty() { " · " (with) }
+                        span { strong { (names.roller(roll)) } ", " (roll.purpose) @if !with.is_empty() { " · " (with) }
                             small { "#" (roll.sequence) " · " (names.date(roll.day)) " · " (provenance(roll)) } }
                     }
                     @if !roll.superseded { (parts::dispute_link(page, roll.sequence)) }
@@ -154,10 +146,10 @@ pub async fn story(page: Page) -> Reply {
     Ok(layout::campaign(&page, "/audit", "The whole story", content))
 }
 
-pub async fn travel(page: Page, typed: Typed) -> Reply<Response> {
+pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
     let now = page.call(pb::GetStateRequest { campaign: page.id(), ..Default::default() }).await?;
-    let text = Some(typed.text("point")).filter(|text| !text.is_empty()).unwrap_or(typed.text("event"));
-    let point = point::parse(text, Names::of(&now).calendar.as_ref(), now.day)?;
+    let text = Some(posted.text("point")).filter(|text| !text.is_empty()).unwrap_or(posted.text("event"));
+    let point = point::parse(text, Names::of(&now).calendar(), now.day)?;
     let sequence = page.call(pb::GetStateRequest { campaign: page.id(), ..point }).await?.sequence;
     Ok(go_to(
         &page.href_with(
@@ -226,15 +218,15 @@ pub fn explained(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
         div.actions { @for roll in &event.rolls { span.rolled { (face(roll)) span { (roll.name) small { (provenance(roll)) } } } } }
         @if let Some(check) = &answer.check {
             div.sides { (side(&answer.total_label, check.total.as_ref(), answer.is_partial)) (side(&answer.against_label, check.against.as_ref(), answer.is_partial)) }
-            p { strong { (words::verdict(check, answer.is_partial)) } }
+            p { strong { (phrases::verdict(check, answer.is_partial)) } }
         }
     }
 }
 
 pub async fn explanation(page: Page) -> Reply {
     let sequence = page.sequence()?;
-    let (answer, number) =
-        (page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await?, sequence.to_string());
+    let answer = page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await?;
+    let number = sequence.to_string();
     let is_secret = answer.event.as_ref().is_some_and(|event| event.secret);
     let sealed = if is_secret { sequence } else { answer.sealed_sequence };
     let actions = html! {

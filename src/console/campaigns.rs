@@ -8,32 +8,34 @@ use http::Uri;
 use maud::html;
 
 use super::{
-    Console, files, layout,
-    page::{Reply, go_to},
-    parts,
+    files,
+    form_data::FormData,
+    layout, parts,
+    reply::{Reply, go_to},
     session::Member,
-    typed::Typed,
+    site::Console,
 };
 use crate::{
-    audit::story::{rule_set_name, words::count},
     calendar::{self, Near},
     pb::{self, Role, RuleSet},
+    rulesets::{PROFILES, profile},
+    wording::phrases::count,
 };
 
 pub async fn home(State(console): State<Console>, Member(caller): Member, uri: Uri) -> Reply<Response> {
     if caller.role() != Role::Admin {
         return Ok(Redirect::to(&format!("/c/{}", caller.token.campaign)).into_response());
     }
-    let page_token = Typed::from_query(uri.query()).text("page").to_owned();
+    let page_token = FormData::from_query(uri.query()).text("page").to_owned();
     let listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
     let campaigns = listed.campaigns.iter().map(|campaign| {
-        let about = format!("{} · {}", rule_set_name(campaign.rule_set()), count(campaign.sequence as i64, "event"));
+        let rules = profile(campaign.rule_set()).map_or("Unknown rules", |profile| profile.name);
+        let about = format!("{rules} · {}", count(campaign.sequence as i64, "event"));
         (html! { a.contact href={ "/c/" (campaign.id) } { strong { (campaign.name) } small { (about) } } }, html! {})
     });
     let more = (!listed.next_page_token.is_empty())
         .then(|| (html! { a href={ "/?page=" (listed.next_page_token) } { "More campaigns" } }, html! {}));
-    let rule_sets =
-        [RuleSet::Trust, RuleSet::ContactPoints].map(|rule_set| (rule_set.as_str_name(), rule_set_name(rule_set)));
+    let rule_sets = PROFILES.iter().map(|profile| (profile.id.as_str_name(), profile.name));
     let new = html! {
         form method="post" action="/new" {
             div.fields { div.wide { (parts::input("name", "Name", "", "")) } (parts::select("ruleSet", "Rules", "", rule_sets)) }
@@ -64,18 +66,18 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
     Ok(layout::plain("Campaigns", Some(&caller), content).into_response())
 }
 
-pub async fn create(State(console): State<Console>, Member(caller): Member, typed: Typed) -> Reply<Response> {
-    let given = |name| Some(typed.text(name)).filter(|text| !text.is_empty());
+pub async fn create(State(console): State<Console>, Member(caller): Member, posted: FormData) -> Reply<Response> {
+    let given = |name| Some(posted.text(name)).filter(|text| !text.is_empty());
     let calendar = given("gregorian").map(calendar::gregorian_from).transpose()?;
     let request = pb::CreateCampaignRequest {
-        name: typed.text("name").into(),
-        rule_set: RuleSet::from_str_name(typed.text("ruleSet")).unwrap_or_default().into(),
+        name: posted.text("name").into(),
+        rule_set: RuleSet::from_str_name(posted.text("ruleSet")).unwrap_or_default().into(),
         start_day: given("startDay")
             .map(|day| calendar::read_day(calendar.as_ref(), day, Near::After(1)))
             .transpose()?,
-        sessions_played: typed.number("sessionsPlayed", "the sessions played")?.unwrap_or(0),
+        sessions_played: posted.number("sessionsPlayed", "the sessions played")?.unwrap_or(0),
         calendar: calendar.map(|calendar| calendar.message().clone()),
-        request_id: typed.request_id()?.into(),
+        request_id: posted.request_id()?.into(),
         ..Default::default()
     };
     Ok(go_to(&format!("/c/{}", console.app.call(&caller, request).await?.campaign.unwrap_or_default().id)))

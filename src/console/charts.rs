@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::page::Page;
-use crate::{audit::diff::Names, pb};
+use crate::{game::profile::Scale, pb, wording::Names};
 
 const WIDTH: f64 = 480.0;
 const LEFT: f64 = 40.0;
@@ -14,30 +14,44 @@ const MOST_POINTS: usize = 16;
 /// The least room between two points, so that each can be tapped even when they fall on one day.
 const GAP: f64 = 22.0;
 
-/// Trust, or a contact's depth, as steps over the days. Each point leads to the roll that set it.
+struct Point<'a> {
+    event: &'a pb::Event,
+    level: i32,
+    /// The event whose roll led to it.
+    cause: u64,
+}
+
+/// A contact's standing, as steps over the days. Each point leads to the roll that set it.
 pub fn standing(page: &Page, names: &Names, steps: &[pb::RelationshipStep]) -> Markup {
-    let all: Vec<_> =
-        steps.iter().filter_map(|step| Some((step.event.as_ref()?, step.standing?, step.cause_sequence))).collect();
+    let all: Vec<_> = steps
+        .iter()
+        .filter_map(|step| {
+            Some(Point { event: step.event.as_ref()?, level: step.standing?, cause: step.cause_sequence })
+        })
+        .collect();
     let points = &all[all.len().saturating_sub(MOST_POINTS)..];
-    let Some((first, ..)) = points.first() else { return html! { p.muted { "There is nothing to chart yet." } } };
-    let (top, word) = if page.is_trust() { (5, "Trust") } else { (3, "Level") };
+    let Some(Point { event: first, .. }) = points.first() else {
+        return html! { p.muted { "There is nothing to chart yet." } };
+    };
+    let Scale { name: word, highest: top } = page.rule_set.scale;
     let span = f64::from((page.state.day - first.day).max(1));
     let free = RIGHT - LEFT - GAP * points.len() as f64;
     let x = |place: usize| {
-        LEFT + 8.0 + GAP * place as f64 + free * (f64::from(points[place].0.day - first.day) / span).clamp(0.0, 1.0)
+        LEFT + 8.0 + GAP * place as f64 + free * (f64::from(points[place].event.day - first.day) / span).clamp(0.0, 1.0)
     };
     let y = |level: i32| 16.0 + ROW * f64::from(top - level);
-    let turns: String = (1..points.len()).map(|place| format!(" H{:.1} V{}", x(place), y(points[place].1))).collect();
+    let turns: String =
+        (1..points.len()).map(|place| format!(" H{:.1} V{}", x(place), y(points[place].level))).collect();
     html! {
         svg.chart viewBox={ "0 0 " (WIDTH) " " (y(1) + 38.0) } role="group" aria-label={ (word) " over time" } {
             @for level in 1..=top {
                 line.rule x1=(LEFT - 8.0) x2=(RIGHT) y1=(y(level)) y2=(y(level)) {}
                 text x="10" y=(y(level) + 5.0) { (level) }
             }
-            path.trace d={ "M" (x(0)) " " (y(points[0].1)) (turns) " H" (RIGHT) } {}
+            path.trace d={ "M" (x(0)) " " (y(points[0].level)) (turns) " H" (RIGHT) } {}
             text x=(LEFT - 8.0) y=(y(1) + 30.0) { (first.date) }
             text x=(RIGHT) y=(y(1) + 30.0) text-anchor="end" { (names.date(page.state.day)) }
-            @for (place, (event, level, cause)) in points.iter().enumerate() {
+            @for (place, Point { event, level, cause }) in points.iter().enumerate() {
                 a href=(page.href(&format!("/audit/{cause}"))) aria-label={ (word) " " (level) " on " (event.date) } {
                     title { (event.date) ": " (event.story) }
                     circle.reach cx=(x(place)) cy=(y(*level)) r="16" {}

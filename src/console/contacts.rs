@@ -1,44 +1,27 @@
 //! Contacts: characters against NPCs, and the people themselves.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 
 use super::{
     layout,
-    page::{Page, Reply},
+    page::Page,
     parts::{self, opens, rows, sends},
+    reply::Reply,
+    rulesets,
+    screens::Screens,
 };
 use crate::{
-    audit::{agenda::Agenda, story::words},
-    pb::{self, ConnectionStatus, RelationshipStatus},
+    pb,
+    wording::{Agenda, phrases::list},
 };
 
-/// Each pair's standing, by NPC and then character.
-pub fn cells<'a>(agenda: &Agenda<'a>) -> BTreeMap<(&'a str, &'a str), Markup> {
-    let cell = |pips: Option<Markup>, (what, note): (String, String), is_grave: bool| {
-        html! { span.level { @if let Some(pips) = pips { (pips) } (what) } small.grave[is_grave] { (note) } }
-    };
-    let relationships = agenda.state.relationships.iter().map(|row| {
-        let is_current = matches!(row.status(), RelationshipStatus::Active | RelationshipStatus::InTrouble);
-        (
-            (&*row.npc, &*row.character),
-            cell(is_current.then(|| parts::pips(row.trust, 5)), agenda.relationship(row), row.trouble.is_some()),
-        )
-    });
-    let connections = agenda.state.connections.iter().map(|row| {
-        let pips = (row.status() == ConnectionStatus::Active).then(|| parts::pips(row.level, 3));
-        ((&*row.npc, &*row.character), cell(pips, agenda.connection(row), false))
-    });
-    relationships.chain(connections).collect()
-}
-
 pub async fn page(page: Page) -> Reply {
-    let (agenda, state, is_gm) = (Agenda::of(&page.state), &page.state, page.is_running());
-    let cells = cells(&agenda);
-    let meeting = if page.is_trust() { "recordInteraction" } else { "recordEncounter" };
+    let screens = rulesets::screens(page.state.rule_set())?;
+    let agenda = page.agenda();
+    let state = &page.state;
+    let is_gm = page.is_running();
     let grid = html! {
-        @if state.npcs.is_empty() || state.characters.is_empty() {
+        @if !page.has_pairs() {
             p.muted { "Once there is a character and an NPC, their standing shows here." }
         } @else {
             div.scroll tabindex="0" role="group" aria-label="Characters against NPCs" {
@@ -50,9 +33,9 @@ pub async fn page(page: Page) -> Reply {
                                 th scope="row" { (npc.name) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
                                 @for character in &state.characters {
                                     @let href = page.href(&format!("/contacts/{}/{}", character.id, npc.id));
-                                    @let cell = cells.get(&(&*npc.id, &*character.id));
+                                    @let cell = agenda.brief(&character.id, &npc.id);
                                     td.unmet[cell.is_none()].blank[cell.is_none() && !is_gm] data-label=(character.name) {
-                                        @if let Some(cell) = cell { a.standing href=(href) { (cell) } }
+                                        @if let Some(brief) = &cell { a.standing href=(href) { (parts::standing(&page, brief)) } }
                                         @else if is_gm { a.standing href=(href) aria-label={ "Introduce " (character.name) " to " (npc.name) } { "+" } }
                                     }
                                 }
@@ -63,7 +46,7 @@ pub async fn page(page: Page) -> Reply {
             }
         }
     };
-    let offers = state.connections.iter().filter_map(|row| Some((html! { (agenda.offer(row)?) }, html! {})));
+
     let content = html! {
         div #heading.heading data-region {
             h1 { "Contacts" }
@@ -71,24 +54,21 @@ pub async fn page(page: Page) -> Reply {
                 div.actions {
                     (opens(&page, "Add a character", "addCharacter", &[]))
                     (opens(&page, "Add an NPC", "addNpc", &[]))
-                    @if !page.is_trust() { (opens(&page, "Roll up an NPC", "generateNpc", &[])) }
-                    @if !state.npcs.is_empty() && !state.characters.is_empty() {
-                        (opens(&page, if page.is_trust() { "Record an interaction" } else { "Record an encounter" }, meeting, &[("contributed", "true"), ("disposition", "DISPOSITION_FRIENDLY")]))
-                    }
+                    (screens.contacts_buttons(&page))
                 }
             }
         }
-        (parts::card("grid", if page.is_trust() { "Trust" } else { "Connections" }, grid))
-        (rows("offers", "Offers", "", offers))
+        (parts::card("grid", screens.grid_title(), grid))
+        (screens.contacts_cards(&agenda))
         div.columns {
-            (rows("characters", "Characters", "Nobody has joined yet.", state.characters.iter().map(|row| character(&page, &agenda, row))))
-            (rows("npcs", "NPCs", "There are none yet.", state.npcs.iter().map(|row| npc(&page, row))))
+            (rows("characters", "Characters", "Nobody has joined yet.", state.characters.iter().map(|row| character(&page, screens, &agenda, row))))
+            (rows("npcs", "NPCs", "There are none yet.", state.npcs.iter().map(|row| npc(&page, screens, row))))
         }
     };
     Ok(layout::campaign(&page, "/contacts", "Contacts", content))
 }
 
-fn character(page: &Page, agenda: &Agenda, row: &pb::Character) -> (Markup, Markup) {
+fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Character) -> (Markup, Markup) {
     let id = [("character", row.id.as_str())];
     let actions = html! {
         @if page.is_running() {
@@ -97,7 +77,7 @@ fn character(page: &Page, agenda: &Agenda, row: &pb::Character) -> (Markup, Mark
                 (sends(page, "Bring back", "setCharacterActive", &[id[0], ("active", "true")]))
             } @else {
                 (opens(page, "Level up", "levelUp", &id))
-                @if !page.is_trust() { (opens(page, "Hero points", "adjustHeroPoints", &[id[0], ("change", "1")])) }
+                (screens.character_buttons(page, row))
                 (opens(page, "Adjust", "adjustCharacter", &id))
                 (sends(page, "Take out of play", "setCharacterActive", &[id[0], ("active", "false")]))
             }
@@ -106,15 +86,10 @@ fn character(page: &Page, agenda: &Agenda, row: &pb::Character) -> (Markup, Mark
     (html! { strong { (row.name) } small { (agenda.character(row)) } }, actions)
 }
 
-fn npc(page: &Page, row: &pb::Npc) -> (Markup, Markup) {
+fn npc(page: &Page, screens: &dyn Screens, row: &pb::Npc) -> (Markup, Markup) {
     let id = [("npc", row.id.as_str())];
-    let worked_out = row
-        .trust_sheet
-        .as_ref()
-        .map(|_| format!("gear {}, Minimum Risk {}", words::gold(row.gear_value), row.minimum_risk));
-    let facts =
-        [words::list(&row.types), row.species.clone(), row.service_branch.clone(), worked_out.unwrap_or_default()];
-    let facts: Vec<String> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+    let facts: Vec<String> =
+        [list(&row.types)].into_iter().chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
     let what = html! {
         strong { (row.name) } @if row.needs_gm { " " span.tag { "needs details" } }
         small { (facts.join(" · ")) }

@@ -2,11 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{
-    layout,
-    page::{Page, Reply},
-    parts,
-};
+use super::{layout, page::Page, parts, reply::Reply};
 use crate::pb::{self, DisputeStatus};
 
 /// So many of each are shown: the oldest open ones, and the latest rulings.

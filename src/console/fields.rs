@@ -5,14 +5,14 @@ use prost_reflect::{FieldDescriptor, Kind as Type, MessageDescriptor};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{page::Page, typed::Typed};
+use super::{form_data::FormData, page::Page};
 use crate::{
     api::explain_json,
-    audit::{diff::Names, point},
     error::Result,
     exchange::cells::{items, read_bonuses},
     pb::{self, command::Kind},
     refusal,
+    wording::point,
 };
 
 pub fn message(name: &str) -> Result<MessageDescriptor> {
@@ -31,55 +31,46 @@ pub fn command_message(command: &str) -> Result<MessageDescriptor> {
         .ok_or_else(|| refusal!(InvalidField, "the console has no form for that command"))
 }
 
-pub fn label(field: &FieldDescriptor) -> String {
+pub fn label(page: &Page, field: &FieldDescriptor) -> String {
     let special = match field.json_name() {
-        "npc" => "NPC",
-        "cr" => "CR",
-        "dc" => "DC",
-        "gmModifier" => "GM modifier",
-        "trustDcPenalty" => "Trust DC penalty",
-        "futureTrustPenalty" => "Future Trust penalty",
-        "minimumRisk" => "Minimum Risk",
-        "minimumRiskSparesRefusal" => "Minimum Risk spares refusal",
-        "takeTen" => "Take 10",
-        "claim" => "What is wrong?",
-        "sequence" => "Event",
-        "loanValue" => "Loan",
-        _ => "",
+        "npc" => Some("NPC"),
+        "dc" => Some("DC"),
+        "claim" => Some("What is wrong?"),
+        "sequence" => Some("Event"),
+        other => page.hints.label(other),
     };
     let words = field.name().to_title_case();
-    if special.is_empty() { format!("{}{}", &words[..1], words[1..].to_lowercase()) } else { special.into() }
+    special.map_or_else(|| format!("{}{}", &words[..1], words[1..].to_lowercase()), String::from)
 }
 
-fn read_field(field: &FieldDescriptor, name: &str, typed: &Typed, page: &Page) -> Result<Option<Value>> {
-    let (text, label) = (typed.text(name), label(field));
+fn read_field(field: &FieldDescriptor, name: &str, posted: &FormData, page: &Page) -> Result<Option<Value>> {
+    let text = posted.text(name);
+    let label = label(page, field);
     let talent = |item: &str| match item.strip_suffix(')').and_then(|item| item.rsplit_once('(')) {
         Some((name, tree)) => json!({"name": name.trim(), "tree": tree.trim()}),
         None => json!({"name": item}),
     };
     Ok(Some(match field.kind() {
         Type::Message(inner) if !field.is_list() && !field.is_map() => {
-            let inner = read(&inner, &format!("{name}."), typed, page)?;
+            let inner = read(&inner, &format!("{name}."), posted, page)?;
             return Ok((!inner.is_empty()).then(|| inner.into()));
         }
         _ if text.is_empty() => return Ok(None),
         _ if field.is_map() => json!(read_bonuses(text).map_err(|error| error.at(label))?),
         Type::Message(_) => items(text).map(talent).collect(),
-        _ if field.is_list() => typed.all(name).flat_map(items).collect(),
-        Type::Bool => typed.is_on(name).into(),
-        Type::Int32 if name.ends_with("Day") => {
-            point::past_day(text, Names::of(&page.state).calendar.as_ref(), page.state.day)?.into()
-        }
-        Type::Int32 => typed.number(name, &label)?.into(),
+        _ if field.is_list() => posted.all(name).flat_map(items).collect(),
+        Type::Bool => posted.is_on(name).into(),
+        Type::Int32 if name.ends_with("Day") => point::past_day(text, page.names().calendar(), page.state.day)?.into(),
+        Type::Int32 => posted.number(name, &label)?.into(),
         _ => text.replace("\r\n", "\n").into(),
     }))
 }
 
 /// The JSON of the fields that were filled.
-pub fn read(message: &MessageDescriptor, prefix: &str, typed: &Typed, page: &Page) -> Result<Map<String, Value>> {
+pub fn read(message: &MessageDescriptor, prefix: &str, posted: &FormData, page: &Page) -> Result<Map<String, Value>> {
     let mut filled = Map::new();
     for field in message.fields() {
-        let value = read_field(&field, &format!("{prefix}{}", field.json_name()), typed, page)?;
+        let value = read_field(&field, &format!("{prefix}{}", field.json_name()), posted, page)?;
         filled.extend(value.map(|value| (field.json_name().to_owned(), value)));
     }
     Ok(filled)
@@ -115,19 +106,19 @@ fn keep_changes(now: &mut Map<String, Value>, was: &Map<String, Value>, prefix: 
 }
 
 /// The command that a form's fields spell. `prefix` is what their names start with.
-pub fn command(name: &str, prefix: &str, typed: &Typed, page: &Page) -> Result<Kind> {
+pub fn command(name: &str, prefix: &str, posted: &FormData, page: &Page) -> Result<Kind> {
     let message = command_message(name)?;
-    let mut fields = read(&message, prefix, typed, page)?;
-    if let Ok(Value::Object(was)) = serde_json::from_str(typed.text("was")) {
+    let mut fields = read(&message, prefix, posted, page)?;
+    if let Ok(Value::Object(was)) = serde_json::from_str(posted.text("was")) {
         let mut clear = Vec::new();
         keep_changes(&mut fields, &was, "", &mut clear);
         fields.extend(
             (!clear.is_empty() && message.get_field_by_name("clear").is_some())
                 .then(|| ("clear".to_owned(), json!(clear))),
         );
-        // Saving an NPC is the GM's word that they are detailed, and saving unchanged rules is no slip.
+        // Saving unchanged house rules is no slip.
         let sent_anyway = match name {
-            "updateNpc" if !page.is_trust() => Some("pointsSheet"),
+            "updateNpc" => page.hints.sheet_sent_on_save(),
             "setHouseRules" => Some("houseRules"),
             _ => None,
         };

@@ -10,21 +10,22 @@ use http::header;
 use maud::{Markup, html};
 
 use super::{
-    Console,
-    page::{Page, Reply, go_to},
+    form_data::{FormData, unreadable},
+    page::Page,
     parts,
+    reply::{Reply, go_to},
     session::Member,
-    typed::{Typed, unreadable},
+    site::Console,
 };
-use crate::{audit::story::words::count, error::Result, pb, refusal, require};
+use crate::{error::Result, pb, refusal, require, wording::phrases::count};
 
 pub fn chooser(label: &str, accept: &str) -> Markup {
     html! { label.field { span { (label) } input type="file" name="file" accept=(accept); } }
 }
 
-pub fn chosen(typed: &Typed) -> Result<&Bytes> {
-    require!(!typed.file.is_empty(), MissingField, "choose a file that is not empty");
-    Ok(&typed.file)
+pub fn chosen(posted: &FormData) -> Result<&Bytes> {
+    require!(!posted.file.is_empty(), MissingField, "choose a file that is not empty");
+    Ok(&posted.file)
 }
 
 /// A file stays chosen after a dry run, so that it can then be imported.
@@ -56,7 +57,9 @@ pub fn panel(page: &Page) -> Markup {
 }
 
 pub async fn download(page: Page) -> Reply<Response> {
-    let (campaign, app, caller) = (page.id(), &page.app, &page.caller);
+    let campaign = page.id();
+    let app = &page.app;
+    let caller = &page.caller;
     let (suffix, mime, body): (String, _, Body) = match page.segment("what") {
         what @ ("archive" | "table-archive") => {
             let for_table = what != "archive" || !caller.is_gm();
@@ -102,21 +105,21 @@ fn entered(changes: &[String], warnings: &[String], dry_run: bool) -> Markup {
     }
 }
 
-pub async fn import_roster(page: Page, typed: Typed) -> Reply {
+pub async fn import_roster(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
-    let dry_run = typed.is_on("dryRun");
+    let dry_run = posted.is_on("dryRun");
     let answer =
-        page.call(pb::ImportRosterRequest { campaign: page.id(), data: chosen(&typed)?.clone(), dry_run }).await?;
+        page.call(pb::ImportRosterRequest { campaign: page.id(), data: chosen(&posted)?.clone(), dry_run }).await?;
     Ok(entered(&answer.changes, &answer.warnings, dry_run))
 }
 
-pub async fn import_sheet(page: Page, typed: Typed) -> Reply {
+pub async fn import_sheet(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
-    let dry_run = typed.is_on("dryRun");
+    let dry_run = posted.is_on("dryRun");
     let answer = page
         .call(pb::ImportSheetRequest {
             campaign: page.id(),
-            data: chosen(&typed)?.clone(),
+            data: chosen(&posted)?.clone(),
             dry_run,
             character: String::new(),
         })

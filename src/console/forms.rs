@@ -4,19 +4,16 @@ use maud::{Markup, html};
 use prost_reflect::{FieldDescriptor, FileDescriptor, Kind as Type, MessageDescriptor};
 use serde_json::Value;
 
-use super::{fields::label, page::Page, parts};
+use super::{fields::label, hints::Choice, page::Page, parts};
 use crate::{
-    access::GM_ONLY_FIELDS,
     exchange::cells::write_bonuses,
+    game::spec::CommandSpec,
     pb,
-    rules::{points, trust},
+    rulesets::{self, PROFILES},
 };
 
 /// Fields that most uses leave alone.
-const RARE: [&str; 17] = [
-    "skipCheck", "takeTen", "speaker", "aid", "modifier", "modifierReason", "failureBonus", "lastContactDay",
-    "attemptUsed", "gmModifier", "stages", "loanValue", "skillBonus", "weeks", "favor", "storyFeat", "clear",
-];
+const RARE: [&str; 3] = ["modifier", "modifierReason", "clear"];
 const LONG: [&str; 6] = ["notes", "note", "claim", "question", "answer", "reason"];
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> String {
@@ -69,34 +66,32 @@ impl Form<'_> {
     }
 
     fn is_rare(&self, field: &FieldDescriptor) -> bool {
-        (RARE.contains(&field.json_name()) && field.parent_message().name() != "ResolveStoryFeat") || is_new_id(field)
+        let name = field.json_name();
+        RARE.contains(&name) || self.page.hints.is_rare(field.parent_message().name(), name) || is_new_id(field)
     }
 
     fn shown(&self, message: &MessageDescriptor) -> impl Iterator<Item = FieldDescriptor> {
-        let others: &[&str] = if self.page.is_trust() {
-            &["pointsSheet", "contactPoints", "pointsAtFirstLevel"]
-        } else {
-            &[
-                "trustSheet", "trustDcPenalty", "futureTrustPenalty", "tiesGoToCharacter", "minimumRiskSparesRefusal",
-                "decayMonthDays", "decayYearDays",
-            ]
-        };
-        let is_shown = move |field: &FieldDescriptor| {
-            let name = field.json_name();
-            !others.contains(&name)
-                && !self.without.contains(&name)
-                && (self.page.caller.is_gm() || !GM_ONLY_FIELDS.contains(&name))
-        };
+        let others = PROFILES.iter().filter(|profile| profile.id != self.page.rule_set.id);
+        let gm_fields = spec_of(message).filter(|_| !self.page.caller.is_gm()).map_or(&[][..], |spec| spec.gm_fields);
+        let hidden: Vec<&str> =
+            others.flat_map(|other| other.own_fields).chain(gm_fields).chain(self.without).copied().collect();
+        let is_shown = move |field: &FieldDescriptor| !hidden.contains(&field.json_name());
         message.fields().filter(is_shown).collect::<Vec<_>>().into_iter()
     }
 
     fn field(&self, field: &FieldDescriptor, path: &str, values: &Value) -> Markup {
-        let (json_name, value) = (field.json_name(), &values[field.json_name()]);
+        let json_name = field.json_name();
+        let value = &values[field.json_name()];
         let name = format!("{}{path}{json_name}", self.prefix);
-        let (id, help) = (format!("{}-{name}", self.id), help(field));
-        let label = if is_new_id(field) { "Id".to_owned() } else { label(field) };
-        let (text, described) = (text_of(value), (!help.is_empty()).then(|| format!("{id}-help")));
+        let id = format!("{}-{name}", self.id);
+        let help = self.help(field);
+        let label = if is_new_id(field) { "Id".to_owned() } else { label(self.page, field) };
+        let text = text_of(value);
+        let described = (!help.is_empty()).then(|| format!("{id}-help"));
         let help = html! { @if let Some(id) = &described { small id=(id) { (help) } } };
+        if let Some(control) = self.page.hints.control(&self.page.state, json_name, &name, &text) {
+            return control;
+        }
         match field.kind() {
             Type::Message(inner) if !field.is_list() && !field.is_map() => {
                 html! { @for field in self.shown(&inner) { (self.field(&field, &format!("{path}{json_name}."), value)) } }
@@ -108,17 +103,9 @@ impl Form<'_> {
                     (help)
                 }
             },
-            _ if json_name == "risk" => risk_guide(&name, &text),
-            _ if json_name == "aid" => html! {
-                fieldset.wide.ticks {
-                    legend { "Aid: each who makes DC 10 adds 2" }
-                    @for (id, who) in parts::characters(&self.page.state) {
-                        label.tick { input type="checkbox" name=(name) value=(id) checked[text.split(", ").any(|aids| aids == id)]; span { (who) } }
-                    }
-                }
-            },
             _ => {
-                let (choices, suggestions) = (self.choices(field, &text), self.suggestions(field));
+                let choices = self.choices(field, &text);
+                let suggestions = self.suggestions(field);
                 let is_wide = LONG.contains(&json_name)
                     || field.is_list()
                     || field.is_map()
@@ -128,7 +115,7 @@ impl Form<'_> {
                         label for=(id) { (label) }
                         @if let Some(choices) = choices {
                             select id=(id) name=(name) aria-describedby=[&described] {
-                                @for (value, shown) in choices { option value=(value) selected[value == text] { (shown) } }
+                                @for Choice { value, shown } in choices { option value=(value) selected[value == text] { (shown) } }
                             }
                         } @else if LONG.contains(&json_name) {
                             textarea id=(id) name=(name) rows="2" aria-describedby=[&described] { (text) }
@@ -146,33 +133,23 @@ impl Form<'_> {
     }
 
     /// The values that a field may take, with their names, if they can be listed.
-    fn choices(&self, field: &FieldDescriptor, current: &str) -> Option<Vec<(String, String)>> {
-        let (state, owner) = (&self.page.state, field.parent_message().name().to_owned());
-        let owned = |(value, name): (&str, &str)| (value.to_owned(), name.to_owned());
-        let numbered = |from: i32, names: &[&str]| {
-            (from..).zip(names).map(|(n, name)| (n.to_string(), format!("{n} {name}"))).collect::<Vec<_>>()
-        };
-        let mut choices: Vec<(String, String)> = match (field.kind(), field.json_name()) {
+    fn choices(&self, field: &FieldDescriptor, current: &str) -> Option<Vec<Choice>> {
+        let state = &self.page.state;
+        let owned = |(value, name): (&str, &str)| Choice::new(value, name);
+        let mut choices: Vec<Choice> = match (field.kind(), field.json_name()) {
             _ if is_new_id(field) => return None,
             (Type::Enum(options), _) => {
                 let last_word = |name: &str| heck::AsTitleCase(name.rsplit('_').next().unwrap_or(name)).to_string();
-                options.values().skip(1).map(|option| (option.name().to_owned(), last_word(option.name()))).collect()
+                options.values().skip(1).map(|option| Choice::new(option.name(), &last_word(option.name()))).collect()
             }
             (_, "character") => parts::characters(state).map(owned).collect(),
             (_, "speaker") => [("", "The character")].into_iter().chain(parts::characters(state)).map(owned).collect(),
             (_, "npc") => parts::npcs(state).map(owned).collect(),
             (_, "task") => state.tasks.iter().rev().map(|task| owned((&task.id, &task.description))).collect(),
-            (_, "trust") => numbered(1, &trust::Trust::NAMES),
-            (_, "level") if ["AcquireContact", "GrantConnection"].contains(&owner.as_str()) => {
-                numbered(1, &["information", "favors", "field assistance"])
-            }
-            (_, "influence") => {
-                [owned(("", "Not given"))].into_iter().chain(numbered(0, &points::tables::REACH)).collect()
-            }
-            _ => return None,
+            (_, name) => self.page.hints.choices(field.parent_message().name(), name)?,
         };
         // An amendment may be to a command about someone who has since left the state.
-        if !current.is_empty() && choices.iter().all(|(value, _)| value != current) {
+        if !current.is_empty() && choices.iter().all(|choice| choice.value != current) {
             choices.push(owned((current, current)));
         }
         Some(choices)
@@ -182,42 +159,29 @@ impl Form<'_> {
         let state = &self.page.state;
         let npcs = state.npcs.iter().filter(|npc| self.values["npc"].as_str().is_none_or(|id| id == npc.id));
         let skills = |npc: &pb::Npc| {
-            let (trust, points) = (
-                npc.trust_sheet.iter().map(|sheet| &sheet.skills),
-                npc.points_sheet.iter().map(|sheet| &sheet.knowledge),
-            );
-            trust.chain(points).flat_map(|skills| skills.keys().cloned()).collect::<Vec<_>>()
+            self.page.hints.skills(npc).into_iter().flat_map(|skills| skills.keys().cloned()).collect::<Vec<_>>()
         };
         let words: std::collections::BTreeSet<String> = match field.json_name() {
             "skill" => npcs.flat_map(skills).collect(),
-            "types" if self.page.is_trust() => {
-                trust::tables::TYPES.iter().flat_map(|(_, types)| *types).map(|name| (*name).into()).collect()
-            }
-            "types" | "type" => points::tables::types().into_iter().map(String::from).collect(),
-            "storyFeat" => {
-                state.connections.iter().map(|row| row.story_feat.clone()).filter(|feat| !feat.is_empty()).collect()
-            }
-            _ => Default::default(),
+            name => self.page.hints.suggestions(state, name).into_iter().collect(),
         };
         words.into_iter().collect()
     }
+
+    fn help(&self, field: &FieldDescriptor) -> String {
+        let own = self.page.hints.help(field.json_name());
+        own.map_or_else(|| comment(&field.parent_file(), field.path()).replace('`', ""), String::from)
+    }
+}
+
+/// A message's row in the tables, if it is a command.
+fn spec_of(message: &MessageDescriptor) -> Option<&'static CommandSpec> {
+    rulesets::spec(&heck::AsLowerCamelCase(message.name()).to_string()).ok()
 }
 
 /// The id of the thing that a command adds.
 fn is_new_id(field: &FieldDescriptor) -> bool {
-    field.number() == 1
-        && ["AddCharacter", "AddNpc", "GenerateNpc", "ProposeTask", "OpenDispute"]
-            .contains(&field.parent_message().name())
-}
-
-fn help(field: &FieldDescriptor) -> String {
-    match field.json_name() {
-        "skills" => "Such as: Stealth +3, Forgery +9".into(),
-        "knowledge" => "The trained skills, each with its further modifier, such as: Tactics +2".into(),
-        "talents" => "Each with its tree, such as: Presence (Influence)".into(),
-        "trainedSkills" | "feats" | "titles" => "With commas between them".into(),
-        _ => comment(&field.parent_file(), field.path()).replace('`', ""),
-    }
+    spec_of(field.parent_message()).is_some_and(|spec| spec.new_id == Some(field.json_name()))
 }
 
 /// A value as [`super::fields::read`] takes it back.
@@ -233,24 +197,4 @@ fn text_of(value: &Value) -> String {
         Value::Object(_) => write_bonuses(&serde_json::from_value(value.clone()).unwrap_or_default()),
         other => other.to_string(),
     }
-}
-
-fn risk_guide(name: &str, chosen: &str) -> Markup {
-    html! {
-        fieldset.wide.risks {
-            legend { "Risk" }
-            @for row in trust::tables::risk_guide() {
-                label {
-                    input type="radio" name=(name) value=(row.risk) checked[row.risk.to_string() == chosen];
-                    strong { (row.risk) " " (row.name) }
-                    span { (row.examples) small { "If it goes badly: " (row.stakes) } }
-                }
-            }
-        }
-    }
-}
-
-/// A field for a physical die. Left empty, the server rolls.
-pub fn die(roll: &str, label: &str) -> Markup {
-    html! { label.field { span { (label) } input name={ "die." (roll) } inputmode="numeric" placeholder="server rolls" autocomplete="off"; } }
 }

@@ -4,14 +4,11 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{
-    page::{Page, sentence},
-    session,
-};
+use super::{headers, page::Page, reply::sentence};
 use crate::{
     access::Caller,
-    audit::{agenda::Agenda, story::words::plain as lower},
     pb::{DisputeStatus, Role},
+    wording::phrases::plain as lower,
 };
 
 fn document(title: &str, live: Option<String>, body: Markup) -> Markup {
@@ -75,13 +72,14 @@ pub fn trouble(message: &str) -> Markup {
 
 pub async fn not_found() -> Response {
     let mut response = (StatusCode::NOT_FOUND, trouble("there is no such page")).into_response();
-    session::secure(response.headers_mut());
+    headers::secure(response.headers_mut());
     response
 }
 
 /// A page of a campaign. `section` is the path of its place in the menu.
 pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Markup {
-    let (state, role) = (&page.state, page.caller.role());
+    let state = &page.state;
+    let role = page.caller.role();
     let open = state.disputes.iter().filter(|dispute| dispute.status() == DisputeStatus::Open).count();
     let menu = [
         ("", if role == Role::Player { "Mine" } else { "Tonight" }, true),
@@ -99,7 +97,7 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
             div.shell.past[page.at > 0] {
                 header.side {
                     a.brand href="/" { img src="/icon.svg" alt="" width="28" height="28"; span { (state.name) } }
-                    p #clock.muted data-region { (state.date) " · " (Agenda::of(state).session()) }
+                    p #clock.muted data-region { (state.date) " · " (page.agenda().session()) }
                     nav #menu data-region aria-label="Campaign" {
                         @for (path, label, _) in menu.iter().filter(|(.., is_shown)| *is_shown) {
                             a href=(page.href(path)) aria-current=[(*path == section).then_some("page")] {

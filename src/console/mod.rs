@@ -1,6 +1,7 @@
 //! The console: pages rendered on the server, from the same methods and through the same gate as the API.
 //!
-//! It holds no rule. `maud` escapes all text, and the content security policy allows no inline script or style.
+//! It decides nothing: what it offers comes from the tables of commands.
+//! `maud` escapes all text, and the content security policy allows no inline script or style.
 
 mod actions;
 mod amend;
@@ -9,19 +10,30 @@ mod audit;
 mod campaigns;
 mod charts;
 mod contacts;
+mod dice;
 mod disputes;
+mod extract;
 mod fields;
 mod files;
+mod form_data;
 mod forms;
+mod headers;
+mod hints;
 mod layout;
+mod odds;
 mod page;
 mod parts;
 mod player;
+mod points;
 mod relationship;
+mod reply;
+mod rulesets;
+mod screens;
 mod session;
 mod settings;
+mod site;
 mod tonight;
-mod typed;
+mod trust;
 
 use std::sync::Arc;
 
@@ -33,22 +45,12 @@ use axum::{
 };
 use http::header;
 
+use self::site::Console;
+pub use self::site::Site;
 use crate::{
     limits::{FILE_BYTES, REQUEST_BYTES},
     service::App,
 };
-
-/// How browsers reach the server.
-pub struct Site {
-    pub is_https: bool,
-    pub public_url: Option<String>,
-}
-
-#[derive(Clone)]
-struct Console {
-    app: Arc<App>,
-    site: Arc<Site>,
-}
 
 fn asset(mime: &'static str, body: &'static str) -> MethodRouter<Console> {
     get(move || async move { ([(header::CONTENT_TYPE, mime), (header::CACHE_CONTROL, "max-age=600")], body) })
@@ -75,8 +77,8 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/do/{command}", get(actions::form_page))
         .route("/c/{campaign}/contacts", get(contacts::page))
         .route("/c/{campaign}/contacts/{character}/{npc}", get(relationship::page))
-        .route("/c/{campaign}/ask", get(ask::page).post(ask::submit))
-        .route("/c/{campaign}/odds", post(ask::odds))
+        .route("/c/{campaign}/ask", get(ask::page))
+        .route("/c/{campaign}/odds", post(odds::of_form))
         .route("/c/{campaign}/audit", get(audit::page))
         .route("/c/{campaign}/audit/{sequence}", get(audit::explanation))
         .route("/c/{campaign}/story", get(audit::story))
@@ -92,6 +94,7 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/link", post(settings::link))
         .route("/c/{campaign}/revoke", post(settings::revoke))
         .route("/c/{campaign}/download/{what}", get(files::download))
+        .merge(rulesets::routes())
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))
         .merge(uploads)
         .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))

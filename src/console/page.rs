@@ -2,55 +2,19 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use axum::{
-    extract::{FromRequestParts, Path},
-    response::{IntoResponse, Response},
-};
-use http::request::Parts;
-use maud::{Markup, html};
-
-use super::{Console, session::Member, typed::Typed};
+use super::{form_data::FormData, hints::FieldHints};
 use crate::{
     access::Caller,
-    api,
-    error::{Error, Result},
+    error::Result,
+    game::{
+        Profile,
+        spec::{CommandSpec, Situation},
+    },
     pb::{self, Role, command::Kind},
     refusal, require,
-    service::{App, Method, Unary},
+    service::{App, Unary},
+    wording::{Agenda, Names},
 };
-
-/// A refusal, as the fragment that shows beside a form. For a whole page, the guard wraps it in one.
-pub struct Failure(pub Error);
-
-pub type Reply<T = Markup> = std::result::Result<T, Failure>;
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self(error)
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        (
-            api::http_status(&self.0),
-            axum::Extension(self.0.clone()),
-            html! { p.refusal { (sentence(&self.0.message)) } },
-        )
-            .into_response()
-    }
-}
-
-pub fn sentence(message: &str) -> String {
-    let mut letters = message.chars();
-    let stop = if message.ends_with(['.', '?', '!']) { "" } else { "." };
-    letters.next().map(|first| format!("{}{}{stop}", first.to_uppercase(), letters.as_str())).unwrap_or_default()
-}
-
-/// Tells the script to load another page.
-pub fn go_to(path: &str) -> Response {
-    [("x-next", path.to_owned())].into_response()
-}
 
 pub struct Page {
     pub app: Arc<App>,
@@ -58,33 +22,14 @@ pub struct Page {
     pub campaign: String,
     /// As of the point that is being looked at.
     pub state: pb::State,
-    pub query: Typed,
+    pub rule_set: &'static Profile,
+    pub hints: &'static dyn FieldHints,
+    pub query: FormData,
     pub path: HashMap<String, String>,
     /// The event that the view is moved back to, or 0.
     pub at: u64,
     /// The token whose view a GM is borrowing, or nothing.
     pub borrowed: String,
-}
-
-impl FromRequestParts<Console> for Page {
-    type Rejection = Failure;
-
-    async fn from_request_parts(request: &mut Parts, console: &Console) -> Reply<Self> {
-        let (Member(mut caller), app) = (Member::from_request_parts(request, console).await?, console.app.clone());
-        let path = Path::<HashMap<String, String>>::from_request_parts(request, console).await;
-        let Path(path) = path.map_err(|_| refusal!(InvalidField, "that address is not one of the console's"))?;
-        let (campaign, query) =
-            (path.get("campaign").cloned().unwrap_or_default(), Typed::from_query(request.uri.query()));
-        let (at, borrowed) = (query.sequence("at")?, query.text("as").to_owned());
-        if !borrowed.is_empty() {
-            let pass = app.gate.admit(&caller, pb::ListTokensRequest::NAME, &campaign).await?;
-            caller = app.gate.look_as(&pass, &borrowed).await?;
-        }
-        let state = app
-            .call(&caller, pb::GetStateRequest { campaign: campaign.clone(), as_of_sequence: at, ..Default::default() })
-            .await?;
-        Ok(Self { app, caller, campaign, state, query, path, at, borrowed })
-    }
 }
 
 impl Page {
@@ -101,8 +46,21 @@ impl Page {
         sequence.ok_or_else(|| refusal!(UnknownEvent, "that is not the number of an event"))
     }
 
-    pub fn is_trust(&self) -> bool {
-        self.state.rule_set() == pb::RuleSet::Trust
+    pub fn names(&self) -> Names<'_> {
+        Names::of(&self.state)
+    }
+
+    pub fn agenda(&self) -> Agenda<'_> {
+        Agenda { state: &self.state, names: self.names(), rule_set: self.rule_set.wording }
+    }
+
+    pub fn situation<'a>(&'a self, character: &'a str, npc: &'a str) -> Situation<'a> {
+        Situation { state: &self.state, character, npc, is_gm: self.caller.is_gm() }
+    }
+
+    /// Whether there is a character and an NPC who could meet.
+    pub fn has_pairs(&self) -> bool {
+        !self.state.npcs.is_empty() && !self.state.characters.is_empty()
     }
 
     /// Nothing is done in the past, or in someone else's name.
@@ -117,6 +75,10 @@ impl Page {
     /// Whether to show a character's own actions. In a borrowed view they are shown, and refused.
     pub fn acts_for(&self, character: &str) -> bool {
         self.at == 0 && (self.caller.is_gm() || self.caller.plays(character))
+    }
+
+    pub fn may_send(&self, command: &CommandSpec, character: &str) -> bool {
+        self.is_running() || (command.is_for_players && self.acts_for(character))
     }
 
     pub fn may_dispute(&self) -> bool {
@@ -150,7 +112,7 @@ impl Page {
     /// Runs a form's command. `step` tells apart the commands of one form, which share its request id.
     pub async fn execute(
         &self,
-        typed: &Typed,
+        posted: &FormData,
         step: &str,
         command: Kind,
         table_dice: Vec<pb::TableDice>,
@@ -159,8 +121,8 @@ impl Page {
         let request = pb::ExecuteRequest {
             campaign: self.id(),
             command: Some(pb::Command::of(command)),
-            request_id: format!("{}{step}", typed.request_id()?),
-            expected_sequence: Some(typed.sequence("expected")?).filter(|sequence| *sequence > 0),
+            request_id: format!("{}{step}", posted.request_id()?),
+            expected_sequence: Some(posted.sequence("expected")?).filter(|sequence| *sequence > 0),
             table_dice,
             narrate: true,
             validate_only: false,

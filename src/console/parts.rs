@@ -4,8 +4,12 @@ use maud::{Markup, html};
 
 use super::page::Page;
 use crate::{
-    audit::story,
-    pb::{self, Event, event::Body},
+    pb::{self, Event},
+    rulesets,
+    wording::{
+        Brief,
+        paragraphs::{key_event, paragraphs, text_of},
+    },
 };
 
 /// A card that the script swaps for a fresh one when the campaign changes.
@@ -100,15 +104,15 @@ pub fn dispute_link(page: &Page, sequence: u64) -> Markup {
 
 /// Narrated events, given oldest first, and shown newest first.
 pub fn feed(page: &Page, events: &[Event]) -> Markup {
-    let paragraphs = story::paragraphs(events);
+    let paragraphs = paragraphs(events);
     html! {
         @if paragraphs.is_empty() { p.muted { "Nothing has happened yet." } }
         ol.feed {
             @for paragraph in paragraphs.iter().rev() {
-                @let event = story::key_event(paragraph);
-                @let is_grave = paragraph.iter().any(|event| matches!(event.body, Some(Body::TroubleStarted(_) | Body::ContactLost(_))));
+                @let event = key_event(paragraph);
+                @let is_grave = paragraph.iter().any(|event| rulesets::read(event).is_grave);
                 li.superseded[event.superseded].grave[is_grave && !event.superseded] {
-                    p { (story::text_of(paragraph)) }
+                    p { (text_of(paragraph)) }
                     div.meta {
                         (event_link(page, event.sequence))
                         span { (event.date) }
@@ -139,11 +143,8 @@ pub async fn latest(page: &Page, request: pb::ListEventsRequest) -> crate::error
 /// What commands did, for a toast or the place beside a form.
 pub fn told(answers: &[pb::ExecuteResponse]) -> Markup {
     const MOST: usize = 6;
-    let paragraphs: Vec<String> = answers
-        .iter()
-        .flat_map(|answer| story::paragraphs(&answer.events))
-        .map(|paragraph| story::text_of(&paragraph))
-        .collect();
+    let paragraphs: Vec<String> =
+        answers.iter().flat_map(|answer| paragraphs(&answer.events)).map(|paragraph| text_of(&paragraph)).collect();
     let skipped = paragraphs.len().saturating_sub(MOST);
     html! {
         @if skipped > 0 { p.muted { "The feed has " (skipped) " more before these." } }
@@ -155,6 +156,15 @@ pub fn told(answers: &[pb::ExecuteResponse]) -> Markup {
     }
 }
 
-pub fn pips(filled: i32, of: i32) -> Markup {
-    html! { span.pips aria-hidden="true" { @for place in 1..=of { i.on[place <= filled] {} } } }
+/// Where a character and an NPC stand, with a pip for each step of the scale.
+pub fn standing(page: &Page, brief: &Brief) -> Markup {
+    html! {
+        span.level {
+            @if let Some(filled) = brief.standing {
+                span.pips aria-hidden="true" { @for place in 1..=page.rule_set.scale.highest { i.on[place <= filled] {} } }
+            }
+            (brief.what)
+        }
+        small.grave[brief.is_grave] { (brief.note) }
+    }
 }

@@ -2,20 +2,28 @@
 
 use maud::{Markup, html};
 
-use super::{contacts, layout, page::Page, parts, relationship, tonight};
-use crate::audit::{agenda::Agenda, story::words::list};
+use super::{
+    layout,
+    page::Page,
+    parts,
+    screens::{Scope, Screens, pair_buttons},
+};
+use crate::wording::phrases::list;
 
-pub fn page(page: &Page, feed: Markup) -> Markup {
-    let (agenda, state) = (Agenda::of(&page.state), &page.state);
-    let own: Vec<_> = state.characters.iter().filter(|row| page.caller.plays(&row.id)).collect();
-    let cells = contacts::cells(&agenda);
-    let contacts = cells.iter().filter(|((_, character), _)| page.caller.plays(character)).map(|((npc, character), cell)| {
+pub fn page(page: &Page, screens: &dyn Screens, feed: Markup) -> Markup {
+    let agenda = page.agenda();
+    let own: Vec<_> = page.state.characters.iter().filter(|row| page.caller.plays(&row.id)).collect();
+    let mut pairs = agenda.rule_set.pairs(&page.state);
+    pairs.retain(|(character, _)| page.caller.plays(character));
+    pairs.sort_by_key(|(character, npc)| (*npc, *character));
+    let contacts = pairs.into_iter().filter_map(|(character, npc)| {
         let name = html! { strong { (agenda.names.npc(npc)) } @if own.len() > 1 { " for " (agenda.names.character(character)) } };
-        let connection = state.connections.iter().find(|row| row.character == *character && row.npc == *npc);
+        let cell = parts::standing(page, &agenda.brief(character, npc)?);
         let link = html! { a.contact href=(page.href(&format!("/contacts/{character}/{npc}"))) { span { (name) } span.standing { (cell) } } };
-        (link, html! { @if let Some(row) = connection { (relationship::own_actions(page, row)) } })
+        Some((link, pair_buttons(page, screens, character, npc)))
     });
     let names: Vec<&str> = own.iter().map(|row| row.name.as_str()).collect();
+    let scope = Scope { includes: &|character, _| page.caller.plays(character), says_if_none: false };
     let content = html! {
         div #heading.heading data-region {
             div {
@@ -25,7 +33,7 @@ pub fn page(page: &Page, feed: Markup) -> Markup {
         }
         div.columns {
             div.stack {
-                (tonight::matters(page, &agenda, |character, _| page.caller.plays(character), false))
+                (screens.matters(page, &agenda, scope))
                 (parts::rows("mine", "Your contacts", "You have no contacts yet.", contacts))
             }
             (feed)

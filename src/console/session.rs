@@ -5,23 +5,21 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use http::{HeaderMap, HeaderName, HeaderValue, Method, header, request::Parts};
+use http::{HeaderMap, HeaderName, Method, header, request::Parts};
 use maud::{Markup, html};
 
 use super::{
-    Console, Site, layout,
-    page::{Failure, Reply, go_to},
-    parts,
-    typed::Typed,
+    form_data::FormData,
+    headers::secure,
+    layout, parts,
+    reply::{Failure, Reply, go_to},
+    site::{Console, Site},
 };
 use crate::{
     access::{Caller, SESSION_SECONDS},
     error::{Error, Refusal},
     refusal,
 };
-
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
@@ -65,18 +63,6 @@ pub async fn guard(State(console): State<Console>, request: Request, next: Next)
     }
     secure(response.headers_mut());
     response
-}
-
-pub fn secure(headers: &mut HeaderMap) {
-    for (name, value) in [
-        ("content-security-policy", POLICY),
-        ("x-content-type-options", "nosniff"),
-        ("referrer-policy", "same-origin"),
-        ("cross-origin-resource-policy", "same-origin"),
-        ("cache-control", "no-store"),
-    ] {
-        headers.entry(HeaderName::from_static(name)).or_insert(HeaderValue::from_static(value));
-    }
 }
 
 /// The cookie's name has the port in it, so that two servers on one machine don't sign each other out.
@@ -152,8 +138,8 @@ pub async fn sign_in_page() -> Markup {
     )
 }
 
-pub async fn sign_in(State(console): State<Console>, cookie: Cookie, typed: Typed) -> Reply<Response> {
-    let session = console.app.gate.sign_in(typed.text("secret")).await;
+pub async fn sign_in(State(console): State<Console>, cookie: Cookie, posted: FormData) -> Reply<Response> {
+    let session = console.app.gate.sign_in(posted.text("secret")).await;
     let session = session.map_err(|error| {
         reworded(error, "That link has been used or has expired, or the token is not valid. Ask for a new link.")
     })?;

@@ -3,17 +3,12 @@
 use maud::{Markup, html};
 use serde_json::Map;
 
-use super::{
-    actions, files, layout,
-    page::{Page, Reply},
-    parts,
-    typed::Typed,
-};
+use super::{actions, files, form_data::FormData, layout, page::Page, parts, reply::Reply};
 use crate::{
-    audit::story::words::{plain, timestamp},
     calendar,
     pb::{self, Role},
     refusal, require,
+    wording::phrases::{plain, timestamp},
 };
 
 pub async fn page(page: Page) -> Reply {
@@ -90,18 +85,18 @@ async fn link_sheet(page: &Page, token_id: String, token: Option<&str>) -> Reply
     })
 }
 
-pub async fn invite(page: Page, typed: Typed) -> Reply {
+pub async fn invite(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
-    let role = Role::from_str_name(typed.text("role")).unwrap_or_default();
-    let characters: Vec<String> = typed.all("characters").filter(|_| role == Role::Player).map(String::from).collect();
+    let role = Role::from_str_name(posted.text("role")).unwrap_or_default();
+    let characters: Vec<String> = posted.all("characters").filter(|_| role == Role::Player).map(String::from).collect();
     require!(role != Role::Player || !characters.is_empty(), MissingField, "tick the player's character");
-    let expire_time = typed
+    let expire_time = posted
         .number("days", "the days")?
         .map(|days| pb::Timestamp { seconds: pb::now().seconds + i64::from(days) * 86_400, nanos: 0 });
     let made = page
         .call(pb::CreateTokenRequest {
             campaign: page.id(),
-            name: typed.text("name").into(),
+            name: posted.text("name").into(),
             role: role.into(),
             characters,
             expire_time,
@@ -110,15 +105,15 @@ pub async fn invite(page: Page, typed: Typed) -> Reply {
     link_sheet(&page, made.token_id, Some(&made.token)).await
 }
 
-pub async fn link(page: Page, typed: Typed) -> Reply {
+pub async fn link(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
-    require!(!typed.text("token").is_empty(), MissingField, "pick whom the link is for");
-    link_sheet(&page, typed.text("token").into(), None).await
+    require!(!posted.text("token").is_empty(), MissingField, "pick whom the link is for");
+    link_sheet(&page, posted.text("token").into(), None).await
 }
 
-pub async fn revoke(page: Page, typed: Typed) -> Reply {
+pub async fn revoke(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
-    page.call(pb::RevokeTokenRequest { campaign: page.id(), token_id: typed.text("token").into() }).await?;
+    page.call(pb::RevokeTokenRequest { campaign: page.id(), token_id: posted.text("token").into() }).await?;
     Ok(html! { p { "Revoked. They are signed out everywhere." } })
 }
 
@@ -137,13 +132,13 @@ fn calendar_form(page: &Page) -> Markup {
     }
 }
 
-pub async fn set_calendar(page: Page, typed: Typed) -> Reply {
-    let calendar = match typed.text("kind") {
-        "gregorian" => Some(calendar::gregorian_from(typed.text("start"))?),
-        "file" => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(files::chosen(&typed)?).0)?),
+pub async fn set_calendar(page: Page, posted: FormData) -> Reply {
+    let calendar = match posted.text("kind") {
+        "gregorian" => Some(calendar::gregorian_from(posted.text("start"))?),
+        "file" => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(files::chosen(&posted)?).0)?),
         "none" => None,
         _ => return Err(refusal!(MissingField, "pick a calendar").into()),
     };
     let command = pb::SetCalendar { calendar: calendar.map(|calendar| calendar.message().clone()) };
-    Ok(parts::told(&[page.execute(&typed, "", command.into(), Vec::new()).await?]))
+    Ok(parts::told(&[page.execute(&posted, "", command.into(), Vec::new()).await?]))
 }

@@ -14,10 +14,10 @@ use crate::{
     access::View,
     error::{Error, Refusal, Result},
     ledger::{Entry, History, Ledger, Reader},
-    log::{FORMAT, Run, check_format},
     pb::{self, ArchiveHeader},
     proof::{Frontier, Hash},
     refusal, require,
+    store::{FORMAT, RawEntry, check_format},
 };
 
 pub const MAGIC: &[u8] = b"campaign-ledger archive\n";
@@ -57,7 +57,8 @@ pub fn put_seal(out: &mut Vec<u8>, size: u64, root: Hash) {
 
 /// The next piece of an export, from event `from` on, with the last event that it holds.
 pub fn export_from(view: &View, campaign: &pb::Campaign, from: u64) -> Result<(Vec<u8>, u64)> {
-    let (mut out, mut last) = (Vec::new(), from - 1);
+    let mut out = Vec::new();
+    let mut last = from - 1;
     if from == 1 {
         put_header(&mut out, pb::Campaign { sequence: view.head(), ..campaign.clone() }, !view.is_gm());
     }
@@ -168,7 +169,8 @@ impl Survey {
             at.bytes += (header.len() + FRAMING) as u64;
         }
         while let Some((tag, payload)) = read_frame(file)? {
-            let (length, next) = ((payload.len() + FRAMING) as u64, at.tree.size() + 1);
+            let length = (payload.len() + FRAMING) as u64;
+            let next = at.tree.size() + 1;
             if tag == SEAL {
                 let is_true = payload == [&at.tree.size().to_be_bytes()[..], &at.tree.root().0].concat();
                 require!(
@@ -238,29 +240,25 @@ impl Archive {
     }
 
     fn replay(file: File, mut survey: Survey) -> Result<Self> {
-        let (stretches, end, file) =
-            (std::mem::take(&mut survey.stretches), survey.tip.bytes, Arc::new(Mutex::new(file)));
-        let history = History::from_runs(move |from, to| read_stretch(&mut file.lock(), &stretches, end, from, to));
+        let stretches = std::mem::take(&mut survey.stretches);
+        let end = survey.tip.bytes;
+        let file = Arc::new(Mutex::new(file));
+        let history = History::from_fn(move |from, to| read_stretch(&mut file.lock(), &stretches, end, from, to));
         let reader = Reader::replay(&history, survey.tip.tree.size()).map_err(|error| match error.refusal {
             Refusal::StoreDamaged => refusal!(InvalidFile, "the archive does not replay: {error}"),
             _ => error,
         })?;
-        require!(
-            reader.book.game.table.rule_set != pb::RuleSet::Unspecified,
-            InvalidFile,
-            "the archive does not begin with a campaign's creation"
-        );
+
         Ok(Self { survey, reader })
     }
 
     /// The campaign as its own events describe it, under the archive's id.
     pub fn campaign(&self) -> pb::Campaign {
-        let (table, id) =
-            (&self.reader.book.game.table, self.survey.header.campaign.as_ref().map(|campaign| campaign.id.clone()));
+        let table = self.reader.projection.game.for_table();
         pb::Campaign {
-            id: id.unwrap_or_default(),
-            name: table.name.to_string(),
-            rule_set: table.rule_set.into(),
+            id: self.survey.header.campaign.as_ref().map(|campaign| campaign.id.clone()).unwrap_or_default(),
+            name: table.name().into(),
+            rule_set: table.profile().id.into(),
             sequence: self.reader.head(),
         }
     }
@@ -289,18 +287,20 @@ impl Archive {
     }
 }
 
-fn read_stretch(file: &mut File, stretches: &[(u64, u64)], end: u64, from: u64, to: u64) -> Result<Vec<Run>> {
+fn read_stretch(file: &mut File, stretches: &[(u64, u64)], end: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
     let place = stretches.partition_point(|(first, _)| *first <= from).saturating_sub(1);
     let Some((_, start)) = stretches.get(place) else { return Ok(Vec::new()) };
     let stop = stretches.get(place + 1).map_or(end, |(_, next)| end.min(*next));
     file.seek(SeekFrom::Start(*start)).map_err(unreadable)?;
-    let (mut frames, mut runs) =
-        (BufReader::with_capacity(CHUNK_BYTES, file.take(stop.saturating_sub(*start))), Vec::new());
+    let mut frames = BufReader::with_capacity(CHUNK_BYTES, file.take(stop.saturating_sub(*start)));
+    let mut entries = Vec::new();
     while let Some((tag, bytes)) = read_frame(&mut frames)? {
         if tag == ENTRY {
             let entry = Entry::decode(bytes.clone(), from)?;
-            runs.extend((entry.last() >= from && entry.header.first <= to).then(|| Run { last: entry.last(), bytes }));
+            entries.extend(
+                (entry.last() >= from && entry.header.first <= to).then(|| RawEntry { last: entry.last(), bytes }),
+            );
         }
     }
-    Ok(runs)
+    Ok(entries)
 }

@@ -77,13 +77,18 @@ impl Backups {
     }
 
     async fn round(&self, reread: bool) -> Result<pb::BackUpResponse> {
-        let (mut tips, started) = (self.tips.lock().await, pb::now().seconds);
-        let (folder, keys) = (self.folder.clone(), self.ledger.signing_keys.clone());
+        let mut tips = self.tips.lock().await;
+        let started = pb::now().seconds;
+        let folder = self.folder.clone();
+        let keys = self.ledger.signing_keys.clone();
         blocking(move || keep_keys(&folder, &keys).map_err(failed(&folder))).await?;
-        let (mut answer, mut failure) = (pb::BackUpResponse::default(), None);
+        let mut answer = pb::BackUpResponse::default();
+        let mut failure = None;
         for campaign in self.ledger.list().await? {
-            let (id, path) = (campaign.id.clone(), self.folder.join(format!("{}.{EXTENSION}", campaign.id)));
-            (answer.campaigns, answer.events) = (answer.campaigns + 1, answer.events + campaign.sequence);
+            let id = campaign.id.clone();
+            let path = self.folder.join(format!("{}.{EXTENSION}", campaign.id));
+            answer.campaigns = answer.campaigns + 1;
+            answer.events = answer.events + campaign.sequence;
             let known = tips.remove(&id).filter(|_| !reread);
             let history = self.ledger.history_of(&id).await?;
             match blocking(move || back_up(&path, campaign, &history, known, reread)).await {
@@ -122,9 +127,11 @@ fn back_up(
     known: Option<Tip>,
     reread: bool,
 ) -> Result<Option<Tip>> {
-    let (io, head) = (failed(path), campaign.sequence);
+    let io = failed(path);
+    let head = campaign.sequence;
     let mut file = files::open_private(path).map_err(&io)?;
-    let (sealed, length) = (archive::sealed_size(&mut file), file.metadata().map_err(&io)?.len());
+    let sealed = archive::sealed_size(&mut file);
+    let length = file.metadata().map_err(&io)?.len();
     let known = known.filter(|tip| tip.bytes == length);
     if sealed == Some(head) && !reread {
         return Ok(known);
@@ -136,7 +143,8 @@ fn back_up(
     let is_mended = tip.bytes < length && sealed.is_some();
     if !is_prefix || is_mended {
         set_aside(path).map_err(&io)?;
-        (file, tip) = (files::open_private(path).map_err(&io)?, Tip::default());
+        file = files::open_private(path).map_err(&io)?;
+        tip = Tip::default();
     }
     append(&mut file, &tip, campaign, history, &io)?;
     if tip.bytes == 0 {
@@ -162,7 +170,9 @@ fn append(
     io: &impl Fn(io::Error) -> Error,
 ) -> Result {
     file.set_len(tip.bytes).and_then(|()| file.seek(SeekFrom::End(0))).map_err(io)?;
-    let (mut out, mut tree, head) = (Vec::new(), tip.tree.clone(), campaign.sequence);
+    let mut out = Vec::new();
+    let mut tree = tip.tree.clone();
+    let head = campaign.sequence;
     if tip.bytes == 0 {
         archive::put_header(&mut out, pb::Campaign { sequence: 0, ..campaign }, false);
     }

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use crate::{
     access::{Filter, View},
-    audit::story,
     error::Result,
     limits,
     pb::{EntryKind, event::Body},
     require,
+    wording::paragraphs::{paragraphs, text_of},
 };
 
 /// A session longer than this is cut, and says so.
@@ -35,7 +35,7 @@ pub fn escape(text: &str) -> String {
 
 /// Tells the session as it stands after any amendments, in the order of play.
 pub fn markdown(view: &View, session: i32) -> Result<String> {
-    let (cast, latest) = (view.cast(), view.cast().table.session);
+    let latest = view.game().session();
     let session = if limits::number("session", session, 0..=i32::MAX)? == 0 { latest } else { session };
     require!(session > 0, UnknownSession, "no play session has been started yet");
     let mut ranked = Vec::new();
@@ -47,7 +47,7 @@ pub fn markdown(view: &View, session: i32) -> Result<String> {
         };
         let is_bookkeeping = matches!(event.body, Some(Body::SessionStarted(_) | Body::SessionEnded(_)));
         if !event.superseded && !event.sealed {
-            let mut event = story::narrated(cast, event, next);
+            let mut event = view.game().narrated(event, next);
             event.story.truncate(if is_bookkeeping { 0 } else { event.story.len() });
             ranked.push((view.timeline().rank(slot), event));
         }
@@ -58,17 +58,17 @@ pub fn markdown(view: &View, session: i32) -> Result<String> {
     ranked.sort_by(|(a, first), (b, second)| (a, first.sequence).cmp(&(b, second.sequence)));
     let events: Vec<_> = ranked.into_iter().map(|(_, event)| event).collect();
 
-    let mut text = format!("# {}: session {session}\n", escape(&cast.table.name));
+    let mut text = format!("# {}: session {session}\n", escape(view.game().name()));
     if view.is_gm() {
         text += "\n*With the GM's secrets.*\n";
     }
     let mut date = "";
-    for paragraph in story::paragraphs(&events) {
+    for paragraph in paragraphs(&events) {
         if date != paragraph[0].date {
             date = &paragraph[0].date;
             text += &format!("\n## {}\n\n", escape(&date.replacen("day ", "Day ", 1)));
         }
-        text += &format!("- {}\n", escape(&story::text_of(&paragraph)));
+        text += &format!("- {}\n", escape(&text_of(&paragraph)));
     }
     if is_cut {
         text += &format!("\n*The session goes on past {MOST_EVENTS} events; the log has the rest.*\n");

@@ -4,10 +4,11 @@ pub mod archive;
 pub mod backup;
 pub mod cells;
 pub mod chronicle;
-mod entering;
+mod importer;
+mod register;
 pub mod restore;
 pub mod rolls;
 pub mod roster;
 pub mod sheet;
 
-pub use entering::Entered;
+pub use importer::Entered;

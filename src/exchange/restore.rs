@@ -10,10 +10,10 @@ use crate::{
     error::{Error, Result, blocking},
     files,
     ledger::{Ledger, Reader, SIGNING_KEYS},
-    log::{Embedded, STORE_FOLDER, Store, WITNESS_FILE},
     pb,
     proof::Notary,
     refusal, require,
+    store::{Embedded, STORE_FOLDER, Store, WATERMARKS_FILE},
 };
 
 pub const CACHE_FOLDER: &str = "cache";
@@ -54,7 +54,8 @@ pub async fn fill(store: Store, backups: &Path, cache: PathBuf, mut progress: im
     {
         store.setting(SIGNING_KEYS, keys).await?;
     }
-    let (ledger, mut report) = (Ledger::open(store, cache).await?, Report::default());
+    let ledger = Ledger::open(store, cache).await?;
+    let mut report = Report::default();
     for path in paths {
         progress(&path);
         match restore_one(&ledger, path.clone()).await {
@@ -73,10 +74,11 @@ pub async fn fill(store: Store, backups: &Path, cache: PathBuf, mut progress: im
 async fn restore_one(ledger: &Ledger, path: PathBuf) -> Result<Restored> {
     let archive = blocking(move || Archive::salvage(File::open(path).map_err(failed)?)).await?;
     let campaign = archive.import(ledger, "", false).await?;
-    let (table, last) = (&archive.reader.book.game.table, archive.reader.history.entry_at(campaign.sequence)?);
+    let table = archive.reader.projection.game.for_table();
+    let last = archive.reader.history.entry_at(campaign.sequence)?;
     Ok(Restored {
         campaign,
-        date: table.date(table.day),
+        date: table.names().date(table.day()),
         recorded: last.header.record_time,
         damage: archive.survey.damage,
     })
@@ -98,15 +100,15 @@ pub async fn rebuild(data: &Path, backups: &Path, replace: bool, progress: impl 
 
     let aside = data.join(format!("replaced-{}-{:04x}", pb::now().seconds, rand::random::<u16>()));
     let swap = || {
-        // The witness is the last to go and the first to come, so a swap that is cut short is never an empty store.
+        // The watermarks are the last to go and the first to come, so a swap that is cut short is never an empty store.
         if data.join(STORE_FOLDER).exists() {
             files::private_dir(&aside)?;
             fs::rename(data.join(STORE_FOLDER), aside.join(STORE_FOLDER))?;
-            if data.join(WITNESS_FILE).exists() {
-                fs::copy(data.join(WITNESS_FILE), aside.join(WITNESS_FILE))?;
+            if data.join(WATERMARKS_FILE).exists() {
+                fs::copy(data.join(WATERMARKS_FILE), aside.join(WATERMARKS_FILE))?;
             }
         }
-        for name in [WITNESS_FILE, STORE_FOLDER] {
+        for name in [WATERMARKS_FILE, STORE_FOLDER] {
             fs::rename(building.path().join(name), data.join(name))?;
         }
         files::sync_dir(data)
@@ -124,16 +126,19 @@ pub async fn migrate(
     mut progress: impl FnMut(&pb::Campaign),
 ) -> Result<usize> {
     to.setting(SIGNING_KEYS, from.signing_keys.clone()).await?;
-    let (to, mut tokens) = (Ledger::open(to, cache).await?, 0);
+    let to = Ledger::open(to, cache).await?;
+    let mut tokens = 0;
     for campaign in from.list().await? {
-        let (id, source) = (campaign.id.clone(), from.history_of(&campaign.id).await?);
+        let id = campaign.id.clone();
+        let source = from.history_of(&campaign.id).await?;
         if to.store.find(&id).await?.is_none() {
             to.adopt_history(campaign.clone(), &source).await?;
         }
-        let (copy, head) = to.campaign(&id).await?.history().await?;
+        let copy = to.history_of(&id).await?;
+        let head = to.campaign(&id).await?.stored_head().await?;
         let size = campaign.sequence;
         let is_same = blocking(move || {
-            Ok(head == size && Reader::replay(&copy, head)?.book == Reader::replay(&source, size)?.book)
+            Ok(head == size && Reader::replay(&copy, head)?.projection == Reader::replay(&source, size)?.projection)
         })
         .await?;
         require!(

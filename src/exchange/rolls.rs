@@ -3,10 +3,11 @@
 use super::cells::{BOM, csv_rows};
 use crate::{
     access::{Filter, View},
-    audit::{pages, story::words::plain},
+    audit::pages,
     error::Result,
     limits::LARGEST_PAGE,
-    pb::{Roll, roll::Roller},
+    pb::Roll,
+    wording::phrases::plain,
 };
 
 const COLUMNS: [&str; 16] = [
@@ -16,17 +17,13 @@ const COLUMNS: [&str; 16] = [
 
 /// One page of the file, and the token of the next. The first has the header.
 pub fn page(view: &View, filter: &Filter, token: &str) -> Result<(Vec<u8>, String)> {
-    let (page, cast) = (pages::rolls(view, filter, token, LARGEST_PAGE)?, view.cast());
+    let page = pages::rolls(view, filter, token, LARGEST_PAGE)?;
+    let names = view.game().names();
     let yes = |flag: bool| if flag { "yes" } else { "no" }.to_owned();
     let row = |roll: &Roll| {
-        let by = match &roll.roller {
-            Some(Roller::ByCharacter(id)) => cast.character(id),
-            Some(Roller::ByNpc(id)) => cast.npc(id),
-            None => "",
-        };
-        let place =
-            [roll.sequence.to_string(), roll.day.to_string(), cast.table.date(roll.day), roll.session.to_string()];
-        let about = [by, cast.character(&roll.character), cast.npc(&roll.npc), &roll.task, &roll.purpose, &roll.name]
+        let by = names.roller(roll);
+        let place = [roll.sequence.to_string(), roll.day.to_string(), names.date(roll.day), roll.session.to_string()];
+        let about = [by, names.character(&roll.character), names.npc(&roll.npc), &roll.task, &roll.purpose, &roll.name]
             .map(String::from);
         let die = [
             roll.sides.to_string(),

@@ -9,30 +9,35 @@ use quick_xml::{
 use super::{
     Entered,
     cells::whole_number,
-    entering::{Clerk, Register, enter},
+    importer::{Importer, enter},
+    register::Register,
 };
 use crate::{
     access::Pass,
     error::{Result, blocking},
+    game::roster::ImportedCharacter,
     id::CharacterId,
-    limits,
-    pb::{self, RuleSet},
-    refusal, require,
-    rules::{Sender, same},
+    limits, pb, refusal, require,
 };
 
 /// Real sheets nest about ten deep.
 const DEEPEST: usize = 100;
+const MOST_SKILLS: usize = 2_000;
 
 /// One character, with each value as the file spells it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sheet {
     name: String,
     level: String,
-    diplomacy: String,
-    persuasion: String,
+    skills: Vec<Skill>,
     wealth: String,
     is_npc: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Skill {
+    name: String,
+    bonus: String,
 }
 
 /// Follows the path of open elements, and keeps the few values that matter.
@@ -41,18 +46,16 @@ struct Walk {
     path: String,
     starts: Vec<usize>,
     text: String,
-    /// The PCGen skill being read: its name and its modifier.
-    skill: (String, String),
+    /// The PCGen skill being read.
+    skill: Skill,
     sheets: Vec<Sheet>,
 }
 
 impl Sheet {
-    fn set_skill(&mut self, name: &str, value: String) {
-        for (known, field) in [("Diplomacy", &mut self.diplomacy), ("Persuasion", &mut self.persuasion)] {
-            if same(name, known) {
-                field.clone_from(&value);
-            }
-        }
+    fn add_skill(&mut self, skill: Skill) -> Result {
+        require!(self.skills.len() < MOST_SKILLS, TooLarge, "a character has more than {MOST_SKILLS} skills");
+        self.skills.push(skill);
+        Ok(())
     }
 }
 
@@ -81,29 +84,29 @@ impl Walk {
             }
             ("/document/public/character/classes", Some(sheet)) => sheet.level = attribute("level")?,
             ("/document/public/character/skills/skill", Some(sheet)) => {
-                sheet.set_skill(&attribute("name")?, attribute("value")?)
+                sheet.add_skill(Skill { name: attribute("name")?, bonus: attribute("value")? })?;
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn close(&mut self) {
+    fn close(&mut self) -> Result {
         let text = self.text.trim().to_owned();
         match (self.path.as_str(), self.sheets.last_mut()) {
             ("/character/basics/name", Some(sheet)) => sheet.name = text,
             ("/character/basics/classes/levels_total", Some(sheet)) => sheet.level = text,
             ("/character/equipment/total/value", Some(sheet)) => sheet.wealth = text,
-            ("/character/skills/skill/name", _) => self.skill.0 = text,
-            ("/character/skills/skill/skill_mod", _) => self.skill.1 = text,
+            ("/character/skills/skill/name", _) => self.skill.name = text,
+            ("/character/skills/skill/skill_mod", _) => self.skill.bonus = text,
             ("/character/skills/skill", Some(sheet)) => {
-                let (name, value) = std::mem::take(&mut self.skill);
-                sheet.set_skill(&name, value);
+                sheet.add_skill(std::mem::take(&mut self.skill))?;
             }
             _ => {}
         }
         self.text.clear();
         self.path.truncate(self.starts.pop().unwrap_or(0));
+        Ok(())
     }
 }
 
@@ -113,8 +116,9 @@ pub fn read(file: &[u8]) -> Result<Vec<Sheet>> {
         InvalidFile,
         "this is a zip file, such as a Hero Lab portfolio; export the character as XML instead"
     );
-    let (mut reader, mut buffer, mut walk) =
-        (Reader::from_reader(DecodingReader::new(file)), Vec::new(), Walk::default());
+    let mut reader = Reader::from_reader(DecodingReader::new(file));
+    let mut buffer = Vec::new();
+    let mut walk = Walk::default();
     reader.config_mut().expand_empty_elements = true;
     // PCGen leaves bare ampersands in its descriptions.
     reader.config_mut().allow_dangling_amp = true;
@@ -131,7 +135,7 @@ pub fn read(file: &[u8]) -> Result<Vec<Sheet>> {
             Event::Start(element) => {
                 walk.open(&element).map_err(|error| error.at(format_args!("near byte {place}")))?
             }
-            Event::End(_) => walk.close(),
+            Event::End(_) => walk.close()?,
             Event::Text(text) => walk.text += &text.xml10_content(),
             Event::CData(text) => walk.text += &text.xml10_content(),
             Event::GeneralRef(entity) => match entity.resolve_char_ref().map_err(|error| invalid(&error))? {
@@ -172,17 +176,17 @@ pub async fn import(pass: &Pass, request: pb::ImportSheetRequest) -> Result<Ente
         "the file has {} characters, so it can't update just one",
         sheets.len()
     );
-    let enter_all = move |clerk: &mut Clerk| {
+    let enter_all = move |importer: &mut Importer| {
         let name = |sheet: &Sheet| format!("the sheet of {:?}", sheet.name.chars().take(60).collect::<String>());
         sheets
             .iter()
-            .try_for_each(|sheet| enter_one(clerk, sheet, target.as_ref()).map_err(|error| error.at(name(sheet))))
+            .try_for_each(|sheet| enter_one(importer, sheet, target.as_ref()).map_err(|error| error.at(name(sheet))))
     };
     enter(pass, request.dry_run, enter_all).await
 }
 
-fn number(field: &str, text: &str) -> Result<Option<i32>> {
-    (!text.is_empty()).then(|| whole_number(text).map_err(|error| error.at(field))).transpose()
+fn number(text: &str) -> Result<Option<i32>> {
+    (!text.is_empty()).then(|| whole_number(text)).transpose()
 }
 
 /// PCGen writes gold with a decimal point, and fractions round down.
@@ -191,41 +195,19 @@ fn gold(text: &str) -> Result<Option<i32>> {
         .rsplit_once('.')
         .filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
         .map_or(text, |(whole, _)| whole);
-    number("equipment/total/value", whole)
+    number(whole).map_err(|error| error.at("equipment/total/value"))
 }
 
-fn enter_one(clerk: &mut Clerk, sheet: &Sheet, target: Option<&CharacterId>) -> Result {
-    let (game, name) = (clerk.game(), limits::required_name("the name", &sheet.name)?);
-    let level = number("the level", &sheet.level)?.ok_or_else(|| refusal!(InvalidFile, "it has no level"))?;
+fn enter_one(importer: &mut Importer, sheet: &Sheet, target: Option<&CharacterId>) -> Result {
+    let name = limits::required_name("the name", &sheet.name)?;
+    let level = number(&sheet.level).map_err(|error| error.at("the level"))?;
+    let level = level.ok_or_else(|| refusal!(InvalidFile, "it has no level"))?;
+    let game = importer.game();
     let id = match target {
-        Some(id) => game.scene(Sender::Gm).any_character(id).map(|_| Some(id.into()))?,
-        None => Register::characters(game).find(&name, |_| false)?,
+        Some(id) => game.for_gm().known_character(id).map(|_| Some(id.into()))?,
+        None => Register::of(game.for_gm().characters()).find(&name, false)?,
     };
-    let old = id.as_ref().and_then(|id| game.table.characters.get(id.as_str())).cloned().unwrap_or_default();
-    let new = |value: Option<i32>, old: Option<i32>| value.filter(|value| Some(*value) != old);
-    let (mut trust_sheet, mut points_sheet) = (None, None);
-    let is_trust = game.table.rule_set == RuleSet::Trust;
-    let (skill, bonus) = if is_trust { ("Diplomacy", &sheet.diplomacy) } else { ("Persuasion", &sheet.persuasion) };
-    let bonus = number(skill, bonus)?;
-    if is_trust {
-        let (diplomacy, wealth) =
-            (new(bonus, old.trust_sheet.diplomacy), new(gold(&sheet.wealth)?, old.trust_sheet.wealth));
-        trust_sheet = diplomacy.or(wealth).map(|_| pb::CharacterTrustSheet { diplomacy, wealth });
-    } else {
-        points_sheet = new(bonus, old.points_sheet.persuasion)
-            .map(|bonus| pb::CharacterPointsSheet { persuasion: Some(bonus), ..Default::default() });
-        clerk.warn("A sheet gives only name, level and Persuasion. Set Charisma, feats and talents before the next level, and adjust the points if they are short.".into());
-    }
-    if bonus.is_none() {
-        clerk.warn(format!("{name}'s sheet has no {skill}, so that was left as it is."));
-    }
-    match (id, new(Some(level), Some(old.level))) {
-        (None, _) => clerk
-            .send(pb::AddCharacter { character: String::new(), name, level: Some(level), trust_sheet, points_sheet })
-            .map(drop),
-        (Some(_), None) if trust_sheet.is_none() && points_sheet.is_none() => Ok(()),
-        (Some(character), level) => clerk
-            .send(pb::UpdateCharacter { character, level, trust_sheet, points_sheet, ..Default::default() })
-            .map(drop),
-    }
+    let skills = sheet.skills.iter().map(|skill| (skill.name.clone(), number(&skill.bonus))).collect();
+    let imported = ImportedCharacter { name, level, skills, wealth: gold(&sheet.wealth) };
+    importer.apply(game.sheet_changes(id.as_deref(), &imported)?)
 }

@@ -1,14 +1,14 @@
-//! Entries, the units of the log: reading stored ones, and drafting new ones.
+//! Entries, the units of the log: their headers, their events and their hashes.
 
 use bytes::Bytes;
 use prost::Message;
 
 use crate::{
     error::{Error, Result},
-    log::{Run, check_format},
     pb::{self, EntryHeader, EntryKind, Envelope, Event, Record, Salted},
     proof::{self, Hash},
     refusal,
+    store::{RawEntry, check_format},
 };
 
 /// An entry is closed at the first public event past this many, so that a companion stays with its event.
@@ -27,6 +27,17 @@ pub struct Entry {
     pub header: EntryHeader,
 }
 
+impl EntryHeader {
+    /// The first event of the command's first version. Only game commands have one.
+    pub fn played_slot(&self) -> Option<u64> {
+        match self.kind() {
+            EntryKind::Play => Some(self.opening),
+            EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => Some(self.slot),
+            EntryKind::Unspecified | EntryKind::Creation | EntryKind::Note | EntryKind::Amendment => None,
+        }
+    }
+}
+
 impl Entry {
     /// `near` is where it should begin, for an error's sake.
     pub fn decode(bytes: Bytes, near: u64) -> Result<Self> {
@@ -42,15 +53,6 @@ impl Entry {
 
     pub fn last(&self) -> u64 {
         self.header.first + self.stored.events.len() as u64 - 1
-    }
-
-    /// The first event of the command's first version. Only game commands have one.
-    pub fn slot(&self) -> Option<u64> {
-        match self.header.kind() {
-            EntryKind::Play => Some(self.header.opening),
-            EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => Some(self.header.slot),
-            _ => None,
-        }
     }
 
     /// The events as the rules wrote them, with their sequences. A withheld one has no body.
@@ -77,7 +79,8 @@ impl Entry {
     }
 
     pub fn leaf(&self, place: usize) -> Result<Vec<u8>> {
-        let (event, record) = (&self.stored.events[place], self.stored.record.as_ref().filter(|_| place == 0));
+        let event = &self.stored.events[place];
+        let record = self.stored.record.as_ref().filter(|_| place == 0);
         let leaf = event.body.as_ref().and_then(|body| proof::leaf(&self.stored.header, &event.envelope, body, record));
         leaf.ok_or_else(|| damaged(self.header.first + place as u64, "its hash can't be taken"))
     }
@@ -86,8 +89,8 @@ impl Entry {
         (0..self.stored.events.len()).map(|place| Ok(proof::record_hash(&self.leaf(place)?)))
     }
 
-    pub fn to_run(&self) -> Run {
-        Run { last: self.last(), bytes: self.stored.encode_to_vec().into() }
+    pub fn to_raw(&self) -> RawEntry {
+        RawEntry { last: self.last(), bytes: self.stored.encode_to_vec().into() }
     }
 
     pub fn has_root(&self, root: Hash) -> bool {
@@ -121,45 +124,13 @@ fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
     Ok(Event { sequence, day, session, secret, body: fact, rolls, ..Event::default() })
 }
 
-/// One command's record and events, before they have places in the log.
-#[derive(Message)]
-pub struct Draft {
-    /// Its kind, slot, place and actor. Sealing fills in the rest.
-    #[prost(message, required, tag = "1")]
-    pub header: EntryHeader,
-    #[prost(message, required, tag = "2")]
-    pub record: Record,
-    #[prost(message, repeated, tag = "3")]
-    pub events: Vec<Event>,
-}
-
-/// The versions that an amendment writes. There may be a million events, so they wait encoded, at a tenth of the size.
-#[derive(Default)]
-pub struct Versions {
-    encoded: Vec<Vec<u8>>,
-    events: usize,
-}
-
-impl Versions {
-    pub fn push(&mut self, draft: &Draft) {
-        self.encoded.push(draft.encode_to_vec());
-        self.events += draft.events.len();
-    }
-
-    pub fn events(&self) -> usize {
-        self.events
-    }
-
-    pub fn into_drafts(self) -> impl Iterator<Item = Result<Draft>> {
-        self.encoded.into_iter().map(|bytes| Draft::decode(&bytes[..]).map_err(|error| refusal!(Internal, "{error}")))
-    }
-}
-
 /// Gives an event its sequence, and encodes it.
 pub fn encode_event(event: &mut Event, sequence: u64) -> pb::StoredEvent {
     let envelope = Envelope { sequence, day: event.day, session: event.session, secret: event.secret };
     let fact = Event { body: event.body.take(), rolls: std::mem::take(&mut event.rolls), ..Event::default() };
     let body = Salted::new(fact.encode_to_vec().into());
-    (event.sequence, event.body, event.rolls) = (sequence, fact.body, fact.rolls);
+    event.sequence = sequence;
+    event.body = fact.body;
+    event.rolls = fact.rolls;
     pb::StoredEvent { envelope: envelope.encode_to_vec().into(), body: Some(body) }
 }

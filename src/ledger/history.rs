@@ -2,35 +2,38 @@
 
 use std::sync::Arc;
 
-use super::{
-    cache::Cache,
-    entry::{Entry, damaged},
-};
+use super::entry::{Entry, damaged};
 use crate::{
     error::Result,
-    log::{Run, Store},
+    pb::event::Body,
+    rulesets::Game,
+    store::{RawEntry, Store},
 };
 
-type Read = dyn Fn(u64, u64) -> Result<Vec<Run>> + Send + Sync;
+type Read = dyn Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync;
 
 #[derive(Clone)]
 pub struct History {
     read: Arc<Read>,
-    pub(super) cache: Cache,
 }
 
 impl History {
-    pub(super) fn stored(store: Arc<Store>, number: u64, cache: Cache) -> Self {
-        Self { cache, ..Self::from_runs(move |from, to| store.read(number, from, to)) }
+    pub(super) fn stored(store: Arc<Store>, number: u64) -> Self {
+        Self::from_fn(move |from, to| store.read(number, from, to))
     }
 
     /// A history that is not in a store. `read` behaves as [`Store::read`].
-    pub fn from_runs(read: impl Fn(u64, u64) -> Result<Vec<Run>> + Send + Sync + 'static) -> Self {
-        Self { read: Arc::new(read), cache: Cache::none() }
+    pub fn from_fn(read: impl Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync + 'static) -> Self {
+        Self { read: Arc::new(read) }
     }
 
-    pub(super) fn without_cache(&self) -> Self {
-        Self { read: self.read.clone(), cache: Cache::none() }
+    /// The game before the first event, which says what rules it plays.
+    pub fn blank_game(&self) -> Result<Game> {
+        let first = self.entry_at(1)?.events()?.swap_remove(0);
+        let Some(Body::CampaignCreated(created)) = first.body else {
+            return Err(damaged(1, "it is not a campaign's creation"));
+        };
+        Game::blank(created.rule_set()).ok_or_else(|| damaged(1, "it names no rules that this release knows"))
     }
 
     /// The entries that overlap `from..=to`. A missing one is an error, never a shorter history.
@@ -47,7 +50,7 @@ pub struct Entries<'a> {
     history: &'a History,
     next: u64,
     to: u64,
-    ready: std::vec::IntoIter<Run>,
+    ready: std::vec::IntoIter<RawEntry>,
 }
 
 impl Entries<'_> {
@@ -55,9 +58,9 @@ impl Entries<'_> {
         if self.ready.len() == 0 {
             self.ready = (self.history.read)(self.next, self.to)?.into_iter();
         }
-        let run = self.ready.next().ok_or_else(|| damaged(self.next, "it is missing"))?;
-        let entry = Entry::decode(run.bytes, self.next)?;
-        if entry.last() != run.last || !(entry.header.first..=entry.last()).contains(&self.next) {
+        let raw = self.ready.next().ok_or_else(|| damaged(self.next, "it is missing"))?;
+        let entry = Entry::decode(raw.bytes, self.next)?;
+        if entry.last() != raw.last || !(entry.header.first..=entry.last()).contains(&self.next) {
             return Err(damaged(self.next, format_args!("event {} is in its place", entry.header.first)));
         }
         Ok(entry)
@@ -71,7 +74,10 @@ impl Iterator for Entries<'_> {
         let entry = (self.next <= self.to).then(|| self.read_next())?;
         match &entry {
             Ok(entry) => self.next = entry.last() + 1,
-            Err(_) => (self.next, self.to) = (1, 0),
+            Err(_) => {
+                self.next = 1;
+                self.to = 0;
+            }
         }
         Some(entry)
     }

@@ -2,30 +2,38 @@
 
 use prost::Message;
 
-use super::{entry::Draft, *};
+use super::{
+    draft::{Draft, Versions},
+    read::{Projection, Requests, Snapshots},
+    *,
+};
 use crate::{
-    error::Refusal,
-    pb::{Command, Role, command::Kind, event::Body},
+    error::{Refusal, Result},
+    game,
+    pb::{self, Command, EntryKind, Role, command::Kind, event::Body, record::Request},
+    rulesets::{Game, PROFILES},
+    store::RawEntry,
 };
 
 fn author() -> Author {
     Author { token_id: "admin".into(), name: "GM".into(), role: Role::Gm }
 }
 
-fn history(runs: Vec<Run>) -> History {
-    History::from_runs(move |from, _| Ok(runs.iter().filter(|run| run.last >= from).cloned().collect()))
+fn history(entries: Vec<RawEntry>) -> History {
+    History::from_fn(move |from, _| Ok(entries.iter().filter(|raw| raw.last >= from).cloned().collect()))
 }
 
 /// A creation, a session's start, and an added character whose event says level 7 where the command says nothing.
 fn log() -> Vec<Entry> {
-    let request =
-        pb::CreateCampaignRequest { name: "C".into(), rule_set: pb::RuleSet::Trust.into(), ..Default::default() };
+    let request = pb::CreateCampaignRequest { name: "C".into(), rule_set: PROFILES[0].id.into(), ..Default::default() };
     let event = |body: Body, session| pb::Event { day: 1, session, body: Some(body), ..Default::default() };
     let play = |command: Kind, event| (EntryKind::Play, Request::Command(Command::of(command)), event);
     let added = pb::CharacterAdded { character: "ama".into(), name: "Ama".into(), level: 7, ..Default::default() };
-    let mut desk = Desk::empty(history(Vec::new()));
+    let (game, creation) = Game::create(&request).unwrap();
+    let mut writer =
+        CampaignWriter::new(Projection::new(game), Requests::default(), history(Vec::new()), Snapshots::default());
     for (kind, request, event) in [
-        (EntryKind::Creation, Request::Creation(request.clone()), rules::creation(&request).unwrap()),
+        (EntryKind::Creation, Request::Creation(request.clone()), creation),
         play(pb::StartSession {}.into(), event(pb::SessionStarted { session: 1 }.into(), 1)),
         play(
             pb::AddCharacter { character: "ama".into(), name: "Ama".into(), ..Default::default() }.into(),
@@ -34,9 +42,9 @@ fn log() -> Vec<Entry> {
     ] {
         let draft =
             Draft { header: author().header(kind), record: author().record(request, None), events: vec![event] };
-        desk.stage(draft, Versions::default()).unwrap();
+        writer.stage(draft, Versions::default()).unwrap();
     }
-    desk.take_staged().into_iter().map(|run| Entry::decode(run.bytes, 1).unwrap()).collect()
+    writer.take_staged().into_iter().map(|raw| Entry::decode(raw.bytes, 1).unwrap()).collect()
 }
 
 /// Replays entries, with their roots made to match.
@@ -47,23 +55,24 @@ fn replay(mut entries: Vec<Entry>) -> Result<Reader> {
         entry.leaf_hashes().for_each(|leaf| _ = tree.push(leaf.unwrap()));
         entry.stored.root = tree.root().0[..ROOT_BYTES].to_vec().into();
     }
-    Reader::replay(&history(entries.iter().map(Entry::to_run).collect()), 3)
+    Reader::replay(&history(entries.iter().map(Entry::to_raw).collect()), 3)
 }
 
 #[test]
 fn a_preview_flags_a_change_that_comes_from_newer_rules() {
     let mut entries = log();
-    entries.iter_mut().for_each(|entry| entry.header.rules_version = rules::VERSION - 1);
+    entries.iter_mut().for_each(|entry| entry.header.rules_version = game::VERSION - 1);
     let reader = replay(entries).unwrap();
-    assert_eq!(reader.book.game.table.characters["ama"].level, 7, "history reads as it was written");
+    assert_eq!(reader.projection.game.for_table().state().characters[0].level, 7, "history reads as it was written");
     let amendment = pb::Amendment { sequence: 2, ..Default::default() };
-    let replay = Replay::new(&reader.book, &reader.history, &amendment, &author(), Purpose::Preview).unwrap();
+    let replay = Replay::new(&reader, &amendment, &author(), Purpose::Preview).unwrap();
     assert_eq!(replay.by_newer_rules, [(3, "addCharacter")]);
 }
 
 #[test]
 fn an_entry_or_an_event_from_a_newer_format_stops_the_replay() {
-    let (mut newer_entry, mut newer_event) = (log(), log());
+    let mut newer_entry = log();
+    let mut newer_event = log();
     newer_entry[2].stored.format += 1;
     // Field 1000, an empty message: a body that this release doesn't know.
     newer_event[2].stored.events[0].body = Some(pb::Salted::new(vec![0xc2, 0x3e, 0].into()));

@@ -25,7 +25,8 @@ impl Frontier {
     /// Adds a leaf's hash, and gives the root of the block that it completes, if it completes one.
     pub fn push(&mut self, leaf: Hash) -> Option<Hash> {
         self.size += 1;
-        let (mut hash, mut block) = (leaf, None);
+        let mut hash = leaf;
+        let mut block = None;
         for level in 1..=self.size.trailing_zeros() {
             hash = node_hash(Hash(*self.peaks.pop()?), hash);
             block = block.or((level == u32::from(BLOCK_LEVEL)).then_some(hash));
@@ -115,7 +116,9 @@ mod tests {
     #[test]
     fn proofs_hold_across_blocks_and_fail_for_another_leaf() {
         let leaves: Vec<Hash> = (0..1_100u32).map(|n| record_hash(&n.to_be_bytes())).collect();
-        let (mut tree, mut blocks, mut roots) = (Frontier::default(), Vec::new(), vec![EMPTY_HASH]);
+        let mut tree = Frontier::default();
+        let mut blocks = Vec::new();
+        let mut roots = vec![EMPTY_HASH];
         for leaf in &leaves {
             blocks.extend(tree.push(*leaf));
             roots.push(tree.root());
@@ -128,7 +131,8 @@ mod tests {
         for (old, size) in
             sizes.iter().flat_map(|size| sizes.iter().filter(move |old| *old <= size).map(move |old| (*old, *size)))
         {
-            let (root, at) = (roots[size as usize], old as usize);
+            let root = roots[size as usize];
+            let at = old as usize;
             let path = prover.inclusion(size, old - 1).unwrap();
             assert!(check_record(&path, size, root, old - 1, leaves[at - 1]).is_ok());
             assert!(check_record(&path, size, root, old - 1, record_hash(b"forged")).is_err());

@@ -50,7 +50,9 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
         };
         // Past the limit, a connection is closed at once.
         let Ok(place) = places.clone().try_acquire_owned() else { continue };
-        let (tls, app, router) = (tls.clone(), app.clone(), router.clone());
+        let tls = tls.clone();
+        let app = app.clone();
+        let router = router.clone();
         tokio::spawn(async move {
             let _slower_without = socket.set_nodelay(true);
             METRICS.connections.inc();
@@ -73,7 +75,8 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
 }
 
 async fn converse(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, app: Arc<App>, router: Router) {
-    let (stopping, was_used) = (app.stopping.clone(), Arc::new(AtomicBool::new(false)));
+    let stopping = app.stopping.clone();
+    let was_used = Arc::new(AtomicBool::new(false));
     let used = was_used.clone();
     let service = service_fn(move |request: http::Request<Incoming>| {
         used.store(true, Ordering::Relaxed);

@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::{access::Caller, pb, service::App};
 
+/// The words that start a campaign like the first sample.
+pub const NEW_CAMPAIGN_EXAMPLE: &str = "new \"Harbour Lights\" --rules trust";
+
 pub const WHAT_TO_TRY: &str = "Or try the samples from another terminal:
   campaign-ledger use harbour
   campaign-ledger status

@@ -24,17 +24,17 @@ use crate::{
     },
     files,
     ledger::Ledger,
-    limits,
-    log::{Embedded, Postgres, STORE_FOLDER, Store},
-    pb,
+    limits, pb,
     service::App,
+    store::{Embedded, Postgres, STORE_FOLDER, Store},
 };
 
 const SHORTEST_ADMIN_TOKEN: usize = 16;
 
 /// Opens the store, and all that serves it, without listening.
 pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<Arc<App>> {
-    let (data, backups) = (options.data_dir()?, options.backup_dir()?);
+    let data = options.data_dir()?;
+    let backups = options.backup_dir()?;
     files::private_dir(&data).with_context(|| format!("the data folder {} can't be made", data.display()))?;
     let store = match &options.store {
         Some(url) => Store::Postgres(Postgres::open(url).await?),
@@ -42,7 +42,7 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
             let has_backups = backup::files_in(&backups).is_ok_and(|files| !files.is_empty());
             let refuse = || {
                 format!(
-                    "{} has no campaigns, but {} has backups. Run `campaign-ledger restore` to bring them back, or move them away to start afresh",
+                    "{} has no campaigns, but {} has backups. RawEntry `campaign-ledger restore` to bring them back, or move them away to start afresh",
                     data.display(),
                     backups.display()
                 )
@@ -111,7 +111,8 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         Ok(async move {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         })
@@ -122,7 +123,9 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 
 pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     options.check()?;
-    let (data, tls, stop) = (options.storage.data_dir()?, options.tls()?, stop_signal()?);
+    let data = options.storage.data_dir()?;
+    let tls = options.tls()?;
+    let stop = stop_signal()?;
     let _as_many_as_allowed = rlimit::increase_nofile_limit(2 * limits::CONNECTIONS as u64);
     let token = admin_token(&options, &data)?;
     let app = open(&options.storage, &token).await?;
@@ -194,15 +197,15 @@ async fn report_health(app: &App, reporter: &tonic_health::server::HealthReporte
 
 fn greeting(url: &str, link: &str, data: &Path, demo: bool) -> String {
     let next = if demo {
-        demo::WHAT_TO_TRY
+        demo::WHAT_TO_TRY.to_owned()
     } else {
-        "To start a campaign from another terminal:\n  campaign-ledger new \"Harbour Lights\" --rules trust\n"
+        format!("To start a campaign from another terminal:\n  campaign-ledger {}\n", demo::NEW_CAMPAIGN_EXAMPLE)
     };
     // Under `cargo run` the binary is not on the PATH.
     let next = if std::env::var_os("CARGO").is_some() {
         next.replace("  campaign-ledger ", "  cargo run -q --release -- ")
     } else {
-        next.to_owned()
+        next
     };
     format!(
         "campaign-ledger is serving {url}, with its data in {}\n\n\

@@ -12,7 +12,8 @@ use clap::{Args, ValueEnum, builder::BoolishValueParser};
 use http::HeaderValue;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use tokio_rustls::TlsAcceptor;
-use tracing_subscriber::EnvFilter;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
 
@@ -152,20 +153,19 @@ impl ServeOptions {
         Ok(Some(Arc::new(config).into()))
     }
 
-    pub fn start_logging(&self) {
+    pub fn start_logging(&self) -> anyhow::Result<()> {
         let is_json = self.log_format == LogFormat::Json;
-        let wanted =
-            std::env::var("RUST_LOG").unwrap_or_else(|_| if is_json { "info" } else { "info,call=off" }.into());
+        let wanted = std::env::var("RUST_LOG").ok().filter(|wanted| !wanted.is_empty());
+        let wanted = wanted.as_deref().unwrap_or(if is_json { "info" } else { "info,call=off" });
+        let filter: Targets = wanted.parse().context("RUST_LOG takes a level, or a list such as info,call=off")?;
         // The transports' own tracing prints headers and frames, which can hold a token.
-        let filter = EnvFilter::new(format!(
-            "{wanted},h2=warn,hyper=warn,tonic=warn,tokio_postgres=warn,rustls=warn,sled=error"
-        ));
-        let logs = tracing_subscriber::fmt()
-            .with_env_filter(filter)
-            .with_writer(std::io::stderr)
-            .with_target(false)
-            .log_internal_errors(false);
+        let transports = ["h2", "hyper", "tonic", "tokio_postgres", "rustls"].map(|target| (target, LevelFilter::WARN));
+        let filter = filter.with_targets(transports).with_target("sled", LevelFilter::ERROR);
+        let logs =
+            tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
         let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        if is_json { logs.json().flatten_event(true).init() } else { logs.with_ansi(has_colour).init() }
+        let logs = if is_json { logs.json().flatten_event(true).boxed() } else { logs.with_ansi(has_colour).boxed() };
+        tracing_subscriber::registry().with(logs).with(filter).init();
+        Ok(())
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{App, Unary};
 use crate::{
     access::Pass,
-    audit::{diff, explain, luck, pages, preview, proofs},
+    audit::{explain, luck, odds, pages, preview, proofs},
     error::Result,
     filter_of,
     limits::page_size,
-    pb, refusal, require, rules,
+    pb, refusal, require, rulesets,
 };
 
 impl Unary for pb::ListRollsRequest {
@@ -38,7 +38,7 @@ impl Unary for pb::DiffStatesRequest {
         pass.read(move |view| {
             let state = |sequence| view.state(view.commit_end(sequence)?);
             Ok(pb::DiffStatesResponse {
-                changes: diff::changes(&state(self.from_sequence)?, &state(self.to_sequence)?),
+                changes: rulesets::changes(&state(self.from_sequence)?, &state(self.to_sequence)?)?,
             })
         })
         .await
@@ -47,12 +47,7 @@ impl Unary for pb::DiffStatesRequest {
 
 impl Unary for pb::GetOddsRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let command = self
-            .command
-            .and_then(|command| command.kind)
-            .or(self.proposal.is_some().then(|| pb::Negotiate::default().into()));
-        let command = command.ok_or_else(|| refusal!(MissingField, "command or proposal is required"))?;
-        pass.read(move |view| rules::odds(&view.as_gm()?.book.game, command, self.proposal)).await
+        pass.read(move |view| odds::of(&view.as_gm()?.projection.game, self)).await
     }
 }
 
@@ -70,8 +65,8 @@ impl Unary for pb::GetLastCommandRequest {
 
 impl Unary for pb::PreviewAmendmentRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let (amendment, author) =
-            (self.amendment.ok_or_else(|| refusal!(MissingField, "amendment is required"))?, pass.caller.author());
+        let amendment = self.amendment.ok_or_else(|| refusal!(MissingField, "amendment is required"))?;
+        let author = pass.caller.author();
         pass.read(move |view| preview::amendment(view, &amendment, &author)).await
     }
 }
@@ -84,7 +79,8 @@ impl Unary for pb::VerifyCampaignRequest {
 
 impl Unary for pb::GetCheckpointRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let (view, notary) = (pass.view().await?, &app.gate.ledger.notary);
+        let view = pass.view().await?;
+        let notary = &app.gate.ledger.notary;
         Ok(pb::GetCheckpointResponse {
             checkpoint: notary.sign(&self.campaign, view.head(), view.root())?,
             verifier_key: notary.verifier_key.clone(),

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use tokio::io::AsyncWriteExt;
 
-use super::{Answers, App, Method, Streaming, Trace, Unary};
+use super::{Answers, App, Method, Streaming, Unary, trace::Trace};
 use crate::{
     access::{Caller, Pass},
     audit::proofs::bytes_of,
@@ -40,12 +40,14 @@ fn check_file(data: &[u8]) -> Result {
 impl Streaming for pb::ExportArchiveRequest {
     async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
         let pass = if self.for_table { pass.for_table() } else { pass };
-        let source = Arc::new((pass.view().await?, pass.campaign()?.clone()));
+        let view = pass.view().await?;
+        let campaign = pass.campaign()?.clone();
         Ok(Box::pin(try_stream! {
-            let (head, mut sequence) = (source.0.head(), 0);
+            let head = view.head(); let mut sequence = 0;
             while sequence < head {
-                let source = source.clone();
-                let (data, last) = blocking(move || archive::export_from(&source.0, &source.1, sequence + 1)).await?;
+                let view = view.clone();
+                let campaign = campaign.clone();
+                let (data, last) = blocking(move || archive::export_from(&view, &campaign, sequence + 1)).await?;
                 sequence = last;
                 let mut data = Bytes::from(data);
                 while !data.is_empty() {
@@ -68,7 +70,8 @@ impl App {
             self.gate.admit(caller, pb::ImportArchiveRequest::NAME, "").await?;
             let (options, file) = self.receive(pieces).await?;
             let archive = blocking(move || Archive::open(file, 0)).await?;
-            let (ledger, root) = (self.gate.ledger.clone(), bytes_of(archive.reader.book.tree.root()));
+            let ledger = self.gate.ledger.clone();
+            let root = bytes_of(archive.reader.projection.tree.root());
             // It goes on if the caller leaves, so that no half-written log stays behind.
             let imported =
                 tokio::spawn(async move { archive.import(&ledger, &options.campaign, options.dry_run).await });
@@ -84,7 +87,10 @@ impl App {
         pieces: impl Stream<Item = Result<pb::ImportArchiveRequest>>,
     ) -> Result<(pb::ImportArchiveRequest, std::fs::File)> {
         let mut file = tokio::fs::File::from_std(tempfile::tempfile_in(&self.scratch).map_err(unreadable)?);
-        let (mut pieces, mut first, mut start, mut size) = (std::pin::pin!(pieces), None, Vec::new(), 0);
+        let mut pieces = std::pin::pin!(pieces);
+        let mut first = None;
+        let mut start = Vec::new();
+        let mut size = 0;
         let stalled = |_| refusal!(MalformedRequest, "the upload stopped arriving");
         while let Some(piece) = tokio::time::timeout(IDLE, pieces.next()).await.map_err(stalled)?.transpose()? {
             size += piece.data.len() as u64;
@@ -113,18 +119,21 @@ impl Unary for pb::ImportRosterRequest {
 
 impl Unary for pb::ExportRosterRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(|view| Ok(pb::ExportRosterResponse { data: roster::export(&view.as_gm()?.book.game)?.into() })).await
+        pass.read(|view| Ok(pb::ExportRosterResponse { data: roster::export(&view.as_gm()?.projection.game)?.into() }))
+            .await
     }
 }
 
 impl Streaming for pb::ExportRollsRequest {
     async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
-        let source = Arc::new((filter_of!(self)?, pass.view().await?));
+        let filter = filter_of!(self)?;
+        let view = pass.view().await?;
         Ok(Box::pin(try_stream! {
             let mut next = Some(String::new());
             while let Some(token) = next {
-                let source = source.clone();
-                let (data, token) = blocking(move || rolls::page(&source.1, &source.0, &token)).await?;
+                let view = view.clone();
+                let filter = filter.clone();
+                let (data, token) = blocking(move || rolls::page(&view, &filter, &token)).await?;
                 next = Some(token).filter(|token| !token.is_empty());
                 yield pb::ExportRollsResponse { data: data.into() };
             }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{Answers, App, Streaming, Unary, streams};
 use crate::{
     access::Pass,
-    audit::{pages, story},
+    audit::pages,
     error::Result,
     filter_of,
     limits::page_size,
     pb::{self, Role},
     require,
-    rules::{points, trust},
+    rulesets::PROFILES,
 };
 
 impl Unary for pb::CreateCampaignRequest {
@@ -26,7 +26,8 @@ impl Unary for pb::CreateCampaignRequest {
 
 impl Unary for pb::ListCampaignsRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let (size, ledger) = (page_size(self.page_size)?, &app.gate.ledger);
+        let size = page_size(self.page_size)?;
+        let ledger = &app.gate.ledger;
         require!(
             self.page_token.is_empty() || crate::id::is_valid(&self.page_token),
             InvalidField,
@@ -49,7 +50,7 @@ impl Unary for pb::ExecuteRequest {
         let mut answer = pass.execute(self).await?;
         // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
         if narrate && let Ok(view) = pass.view().await {
-            story::narrate(view.cast(), &mut answer.events);
+            view.game().narrate(&mut answer.events);
         }
         Ok(answer)
     }
@@ -76,7 +77,8 @@ impl Unary for pb::ListEventsRequest {
 
 impl Streaming for pb::WatchEventsRequest {
     async fn answers(self, app: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
-        let (after, known) = (self.after_sequence, *pass.watch_head()?.borrow());
+        let after = self.after_sequence;
+        let known = *pass.watch_head()?.borrow();
         // Another node may have written since this one last looked.
         let head = if after > known || app.gate.ledger.store.is_shared() { pass.view().await?.head() } else { known };
         require!(
@@ -102,13 +104,8 @@ impl Unary for pb::ListInquiriesRequest {
 
 impl Unary for pb::GetRuleTablesRequest {
     async fn answer(self, _: &Arc<App>, _: Pass) -> Result<Self::Answer> {
-        let with_risk =
-            |(risk, types): (i32, &'static [&'static str])| types.iter().map(move |name| ((*name).to_owned(), risk));
-        Ok(pb::GetRuleTablesResponse {
-            risks: trust::tables::risk_guide(),
-            trust_types: trust::tables::TYPES.into_iter().flat_map(with_risk).collect(),
-            points_types: points::tables::types().into_iter().map(String::from).collect(),
-            influence_reach: points::tables::REACH.map(String::from).into(),
-        })
+        let mut tables = pb::GetRuleTablesResponse::default();
+        PROFILES.iter().for_each(|profile| (profile.add_tables)(&mut tables));
+        Ok(tables)
     }
 }

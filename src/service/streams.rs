@@ -9,6 +9,7 @@ use super::{Answers, App};
 use crate::{
     access::{Caller, Filter, Pass, StreamPermit},
     audit::pages,
+    error::Result,
     pb::{self, WatchEventsResponse},
     refusal,
 };
@@ -16,6 +17,22 @@ use crate::{
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// All that a stalled watcher holds.
 const WATCH_PAGE: usize = 64;
+
+/// A timer can't be set for any length.
+const LONGEST_SLEEP: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// What a guarded stream does next.
+enum Next<T> {
+    Stopping,
+    TokenMayHaveEnded,
+    Answer(Option<Result<T>>),
+}
+
+/// Zero once the time has passed.
+fn time_until(time: pb::Timestamp) -> Duration {
+    let since_1970 = |time: pb::Timestamp| Duration::new(time.seconds.max(0) as u64, time.nanos.max(0) as u32);
+    since_1970(time).saturating_sub(since_1970(pb::now()))
+}
 
 /// Ends a stream when its token is revoked or expires, or when the server stops.
 pub fn guarded<T: Send + 'static>(
@@ -30,21 +47,21 @@ pub fn guarded<T: Send + 'static>(
     Box::pin(try_stream! {
         let _permit = permit;
         loop {
-            let now = pb::now();
-            let left = caller.token.expire_time.map(|end| (end.seconds - now.seconds) * 1_000 + i64::from(end.nanos - now.nanos) / 1_000_000);
-            let expiry = async { tokio::time::sleep(Duration::from_millis(left.unwrap_or(0).clamp(0, 1 << 30) as u64 + 1)).await };
+            let left = caller.token.expire_time.map(time_until);
+            let expiry = async { tokio::time::sleep(left.unwrap_or_default().min(LONGEST_SLEEP)).await };
             let next = tokio::select! {
                 biased;
-                () = app.stopping.cancelled() => Some(Some(Err(refusal!(Stopping, "the server is stopping; connect again, and resume")))),
-                _ = revocations.changed() => None,
-                () = std::future::ready(()), if left.is_some_and(|left| left < 0) => None,
-                () = expiry, if left.is_some() => None,
-                next = answers.next() => Some(next),
+                () = app.stopping.cancelled() => Next::Stopping,
+                _ = revocations.changed() => Next::TokenMayHaveEnded,
+                () = std::future::ready(()), if left == Some(Duration::ZERO) => Next::TokenMayHaveEnded,
+                () = expiry, if left.is_some() => Next::TokenMayHaveEnded,
+                answer = answers.next() => Next::Answer(answer),
             };
             match next {
-                None => app.gate.check_still_valid(&caller).await?,
-                Some(Some(answer)) => yield answer?,
-                Some(None) => break,
+                Next::Stopping => Err(refusal!(Stopping, "the server is stopping; connect again, and resume"))?,
+                Next::TokenMayHaveEnded => app.gate.check_still_valid(&caller).await?,
+                Next::Answer(Some(answer)) => yield answer?,
+                Next::Answer(None) => break,
             }
         }
     })

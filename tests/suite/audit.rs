@@ -32,7 +32,7 @@ fn filtered_pages_in_either_direction_equal_filtering_the_whole_log() {
                 let options: [(_, Fits); 6] = [
                     (json!({"character": about.character}), &|e| {
                         about.character.is_empty()
-                            || [e.subjects().character, e.subjects().second].contains(&about.character)
+                            || [e.subjects().character, e.subjects().second()].contains(&about.character)
                     }),
                     (json!({"npc": about.npc}), &|e| about.npc.is_empty() || e.subjects().npc == about.npc),
                     (json!({"task": about.task}), &|e| about.task.is_empty() || e.subjects().task == about.task),
@@ -180,7 +180,12 @@ fn luck_counts_each_die_once_with_the_overrides_and_what_was_undone() {
 }
 
 /// The share of all faces of these d20s for which a command's events pass a test.
-fn share(game: &campaign_ledger::rules::Game, command: &Kind, rolls: &[&str], counts: impl Fn(&Body) -> bool) -> f64 {
+fn share(
+    game: &campaign_ledger::rulesets::Game,
+    command: &Kind,
+    rolls: &[&str],
+    counts: impl Fn(&Body) -> bool,
+) -> f64 {
     let outcomes = 20u32.pow(rolls.len() as u32);
     let passing = (0..outcomes).filter(|outcome| {
         let dice = Vec::from_iter((0..).zip(rolls).map(|(place, roll)| pb::TableDice {
@@ -202,7 +207,7 @@ fn the_odds_equal_playing_every_face() {
         }
         game
     };
-    let odds = |game: &_, line: &str| campaign_ledger::rules::odds(game, command(line), None).unwrap();
+    let odds = |game: &campaign_ledger::rulesets::Game, line: &str| game.odds(&command(line)).unwrap();
     let game = after(
         new_game("TRUST"),
         &[

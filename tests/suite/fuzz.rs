@@ -3,14 +3,12 @@
 use std::io::Write;
 
 use campaign_ledger::{
-    access::Cast,
-    audit::{diff, story},
     calendar::{self, Near},
     exchange::{archive, roster, sheet},
     ledger::{Entry, ROOT_BYTES},
     pb,
     proof::{Checkpoint, Frontier},
-    rules,
+    rulesets::{self, Game},
 };
 use prost::Message;
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
@@ -124,12 +122,22 @@ fn no_roster_sheet_calendar_date_or_checkpoint_panics_its_reader() {
     );
 }
 
-fn show_everything(game: &rules::Game, events: &[pb::Event]) {
-    assert!(story::sentences(Cast::for_gm(game), events).iter().all(|sentence| !sentence.is_empty()));
-    assert!(
-        diff::changes(&rules::table_view(&game.table), &rules::table_view(&game.table)).is_empty()
-            && rules::gm_view(game).day > 0
-    );
+/// Tells a command's events and what they changed, as the GM and as the table would see them.
+fn show_everything(before: &Game, after: &Game, events: &[pb::Event]) {
+    let told_by_the_event_before = ["checkDetailed", "secretTermsSet", "refusalDetailed", "priceDetailed"];
+    let mut told = events.to_vec();
+    after.for_gm().narrate(&mut told);
+    for event in &told {
+        let kind = event.body.as_ref().unwrap().name();
+        assert_eq!(event.story.is_empty(), told_by_the_event_before.contains(&kind), "{kind}");
+    }
+    for view in [Game::for_gm, Game::for_table] {
+        let [old, new] = [before, after].map(|game| view(game).state());
+        let changes = rulesets::changes(&old, &new).unwrap();
+        let outline = |state: &pb::State| (state.day, state.session_open, state.characters.len(), state.npcs.len());
+        assert!(outline(&old) == outline(&new) || !changes.is_empty(), "{events:?} changed nothing");
+        assert!(old != new || changes.is_empty(), "{changes:?}");
+    }
 }
 
 #[test]
@@ -150,13 +158,13 @@ fn no_request_panics_the_rules() {
             else {
                 continue;
             };
-            let _any_answer = rules::odds(&game, command.clone(), None);
+            let _any_answer = game.odds(&command);
             // The dealer needs plain names to go on with, so a mutated command is played on a copy.
             let mut copy = game.clone();
             if let Ok(Ok((events, _))) =
-                rules::check_dice(&game, &command, &table_dice).map(|()| play(&mut copy, &command, &table_dice))
+                game.check_dice(&command, &table_dice).map(|()| play(&mut copy, &command, &table_dice))
             {
-                show_everything(&copy, &events);
+                show_everything(&game, &copy, &events);
                 game = copy;
             }
         }

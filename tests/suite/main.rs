@@ -1,10 +1,11 @@
 //! The tests that go through the product's public face. They are one binary, so that it is linked once.
 //!
-//! `SEED=n` reruns one case of a random test, and `SCALE=n` runs n times as many. With
+//! `SEED=n` picks other random cases, or repeats one, and `SCALE=n` runs n times as many. With
 //! `CAMPAIGN_LEDGER_TEST_POSTGRES` set, `cargo test -- --ignored` runs the tests that need a database.
 
 mod access;
 mod amendments;
+mod architecture;
 mod archives;
 mod audit;
 mod backups;

@@ -3,20 +3,42 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use campaign_ledger::{
-    dice::{Dice, Faces},
+    game::{
+        Sender,
+        dice::{Dice, Faces},
+    },
     pb::{self, ConnectionStatus, RelationshipStatus, command::Kind, event::Body},
-    rules::{self, Game, Sender},
+    rulesets::Game,
 };
 use rand::RngExt;
 use serde_json::json;
 
 use crate::support::{
-    for_seeds,
+    campaigns::{BOTH, for_campaigns, try_campaigns},
     model::{Model, deal, new_game, parse, play, play_randomly},
-    random::{Dealer, SECRETS, rule_set},
+    random::{Dealer, SECRETS},
     table::Table,
     words,
 };
+
+#[test]
+fn a_failing_campaign_shrinks_to_a_few_commands() {
+    let failure = try_campaigns("TRUST", 1, 400, &mut |rule_set, steps| {
+        let mut game = new_game(rule_set);
+        for mut rng in steps {
+            let (command, dice) = deal(&mut rng, &game);
+            let _may_be_refused = play(&mut game, &command, &dice);
+        }
+        assert!(game.for_gm().state().tasks.is_empty(), "a task was proposed");
+    });
+    let failure = failure.unwrap();
+    assert!(failure.why.contains("a task was proposed"));
+    assert!(
+        failure.played.len() < 20 && failure.played.last().unwrap().starts_with("proposeTask"),
+        "{:#?}",
+        failure.played
+    );
+}
 
 fn held_at_level_three(state: &pb::State, character: &str) -> i32 {
     let is_held = |row: &&pb::Connection| {
@@ -28,12 +50,14 @@ fn held_at_level_three(state: &pb::State, character: &str) -> i32 {
 #[test]
 fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
     let mut accepted = BTreeSet::new();
-    for_seeds(12, |seed, rng| {
-        let (mut game, mut replayed, mut public) =
-            (new_game(rule_set(seed)), new_game(rule_set(seed)), new_game(rule_set(seed)));
+    for_campaigns(BOTH, 16, 500, |rule_set, steps| {
+        let mut game = new_game(rule_set);
+        let mut replayed = game.clone();
+        let mut public = game.clone();
         let mut balances = BTreeMap::<String, i32>::new();
-        for _ in 0..500 {
-            let ((command, dice), before) = (deal(rng, &game), rules::gm_view(&game));
+        for mut rng in steps {
+            let (command, dice) = deal(&mut rng, &game);
+            let before = game.for_gm().state();
             let Ok((events, _)) = play(&mut game, &command, &dice) else { continue };
             accepted.insert(command.name());
             assert!(!events.is_empty());
@@ -52,7 +76,7 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
                     _ => {}
                 }
             }
-            let state = rules::gm_view(&game);
+            let state = game.for_gm().state();
             for row in &state.relationships {
                 assert_eq!((1..=5).contains(&row.trust), row.status() != RelationshipStatus::Acquaintance);
                 assert!(row.next_decay_day == 0 || row.next_decay_day > state.day);
@@ -65,7 +89,7 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
             }
         }
         assert_eq!(replayed, game);
-        assert_eq!(public.table, game.table);
+        assert_eq!(public.for_table().state(), game.for_table().state());
     });
     let about_the_record = ["openDispute", "resolveDispute", "amendHistory", "unsealEvent"];
     let missed: Vec<_> =
@@ -76,30 +100,26 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
 #[test]
 fn one_long_advance_equals_many_short_ones() {
     let mut happened = 0;
-    for_seeds(6, |_, rng| {
-        let mut game = new_game("TRUST");
-        for step in 0..400 {
-            let (command, dice) = deal(rng, &game);
-            let _may_be_refused = play(&mut game, &command, &dice);
-            if step % 20 != 19 {
+    for_campaigns(&["TRUST"], 6, 400, |rule_set, steps| {
+        let mut game = new_game(rule_set);
+        for mut rng in steps {
+            let rng = &mut rng;
+            if !rng.random_ratio(1, 20) {
+                let (command, dice) = deal(rng, &game);
+                let _may_be_refused = play(&mut game, &command, &dice);
                 continue;
             }
             let days = rng.random_range(20..120);
             let (_, faces) =
-                parse(words::request(&Dealer { rng, state: &rules::gm_view(&game), secrets: SECRETS }.advance(days)));
-            let advance = |mut game: Game, steps: Vec<i32>| {
-                let (mut dice, mut events) = (Dice::new(Faces::from_table(&faces)), Vec::new());
-                for days in steps {
-                    let plan =
-                        rules::check(game.scene(Sender::Gm), &pb::AdvanceTime { days, ..Default::default() }.into())
-                            .unwrap();
-                    events.extend(
-                        plan.run(&mut game, &mut dice, None)
-                            .events
-                            .into_iter()
-                            .filter(|event| !matches!(event.body, Some(Body::TimeAdvanced(_)))),
-                    );
+                parse(words::request(&Dealer { rng, state: &game.for_gm().state(), secrets: SECRETS }.advance(days)));
+            let advance = |mut game: Game, spans: Vec<i32>| {
+                let mut dice = Dice::new(Faces::from_table(&faces));
+                let mut events = Vec::new();
+                for days in spans {
+                    let command = pb::AdvanceTime { days, ..Default::default() }.into();
+                    events.extend(game.check(Sender::Gm, &command).unwrap().run(&mut dice, None).events);
                 }
+                events.retain(|event| !matches!(event.body, Some(Body::TimeAdvanced(_))));
                 (game, events)
             };
             let at_once = advance(game.clone(), vec![days]);
@@ -112,11 +132,12 @@ fn one_long_advance_equals_many_short_ones() {
 
 #[test]
 fn a_refusal_or_a_check_appends_nothing_and_the_stored_log_replays() {
-    for_seeds(3, |seed, rng| {
-        let (mut t, mut refusals) = (Table::new(rule_set(seed), ""), 0);
-        for _ in 0..200 {
+    let mut refusals = 0;
+    for_campaigns(BOTH, 2, 150, |rule_set, steps| {
+        let mut t = Table::new(rule_set, "");
+        for mut rng in steps {
             let before = t.state();
-            let request = Dealer { rng, state: &before, secrets: SECRETS }.request();
+            let request = Dealer { rng: &mut rng, state: &before, secrets: SECRETS }.request();
             let checked = t.call::<pb::ExecuteRequest>(json!({"command": request["command"], "validateOnly": true}));
             assert_eq!(t.state(), before);
             if let Err(error) = t.call::<pb::ExecuteRequest>(request) {
@@ -126,17 +147,21 @@ fn a_refusal_or_a_check_appends_nothing_and_the_stored_log_replays() {
         }
         let live = t.state();
         t.restart();
-        assert!(refusals > 10 && t.ask::<pb::VerifyCampaignRequest>("").ok);
+        assert!(t.ask::<pb::VerifyCampaignRequest>("").ok);
         assert_eq!(t.state(), live);
     });
+    assert!(refusals > 40);
 }
 
 #[test]
 fn an_amended_campaign_equals_a_fresh_one_and_its_past_never_changes_also_after_a_restart() {
-    for_seeds(6, |seed, rng| {
-        let (mut t, mut model, mut past) = (Table::new(rule_set(seed), ""), Model::new(rule_set(seed)), Vec::new());
-        for _ in 0..8 {
-            play_randomly(&t, &mut model, rng, 30);
+    let mut superseded = 0;
+    for_campaigns(BOTH, 3, 240, |rule_set, mut steps| {
+        let mut t = Table::new(rule_set, "");
+        let mut model = Model::new(rule_set);
+        let mut past = Vec::new();
+        for evening in steps.chunks_mut(30) {
+            evening.iter_mut().for_each(|rng| play_randomly(&t, &mut model, rng, 1));
             past.push((t.state(), t.events()));
         }
         t.restart();
@@ -144,24 +169,26 @@ fn an_amended_campaign_equals_a_fresh_one_and_its_past_never_changes_also_after_
             Vec::from_iter(events.iter().map(|event| pb::Event { superseded: false, ..event.clone() }))
         };
         let events = t.events();
-        assert!(events.iter().any(|event| event.superseded));
+        superseded += events.iter().filter(|event| event.superseded).count();
         for (state, old) in past {
             assert_eq!(t.ask::<pb::GetStateRequest>(&format!("asOfSequence={}", state.sequence)), state);
             assert_eq!(unmarked(&events[..old.len()]), unmarked(&old));
         }
-        let fresh = t.beside("fresh", rule_set(seed), "");
+        let fresh = t.beside("fresh", rule_set, "");
         for played in model.played.iter().filter(|played| played.stands) {
+            let command = pb::Command::of(played.command.clone());
+            let send = |dice: &[pb::TableDice], only_checks: bool| {
+                fresh.call::<pb::ExecuteRequest>(
+                    json!({"command": command, "tableDice": dice, "validateOnly": only_checks}),
+                )
+            };
             let mut dice = played.dice();
             // A face of an older version may be under a name that this version can't roll.
-            dice.retain(|die| rules::check_dice(&model.game, &played.command, std::slice::from_ref(die)).is_ok());
-            dice.retain(|die| fresh.call::<pb::ExecuteRequest>(json!({"command": pb::Command::of(played.command.clone()), "tableDice": [die], "validateOnly": true})).is_ok());
-            fresh
-                .call::<pb::ExecuteRequest>(
-                    json!({"command": pb::Command::of(played.command.clone()), "tableDice": dice}),
-                )
-                .unwrap();
+            dice.retain(|die| send(std::slice::from_ref(die), true).is_ok());
+            send(&dice, false).unwrap();
         }
         assert_eq!(pb::State { sequence: 0, ..t.state() }, pb::State { sequence: 0, ..fresh.state() });
         assert!(t.ask::<pb::VerifyCampaignRequest>("").ok);
     });
+    assert!(superseded > 50);
 }

@@ -2,19 +2,19 @@
 
 use campaign_ledger::{
     error::blocking,
-    log::{Embedded, Postgres, Run, Store},
     pb,
+    store::{Embedded, Postgres, RawEntry, Store},
 };
 use futures_util::future::join_all;
 use std::sync::Arc;
 
 use crate::support::{server::new_database, wait};
 
-fn run(last: u64, size: usize) -> Run {
-    Run { last, bytes: Vec::from_iter((0..size).map(|n| (n as u64 + last) as u8)).into() }
+fn run(last: u64, size: usize) -> RawEntry {
+    RawEntry { last, bytes: Vec::from_iter((0..size).map(|n| (n as u64 + last) as u8)).into() }
 }
 
-async fn read(store: &Arc<Store>, number: u64, mut from: u64, to: u64) -> Vec<Run> {
+async fn read(store: &Arc<Store>, number: u64, mut from: u64, to: u64) -> Vec<RawEntry> {
     let mut runs = Vec::new();
     while from <= to {
         let store = store.clone();

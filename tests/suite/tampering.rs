@@ -2,9 +2,9 @@
 
 use campaign_ledger::{
     ledger::{Entry, ROOT_BYTES},
-    log::Embedded,
     pb,
     proof::{Frontier, Hash, check_tree},
+    store::Embedded,
 };
 use prost::Message;
 use serde_json::json;
@@ -46,7 +46,7 @@ fn tamper(server: &Server, change: impl FnOnce(&mut Rows)) {
     db.scan_prefix("l").keys().for_each(|key| drop(db.remove(key.unwrap()).unwrap()));
     for (last, entry) in rows {
         let key = [&b"l"[..], &1u64.to_be_bytes(), &last.to_be_bytes(), &[0; 4]].concat();
-        db.insert(key, &entry.to_run().bytes[..]).unwrap();
+        db.insert(key, &entry.to_raw().bytes[..]).unwrap();
     }
     db.flush().unwrap();
 }

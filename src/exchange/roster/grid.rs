@@ -4,9 +4,9 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{Data, Reader, Xlsx};
 
-use super::columns::is_header;
 use crate::{
     error::{Error, Result},
+    game::roster::{CHARACTER, NPC},
     limits::{FILE_BYTES, ROSTER_ROWS},
     refusal, require,
 };
@@ -41,6 +41,10 @@ impl Grid {
     }
 }
 
+fn is_header(cells: &[String]) -> bool {
+    [CHARACTER, NPC].iter().all(|column| cells.iter().any(|cell| column.is_headed(cell)))
+}
+
 fn no_header() -> Error {
     refusal!(InvalidFile, "the file has no header row with the columns Character and NPC")
 }
@@ -71,7 +75,10 @@ fn delimited(file: &[u8]) -> Result<Grid> {
 fn separated_by(text: &str, separator: u8) -> Result<Grid> {
     let mut reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    let (mut grid, mut record, mut number, mut start) = (Grid::default(), csv::StringRecord::new(), 0, 0);
+    let mut grid = Grid::default();
+    let mut record = csv::StringRecord::new();
+    let mut number = 0;
+    let mut start = 0;
     while reader.read_record(&mut record).map_err(|error| refusal!(InvalidFile, "after row {number}: {error}"))? {
         // The reader passes over empty lines, which a spreadsheet counts.
         let end = reader.position().byte() as usize;
@@ -102,7 +109,8 @@ fn unreadable(error: impl std::fmt::Display) -> Error {
 
 /// Takes the one sheet that has a roster's header. Cells are streamed, since a sheet's stated size can be anything.
 fn workbook(file: &[u8]) -> Result<Grid> {
-    let (mut zip, mut left) = (zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?, UNPACKED_BYTES);
+    let mut zip = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
+    let mut left = UNPACKED_BYTES;
     for part in 0..zip.len() {
         left -=
             io::copy(&mut zip.by_index(part).map_err(unreadable)?.take(left), &mut io::sink()).map_err(unreadable)?;
@@ -114,12 +122,15 @@ fn workbook(file: &[u8]) -> Result<Grid> {
         );
     }
     let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
-    let (names, mut found) = (workbook.sheet_names(), None::<(String, Grid)>);
+    let names = workbook.sheet_names();
+    let mut found = None::<(String, Grid)>;
     crate::limits::list("the workbook's list of sheets", names.len())?;
     for name in names {
         // A chart has no cells.
         let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
-        let (mut grid, mut row, mut number) = (Grid::default(), Vec::new(), 0);
+        let mut grid = Grid::default();
+        let mut row = Vec::new();
+        let mut number = 0;
         while let Some(cell) = cells.next_cell().map_err(unreadable)? {
             let (down, across) = cell.get_position();
             if u64::from(down) + 1 != number

@@ -1,6 +1,5 @@
 //! Rosters: a GM's spreadsheet of contacts, in and out. `docs/files.md` lists the columns.
 
-mod columns;
 mod export;
 mod grid;
 mod import;
@@ -8,22 +7,23 @@ mod rows;
 
 pub use export::export;
 
-use super::{Entered, entering::enter};
+use super::{Entered, importer::enter};
 use crate::{
     access::Pass,
     error::{Result, blocking},
     pb::{self, RuleSet},
+    rulesets,
 };
 
 pub use self::rows::Roster;
 
-/// Reads a CSV, TSV or xlsx file, without entering it. It blocks.
+/// Reads a CSV, TSV or xlsx file, without importer it. It blocks.
 pub fn read(file: &[u8], rule_set: RuleSet) -> Result<Roster> {
-    Roster::read(grid::read(file)?, rule_set)
+    Roster::read(grid::read(file)?, rulesets::profile(rule_set)?)
 }
 
 pub async fn import(pass: &Pass, request: pb::ImportRosterRequest) -> Result<Entered> {
     let rule_set = pass.campaign()?.rule_set();
     let roster = blocking(move || read(&request.data, rule_set)).await?;
-    enter(pass, request.dry_run, move |clerk| import::enter(clerk, &roster)).await
+    enter(pass, request.dry_run, move |importer| import::enter(importer, &roster)).await
 }

@@ -2,55 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::{columns::Column, grid::Grid};
+use super::grid::Grid;
 use crate::{
     error::Result,
     exchange::{
         cells::{items, read_bonuses, unguard, whole_number},
-        entering::name_key,
+        register::name_key,
     },
-    pb::{Capability, RuleSet},
+    game::{
+        Profile,
+        roster::{CHARACTER, Column, Holds, Layout, NPC, Row, Value},
+        spelling::key,
+    },
     refusal, require,
-    rules::{key, trust::Trust},
 };
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    Text(String),
-    Number(i32),
-    List(Vec<String>),
-    Bonuses(BTreeMap<String, i32>),
-}
-
-/// The cells of one row that are not empty.
-#[derive(Clone, Debug, Default)]
-pub struct Row {
-    pub number: u64,
-    cells: BTreeMap<Column, Value>,
-}
 
 #[derive(Debug)]
 pub struct Roster {
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
-}
-
-impl Row {
-    pub fn text(&self, column: Column) -> &str {
-        if let Some(Value::Text(text)) = self.cells.get(&column) { text } else { "" }
-    }
-
-    pub fn number(&self, column: Column) -> Option<i32> {
-        if let Some(Value::Number(number)) = self.cells.get(&column) { Some(*number) } else { None }
-    }
-
-    pub fn types(&self) -> Vec<String> {
-        if let Some(Value::List(list)) = self.cells.get(&Column::Types) { list.clone() } else { Vec::new() }
-    }
-
-    pub fn bonuses(&self, column: Column) -> BTreeMap<String, i32> {
-        if let Some(Value::Bonuses(bonuses)) = self.cells.get(&column) { bonuses.clone() } else { BTreeMap::new() }
-    }
 }
 
 /// A number, one of the words for 1, 2, 3…, or both, as in "3 (Reliable)".
@@ -78,36 +48,32 @@ fn number_or_word(cell: &str, words: &[&str]) -> Result<i32> {
 }
 
 fn value(column: Column, cell: &str) -> Result<Value> {
-    Ok(match column {
-        Column::Character | Column::Npc => Value::Text(cell.split_whitespace().collect::<Vec<_>>().join(" ")),
-        Column::Notes => Value::Text(cell.replace("\r\n", "\n").replace('\r', "\n")),
-        Column::Types => Value::List(items(cell).map(String::from).collect()),
-        Column::Trust => Value::Number(number_or_word(cell, &Trust::NAMES)?),
-        Column::Level => Value::Number(number_or_word(cell, &["Information", "Favors", "Field assistance"])?),
-        Column::Capability => Value::Number(
-            number_or_word(cell, &["Specialist", "Expert", "Special"])? - 1 + i32::from(Capability::Specialist),
-        ),
-        Column::Heroic | Column::Relative => Value::Number(match cell.to_lowercase().as_str() {
+    Ok(match column.holds {
+        Holds::Name => Value::Text(cell.split_whitespace().collect::<Vec<_>>().join(" ")),
+        Holds::Text => Value::Text(cell.replace("\r\n", "\n").replace('\r', "\n")),
+        Holds::List => Value::List(items(cell).map(String::from).collect()),
+        Holds::Scale(words) => Value::Number(number_or_word(cell, words)?),
+        Holds::YesOrNo => Value::Number(match cell.to_lowercase().as_str() {
             "yes" | "y" | "true" | "x" | "1" => 1,
             "no" | "n" | "false" | "0" => 0,
             _ => return Err(refusal!(InvalidFile, "write yes or no")),
         }),
-        Column::Skills | Column::Knowledge => Value::Bonuses(read_bonuses(cell)?),
-        _ => Value::Number(whole_number(cell)?),
+        Holds::Bonuses => Value::Bonuses(read_bonuses(cell)?),
+        Holds::Number => Value::Number(whole_number(cell)?),
     })
 }
 
 /// Whether a cell only says that there is nothing to say.
 fn is_blank(column: Column, cell: &str) -> bool {
-    let is_free_text = matches!(column, Column::Notes | Column::Npc | Column::Character);
+    let is_free_text = matches!(column.holds, Holds::Name | Holds::Text);
     cell.is_empty() || (!is_free_text && ["-", "–", "—", "n/a", "none"].contains(&cell.to_lowercase().as_str()))
 }
 
 impl Roster {
-    pub fn read(grid: Grid, rule_set: RuleSet) -> Result<Self> {
+    pub fn read(grid: Grid, rule_set: &Profile) -> Result<Self> {
         let mut lines = grid.rows.into_iter();
         let (header_row, header) = lines.next().unwrap_or_default();
-        let column = |cell: &String| Column::of(rule_set).iter().copied().find(|column| column.is_headed(cell));
+        let column = |cell: &String| rule_set.roster.columns.iter().copied().find(|column| column.is_headed(cell));
         let columns: Vec<Option<Column>> = header.iter().map(column).collect();
         for (place, column) in columns.iter().enumerate().filter_map(|(place, column)| Some((place, (*column)?))) {
             require!(
@@ -117,16 +83,13 @@ impl Roster {
                 column.heading()
             );
         }
-        let (needed, name) = if rule_set == RuleSet::Trust {
-            (Column::Trust, "Trust and Risk")
-        } else {
-            (Column::Level, "Contact Points")
-        };
+        let needed = rule_set.roster.standing;
         require!(
             columns.contains(&Some(needed)),
             InvalidFile,
-            "row {header_row} has no {} column, which a roster for {name} needs",
-            needed.heading()
+            "row {header_row} has no {} column, which a roster for {} needs",
+            needed.heading(),
+            rule_set.name
         );
         let unknown = header.iter().zip(&columns).filter(|(cell, column)| column.is_none() && !cell.trim().is_empty());
         let warnings = unknown.map(|(cell, _)| {
@@ -157,13 +120,13 @@ impl Roster {
                 }
             }
             // A lone cell is more often a remark or a total than a name.
-            let is_lone = row.cells.len() == 1 && row.cells.contains_key(&Column::Character);
+            let is_lone = row.cells.len() == 1 && row.cells.contains_key(&CHARACTER);
             if is_lone || row.cells.is_empty() {
                 roster.warnings.push(format!("Row {number} names no NPC, and was left out."));
                 continue;
             }
-            require!(row.cells.contains_key(&Column::Npc), InvalidFile, "row {number} names no NPC");
-            let is_orphan = row.cells.contains_key(&needed) && !row.cells.contains_key(&Column::Character);
+            require!(row.cells.contains_key(&NPC), InvalidFile, "row {number} names no NPC");
+            let is_orphan = row.cells.contains_key(&needed) && !row.cells.contains_key(&CHARACTER);
             require!(
                 !is_orphan,
                 InvalidFile,
@@ -172,34 +135,30 @@ impl Roster {
             );
             roster.rows.push(row);
         }
-        roster.agree(rule_set)?;
+        roster.agree(&rule_set.roster)?;
         Ok(roster)
     }
 
     /// Refuses rows that contradict each other, and gives an NPC's first row all that its rows say of them.
-    fn agree(&mut self, rule_set: RuleSet) -> Result {
-        // Under Contact Points, types and influence are each connection's own.
-        let of_pair = |column| match column {
-            Column::Trust | Column::Level | Column::Relative => true,
-            Column::Types | Column::Influence => rule_set == RuleSet::ContactPoints,
-            _ => false,
-        };
+    fn agree(&mut self, layout: &Layout) -> Result {
+        let of_pair = |column| layout.of_pair.contains(&column);
         let alike = |a: &Value, b: &Value| match (a, b) {
             (Value::List(a), Value::List(b)) => a.iter().map(|item| key(item)).eq(b.iter().map(|item| key(item))),
             (Value::Text(a), Value::Text(b)) => name_key(a) == name_key(b),
             _ => a == b,
         };
-        let (mut said, mut first_rows) = (BTreeMap::new(), BTreeMap::new());
+        let mut said = BTreeMap::new();
+        let mut first_rows = BTreeMap::new();
         for place in 0..self.rows.len() {
             let row = self.rows[place].clone();
-            let (npc, character) = (name_key(row.text(Column::Npc)), name_key(row.text(Column::Character)));
+            let npc = name_key(row.text(NPC));
+            let character = name_key(row.text(CHARACTER));
             let first = *first_rows.entry(npc.clone()).or_insert(place);
-            for (column, value) in
-                row.cells.iter().filter(|(column, _)| !matches!(column, Column::Character | Column::Npc))
-            {
+            for (column, value) in row.cells.iter().filter(|(column, _)| column.holds != Holds::Name) {
                 let about = (npc.clone(), of_pair(*column).then(|| character.clone()), *column);
                 let (earlier, known) = said.entry(about).or_insert_with(|| (row.number, value.clone()));
-                let (heading, name) = (column.heading(), row.text(Column::Npc));
+                let heading = column.heading();
+                let name = row.text(NPC);
                 require!(
                     alike(known, value),
                     InvalidFile,

@@ -1,30 +1,28 @@
 //! What each kind of amendment does to the command that it names (R14 to R17).
 
-use super::{
-    note,
-    played::{Played, rolls},
-};
+use super::played::{Played, rolls};
 use crate::{
-    dice::{Dice, Faces},
     error::Result,
-    ledger::order::Author,
+    game::dice::{Dice, Faces},
+    ledger::{Author, draft::public_note},
     limits,
-    pb::{self, Amendment, AmendmentKind, Event, Roll},
+    pb::{self, Amendment, AmendmentKind, Event, RecordCommand, Roll},
     refusal, require,
-    rules::{self, Game},
+    rulesets::Game,
 };
 
 pub fn kind_of(amendment: &Amendment) -> Result<AmendmentKind> {
     limits::text("amendment.reason", &amendment.reason)?;
     limits::name("amendment.reroll", &amendment.reroll)?;
-    let (replaces, rerolls) = (amendment.replacement.is_some(), !amendment.reroll.is_empty());
+    let replaces = amendment.replacement.is_some();
+    let rerolls = !amendment.reroll.is_empty();
     require!(replaces || !amendment.insert, MissingField, "insert needs the command to insert, as replacement");
     require!(rerolls || !amendment.keep_better, MissingField, "keepBetter needs a reroll");
     if let Some(replacement) = &amendment.replacement {
         let command =
             replacement.kind.as_ref().ok_or_else(|| refusal!(MissingField, "the replacement holds no command"))?;
         require!(
-            rules::is_game_command(command),
+            RecordCommand::try_from(command).is_err(),
             InvalidField,
             "the replacement must be a game command, and {} is not",
             command.name()
@@ -83,23 +81,31 @@ impl Change {
         }
         let mut command = named.clone();
         if let Some(mut replacement) = amendment.replacement.as_ref().and_then(|command| command.kind.clone()) {
-            rules::make_ids(game, &mut replacement, Some(&named.command).filter(|_| kind == AmendmentKind::Replace));
-            (command.command, command.author, command.pinned_days) = (replacement, author.clone(), None);
+            game.make_ids(&mut replacement, Some(&named.command).filter(|_| kind == AmendmentKind::Replace));
+            command.command = replacement;
+            command.author = author.clone();
+            command.pinned_days = None;
         }
         if kind == AmendmentKind::Insert {
-            (command.slot, command.before) = (0, named.slot);
-            (command.events, command.faces, command.left_out) = Default::default();
+            command.slot = 0;
+            command.before = named.slot;
+            command.events.clear();
+            command.faces = Faces::default();
+            command.left_out.clear();
         }
-        rules::check_dice(game, &command.command, &amendment.table_dice)?;
+        game.check_dice(&command.command, &amendment.table_dice)?;
 
-        let (mut faces, given) = (command.faces.clone(), Faces::from_table(&amendment.table_dice));
-        let (mut discarded_die, mut rolled_fresh) = (None, false);
+        let mut faces = command.faces.clone();
+        let given = Faces::from_table(&amendment.table_dice);
+        let mut discarded_die = None;
+        let mut rolled_fresh = false;
         match kind {
             AmendmentKind::Replace => faces.replace(given),
             AmendmentKind::Reroll => {
                 let mut dice = Dice::new(given);
                 let (counts, discarded) = reroll(amendment, named, &mut dice)?;
-                (discarded_die, rolled_fresh) = (discarded, dice.rolled_fresh);
+                discarded_die = discarded;
+                rolled_fresh = dice.rolled_fresh;
                 faces.overlay(dice.into_faces().without(&amendment.reroll));
                 faces.overlay(counts.into_iter().collect());
             }
@@ -145,5 +151,8 @@ fn reroll(amendment: &Amendment, named: &Played, dice: &mut Dice) -> Result<(Opt
     let pb::Subjects { character, npc, task, .. } = holder.subjects();
     let discarded =
         pb::RerollDiscarded { character: character.into(), npc: npc.into(), task: task.into(), kept_face: old.face };
-    Ok((None, Some(Event { rolls: vec![Roll { superseded: true, ..new }], ..note(discarded.into(), holder.secret) })))
+    Ok((
+        None,
+        Some(Event { rolls: vec![Roll { superseded: true, ..new }], secret: holder.secret, ..public_note(discarded) }),
+    ))
 }

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::note;
 use crate::{
-    dice::{Dice, Faces},
     error::Result,
+    game::{
+        Outcome,
+        dice::{Dice, Faces},
+    },
     ledger::{
-        entry::{Draft, damaged},
-        order::{Author, sender},
-        timeline::Slot,
+        Author,
+        draft::{Draft, public_note},
+        entry::damaged,
+        read::timeline::Slot,
     },
     pb::{Command, EntryHeader, EntryKind, Event, Roll, command::Kind, event::Body, record::Request},
-    rules::{self, Game, Outcome},
+    rulesets::Game,
 };
 
 #[derive(Clone)]
@@ -37,7 +40,8 @@ pub fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
 
 impl Played {
     pub fn read(slot: &Slot, left_out: BTreeSet<String>) -> Result<Self> {
-        let (header, events) = (slot.header(), slot.events()?);
+        let header = slot.header();
+        let events = slot.events()?;
         let record = slot.entries[0].record()?.unwrap_or_default();
         let author = Author { role: record.role(), token_id: record.token_id, name: header.actor.clone() };
         let Some(Request::Command(Command { kind: Some(command) })) = record.request else {
@@ -65,9 +69,9 @@ impl Played {
 
     /// Decides it with its sender's role, and gives the outcome with any warnings.
     pub fn decide(&self, game: &mut Game, dice: &mut Dice) -> Result<(Outcome, Vec<String>)> {
-        let mut plan = rules::check(game.scene(sender(self.author.role)), &self.command)?;
-        let warnings = std::mem::take(&mut plan.warnings);
-        Ok((plan.run(game, dice, self.pinned_days), warnings))
+        let mut accepted = game.check(self.author.sender(), &self.command)?;
+        let warnings = std::mem::take(&mut accepted.warnings);
+        Ok((accepted.run(dice, self.pinned_days), warnings))
     }
 
     pub fn came_out_as(&self, events: &[Event]) -> bool {
@@ -96,12 +100,13 @@ impl Played {
 
     /// A version of one event that keeps the command and its faces, so that it can be restored.
     pub fn no_longer_stands(self, kind: EntryKind, marker: Body, by: &Author) -> Draft {
-        self.draft(by.header(kind), vec![note(marker, kind == EntryKind::Dropped)])
+        self.draft(by.header(kind), vec![Event { secret: kind == EntryKind::Dropped, ..public_note(marker) }])
     }
 
     fn draft(self, header: EntryHeader, events: Vec<Event>) -> Draft {
         let mut record = self.author.record(Request::Command(Command::of(self.command)), None);
-        (record.faces, record.pinned_days) = (self.faces.into_rolls(), self.pinned_days.unwrap_or(0));
+        record.faces = self.faces.into_rolls();
+        record.pinned_days = self.pinned_days.unwrap_or(0);
         Draft { header: EntryHeader { slot: self.slot, before: self.before, ..header }, record, events }
     }
 }

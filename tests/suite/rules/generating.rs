@@ -51,7 +51,7 @@ fn p22_all_1600_outcomes_of_the_type_roll_fall_as_the_table_says() {
             panic!()
         };
         *counts.entry(npc.points_sheet.unwrap().types.remove(0)).or_default() += 1;
-        assert!(game.table.points.connections.is_empty());
+        assert!(game.for_gm().state().connections.is_empty());
     }
     let rising = [1, 4, 10, 20, 33, 48, 64, 80, 96, 112, 126, 136, 140];
     let names = "Exotic,Psionic,Media,Business,Wilderness,Security,Scientific,Military,Medical,Computer,Technology,Legal,Blue Collar,\

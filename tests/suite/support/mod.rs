@@ -1,3 +1,4 @@
+pub mod campaigns;
 pub mod model;
 pub mod random;
 pub mod server;
@@ -14,7 +15,7 @@ pub fn wait<T>(future: impl Future<Output = T>) -> T {
     RUNTIME.block_on(future)
 }
 
-fn setting(name: &str) -> Option<u64> {
+pub fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().unwrap())
 }
 

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use campaign_ledger::{
-    dice::{Dice, Faces},
     error::Refusal,
+    game::{
+        Sender,
+        dice::{Dice, Faces},
+    },
     pb::{self, TableDice, command::Kind, event::Body},
-    rules::{self, Game, Sender},
+    rulesets::Game,
 };
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
@@ -33,20 +36,19 @@ pub struct Model {
 
 pub fn new_game(rule_set: &str) -> Game {
     let request = serde_json::from_value(json!({"name": "Test", "ruleSet": format!("RULE_SET_{rule_set}")})).unwrap();
-    let mut game = Game::default();
-    game.evolve(&rules::creation(&request).unwrap());
+    let (game, _) = Game::create(&request).unwrap();
     game
 }
 
 /// Plays a command by the rules alone. The flag says whether it needed a die that was not given.
 pub fn play(game: &mut Game, command: &Kind, dice: &[TableDice]) -> Result<(Vec<pb::Event>, bool), Refusal> {
-    let plan = rules::check(game.scene(Sender::Gm), command).map_err(|error| error.refusal)?;
+    let plan = game.check(Sender::Gm, command).map_err(|error| error.refusal)?;
     let mut dice = Dice::new(Faces::from_table(dice));
-    Ok((plan.run(game, &mut dice, None).events, dice.rolled_fresh))
+    Ok((plan.run(&mut dice, None).events, dice.rolled_fresh))
 }
 
 pub fn deal(rng: &mut StdRng, game: &Game) -> (Kind, Vec<TableDice>) {
-    parse(Dealer { rng, state: &rules::gm_view(game), secrets: SECRETS }.request())
+    parse(Dealer { rng, state: &game.for_gm().state(), secrets: SECRETS }.request())
 }
 
 pub fn parse(request: serde_json::Value) -> (Kind, Vec<TableDice>) {
@@ -88,7 +90,7 @@ impl Model {
 
     /// The caller fills in the sequence of an accepted command.
     pub fn execute(&mut self, command: &Kind, dice: &[TableDice]) -> Result<usize, Refusal> {
-        rules::check_dice(&self.game, command, dice).map_err(|error| error.refusal)?;
+        self.game.check_dice(command, dice).map_err(|error| error.refusal)?;
         let (events, rolled_fresh) = play(&mut self.game, command, dice)?;
         assert!(!rolled_fresh, "the dealer left a die of {} to the server", command.name());
         let mut played = Played::new(command.clone());
@@ -156,7 +158,7 @@ impl Model {
 
     #[track_caller]
     pub fn check(&self, state: pb::State) {
-        assert_eq!(pb::State { sequence: 0, disputes: Vec::new(), ..state }, rules::gm_view(&self.game));
+        assert_eq!(pb::State { sequence: 0, disputes: Vec::new(), ..state }, self.game.for_gm().state());
     }
 }
 
@@ -179,6 +181,7 @@ pub fn play_randomly(table: &super::table::Table, model: &mut Model, rng: &mut S
 
 pub fn amend_randomly(table: &super::table::Table, model: &mut Model, rng: &mut StdRng) {
     let Some((amendment, after)) = model.amendment(rng) else { return };
+    super::campaigns::note(format!("amend {}", json!(amendment)));
     let preview = table.call::<pb::PreviewAmendmentRequest>(json!({"amendment": amendment}));
     let answer = table.call::<pb::ExecuteRequest>(json!({"command": {"amendHistory": {"amendment": amendment}}}));
     assert_eq!(

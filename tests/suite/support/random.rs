@@ -85,6 +85,7 @@ impl Dealer<'_> {
             _ if is_trust => self.trust(who, whom, fresh),
             _ => self.points(who, whom, fresh),
         };
+        super::campaigns::note(line.clone());
         words::request(&line)
     }
 

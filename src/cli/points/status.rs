@@ -1,0 +1,25 @@
+//! What `status` says under Contact Points.
+
+use crate::{
+    cli::out::{self, ALARM, BOLD},
+    pb,
+    rulesets::points::agenda as words,
+    wording::{Agenda, phrases::fields},
+};
+
+pub fn npc_details(npc: &pb::Npc) -> Vec<String> {
+    let generated = [&npc.species, &npc.service_branch].into_iter().filter(|text| !text.is_empty()).cloned();
+    fields(&npc.points_sheet).into_iter().chain(generated).collect()
+}
+
+pub fn character_details(character: &pb::Character) -> Vec<String> {
+    fields(&character.points_sheet)
+}
+
+pub fn show_matters(agenda: &Agenda) -> anyhow::Result<()> {
+    let state = agenda.state;
+    out::section(ALARM, "Waiting for the GM", state.characters.iter().filter_map(|row| words::call(agenda, row)))?;
+    out::section(BOLD, "Offers", state.connections.iter().filter_map(|row| words::offer(agenda, row)))?;
+    let open = state.inquiries.iter().filter(|row| !row.delivered);
+    out::section(BOLD, "Open inquiries", open.map(|row| words::inquiry(agenda, row)))
+}

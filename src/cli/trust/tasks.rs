@@ -1,0 +1,317 @@
+//! The verbs about tasks under Trust and Risk.
+
+use clap::{Args, Subcommand};
+
+use super::{odds::show_odds, relationships::ApproachArgs};
+use crate::cli::{
+    context::{Context, Planned, just},
+    flags::{DiceArgs, ModifierArgs, PairArgs, d20},
+    help::example,
+    out,
+};
+use crate::{
+    pb::{self, event::Body},
+    rulesets::trust::tables::risk_guide,
+};
+
+/// The Risk guide, for the help of every verb that asks for a Risk.
+fn with_guide(arguments: &str) -> String {
+    let rows = risk_guide().into_iter().map(|row| {
+        format!("  {} {:<13}{}\n{:17}if it goes badly: {}\n", row.risk, row.name, row.examples, "", row.stakes)
+    });
+    format!("Risk:\n{}\n{}", rows.collect::<String>(), example(arguments))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Terms")]
+pub struct Terms {
+    /// The challenge rating
+    #[arg(long)]
+    cr: Option<i32>,
+    /// A skill on the NPC's sheet
+    #[arg(long)]
+    skill: Option<String>,
+    /// A bonus to use in place of the sheet's
+    #[arg(long, alias = "bonus", allow_negative_numbers = true, value_name = "BONUS")]
+    skill_bonus: Option<i32>,
+    /// Added to the DC
+    #[arg(long, allow_negative_numbers = true, value_name = "N")]
+    gm_modifier: Option<i32>,
+    /// For a task longer than a day
+    #[arg(long)]
+    weeks: Option<i32>,
+    /// 0 to 4 more days or weeks; each takes 1 off the DC
+    #[arg(long, value_name = "N")]
+    extra_time: Option<i32>,
+    /// Each has the full length, and its own check
+    #[arg(long)]
+    stages: Option<i32>,
+    /// Gold paid on agreement
+    #[arg(long, value_name = "GOLD")]
+    price: Option<i32>,
+    /// A favor owed on agreement
+    #[arg(long)]
+    favor: Option<String>,
+    /// Gold borrowed, if the task is a loan
+    #[arg(long, value_name = "GOLD")]
+    loan: Option<i32>,
+}
+
+#[derive(Args)]
+pub struct Proposal {
+    #[command(flatten)]
+    pair: PairArgs,
+    /// What the contact is asked to do
+    description: String,
+    /// 1 to 5; the guide is below
+    #[arg(long)]
+    risk: i32,
+    /// The task's id [default: made from the description]
+    #[arg(long)]
+    id: Option<String>,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Negotiation")]
+pub struct Negotiation {
+    /// Gold offered on top of the price; it is paid only if it was needed
+    #[arg(long, default_value_t = 0, hide_default_value = true, value_name = "GOLD")]
+    enticement: i32,
+    /// The character's physical d20
+    #[arg(long, value_parser = d20(), value_name = "FACE")]
+    roll: Option<i32>,
+    /// The contact's physical d20
+    #[arg(long, value_parser = d20(), value_name = "FACE")]
+    contact_roll: Option<i32>,
+    #[command(flatten)]
+    approach: ApproachArgs,
+    #[command(flatten)]
+    dice: DiceArgs,
+    /// If the contact agrees, settle the task within the scene
+    #[arg(long)]
+    now: bool,
+    /// Show the chances, and change nothing
+    #[arg(long)]
+    odds: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Propose a task to a contact, and negotiate it
+    #[command(after_help = with_guide("ask ama mira \"forge a writ\" --risk 3 --cr 6 --skill forgery --roll 14"))]
+    Ask {
+        #[command(flatten)]
+        proposal: Proposal,
+        #[command(flatten)]
+        negotiation: Negotiation,
+    },
+    /// Propose a task, for a player to negotiate
+    #[command(after_help = with_guide("propose ama mira \"forge a writ\" --risk 3 --cr 6 --skill forgery"))]
+    Propose(Proposal),
+    /// Negotiate a task that was proposed, or that failed
+    #[command(visible_alias = "retry", after_help = example("negotiate forge --enticement 1200"))]
+    Negotiate {
+        task: String,
+        #[command(flatten)]
+        negotiation: Negotiation,
+    },
+    /// Show the exact chances of negotiating a task, and of its success
+    #[command(after_help = example("odds forge --aid bo"))]
+    Odds {
+        task: String,
+        #[command(flatten)]
+        negotiation: Negotiation,
+    },
+    /// Change the terms of a task that is not under way
+    #[command(after_help = with_guide("revise forge --price 80 --extra-time 2"))]
+    Revise {
+        task: String,
+        #[arg(long)]
+        description: Option<String>,
+        /// 1 to 5; the guide is below
+        #[arg(long)]
+        risk: Option<i32>,
+        /// A term to take away: favor or skill-bonus
+        #[arg(long, value_delimiter = ',', value_name = "TERM")]
+        clear: Vec<String>,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Raise the Risk of a task under way; the contact may give it up
+    #[command(after_help = with_guide("escalate forge --risk 4"))]
+    Escalate {
+        task: String,
+        /// The new, higher Risk
+        #[arg(long)]
+        risk: i32,
+        /// The character's physical d20
+        #[arg(long, value_parser = d20(), value_name = "FACE")]
+        roll: Option<i32>,
+        #[command(flatten)]
+        modifier: ModifierArgs,
+        #[command(flatten)]
+        dice: DiceArgs,
+    },
+    /// Make the check of a task under way today
+    #[command(after_help = example("resolve forge --roll 12"))]
+    Resolve {
+        task: String,
+        /// The contact's physical d20
+        #[arg(long, value_parser = d20(), value_name = "FACE")]
+        roll: Option<i32>,
+        #[command(flatten)]
+        dice: DiceArgs,
+    },
+    /// Call a task off for good
+    #[command(after_help = example("cancel forge"))]
+    Cancel { task: String },
+    /// Settle the favor owed for a task
+    #[command(after_help = example("settle forge"))]
+    Settle { task: String },
+}
+
+impl Proposal {
+    fn command(self, cx: &Context) -> anyhow::Result<pb::ProposeTask> {
+        let (character, npc) = cx.pair(&self.pair)?;
+        let terms = self.terms;
+        anyhow::ensure!(
+            terms.skill.is_some() || terms.skill_bonus.is_some(),
+            "say what the contact rolls: --skill NAME from their sheet, or --skill-bonus N"
+        );
+        Ok(pb::ProposeTask {
+            task: self.id.unwrap_or_default(),
+            character,
+            npc,
+            description: self.description,
+            risk: self.risk,
+            cr: terms.cr.unwrap_or(0),
+            skill: terms.skill.unwrap_or_default(),
+            skill_bonus: terms.skill_bonus,
+            gm_modifier: terms.gm_modifier.unwrap_or(0),
+            weeks: terms.weeks.unwrap_or(0),
+            extra_time: terms.extra_time.unwrap_or(0),
+            stages: terms.stages,
+            price: terms.price.unwrap_or(0),
+            favor: terms.favor.unwrap_or_default(),
+            loan_value: terms.loan.unwrap_or(0),
+        })
+    }
+}
+
+impl Negotiation {
+    fn planned(&self, task: String, cx: &Context) -> anyhow::Result<Planned> {
+        let approach = &self.approach;
+        let (speaker, aid) = self.approach.people(cx)?;
+        let modifier = approach.modifier.modifier;
+        let modifier_reason = approach.modifier.why.clone();
+        let command = pb::Negotiate {
+            task,
+            enticement: self.enticement,
+            modifier,
+            modifier_reason,
+            take_ten: approach.take_ten,
+            speaker,
+            aid,
+        };
+        Ok(Planned(command.into(), self.dice.with(&[("character", self.roll), ("contact", self.contact_roll)])))
+    }
+}
+
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+    Ok(match verb {
+        Verb::Ask { .. } | Verb::Odds { .. } => Vec::new(),
+        Verb::Propose(proposal) => just(proposal.command(cx)?),
+        Verb::Negotiate { task, negotiation } => vec![negotiation.planned(cx.task(&task)?, cx)?],
+        Verb::Revise { task, description, risk, clear, terms } => {
+            let Terms { cr, skill, skill_bonus, gm_modifier, weeks, extra_time, stages, price, favor, loan } = terms;
+            let [description, skill, favor] = [description, skill, favor].map(Option::unwrap_or_default);
+            let task = cx.task(&task)?;
+            just(pb::ReviseTask {
+                task,
+                description,
+                risk,
+                cr,
+                skill,
+                skill_bonus,
+                gm_modifier,
+                weeks,
+                extra_time,
+                stages,
+                price,
+                favor,
+                loan_value: loan,
+                clear,
+            })
+        }
+        Verb::Escalate { task, risk, roll, modifier, dice } => {
+            let command = pb::EscalateTask {
+                task: cx.task(&task)?,
+                risk,
+                modifier: modifier.modifier,
+                modifier_reason: modifier.why,
+            };
+            vec![Planned(command.into(), dice.with(&[("character", roll)]))]
+        }
+        Verb::Resolve { task, roll, dice } => {
+            let task = cx.task(&task)?;
+            let dice = dice.with(&[(&format!("task/{task}"), roll)]);
+            vec![Planned(pb::ResolveTask { task }.into(), dice)]
+        }
+        Verb::Cancel { task } => just(pb::CancelTask { task: cx.task(&task)? }),
+        Verb::Settle { task } => just(pb::SettleFavor { task: cx.task(&task)? }),
+    })
+}
+
+pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    match verb {
+        Verb::Ask { proposal, negotiation } => ask(cx, Some(proposal.command(cx)?), String::new(), negotiation).await,
+        Verb::Negotiate { task, negotiation } => ask(cx, None, cx.task(&task)?, negotiation).await,
+        Verb::Odds { task, negotiation } => {
+            ask(cx, None, cx.task(&task)?, Negotiation { odds: true, ..negotiation }).await
+        }
+        verb => cx.run(plan(verb, cx)?).await.map(drop),
+    }
+}
+
+async fn ask(
+    cx: &Context,
+    proposal: Option<pb::ProposeTask>,
+    mut task: String,
+    negotiation: Negotiation,
+) -> anyhow::Result<()> {
+    let mut answers = Vec::new();
+    // Asking for the odds checks the proposal and the negotiation together, so a slip leaves no task behind.
+    if negotiation.odds || proposal.is_some() {
+        let is_under_way = cx.state.tasks.iter().any(|row| row.id == task && row.status() == pb::TaskStatus::Underway);
+        let command = if is_under_way {
+            pb::ResolveTask { task: task.clone() }.into()
+        } else {
+            negotiation.planned(task.clone(), cx)?.0
+        };
+        let request = pb::GetOddsRequest {
+            campaign: cx.id(),
+            command: Some(pb::Command::of(command)),
+            proposal: proposal.clone(),
+        };
+        let odds = cx.client.call(request).await?;
+        if negotiation.odds {
+            return cx.show(&odds, show_odds);
+        }
+    }
+    if let Some(proposal) = proposal {
+        answers.push(cx.send(Planned(proposal.into(), Vec::new()), None).await?);
+        task = answers[0].events.first().map(|event| event.subjects().task.to_owned()).unwrap_or_default();
+    }
+    let answer = cx.send(negotiation.planned(task.clone(), cx)?, None).await?;
+    let agreed = answer.events.iter().any(|event| matches!(event.body, Some(Body::TaskAgreed(_))));
+    answers.push(answer);
+    if agreed && negotiation.now {
+        answers.push(cx.send(Planned(pb::ResolveTask { task: task.clone() }.into(), Vec::new()), None).await?);
+    }
+    if !agreed && !cx.json {
+        out::line(&format!("The task stays open as \"{task}\": negotiate, revise or cancel it."))?;
+    }
+    cx.finish(answers).map(drop)
+}

@@ -1,0 +1,36 @@
+//! What a handler answers with: markup, a refusal, or the word to go to another page.
+
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
+
+use crate::{api, error::Error};
+
+/// A refusal, as the fragment that shows beside a form. For a whole page, the guard wraps it in one.
+pub struct Failure(pub Error);
+
+pub type Reply<T = Markup> = Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let Self(error) = self;
+        let fragment = html! { p.refusal { (sentence(&error.message)) } };
+        (api::http_status(&error), axum::Extension(error), fragment).into_response()
+    }
+}
+
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    let stop = if message.ends_with(['.', '?', '!']) { "" } else { "." };
+    letters.next().map(|first| format!("{}{}{stop}", first.to_uppercase(), letters.as_str())).unwrap_or_default()
+}
+
+/// Tells the script to load another page.
+pub fn go_to(path: &str) -> Response {
+    [("x-next", path.to_owned())].into_response()
+}

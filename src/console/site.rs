@@ -1,0 +1,17 @@
+//! What every handler of the console is given.
+
+use std::sync::Arc;
+
+use crate::service::App;
+
+/// How browsers reach the server.
+pub struct Site {
+    pub is_https: bool,
+    pub public_url: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Console {
+    pub app: Arc<App>,
+    pub site: Arc<Site>,
+}

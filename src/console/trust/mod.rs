@@ -1,0 +1,14 @@
+//! The console's part for Trust and Risk.
+
+mod ask;
+mod hints;
+mod screens;
+
+use axum::{Router, routing::post};
+pub use hints::Part;
+
+use super::site::Console;
+
+pub fn routes() -> Router<Console> {
+    Router::new().route("/c/{campaign}/ask", post(ask::submit)).route("/c/{campaign}/ask/odds", post(ask::odds))
+}

@@ -1,0 +1,139 @@
+//! The cards and buttons of Trust and Risk.
+
+use maud::{Markup, html};
+
+use super::{Part, ask};
+use crate::{
+    console::{
+        dice,
+        page::Page,
+        parts::{self, opens, rows, sends},
+        screens::{Scope, Screens, plain_button},
+    },
+    error::Result,
+    game::spec::{CommandSpec, Situation},
+    pb,
+    rulesets::trust::{agenda as words, relationship},
+    wording::{Agenda, phrases::gold},
+};
+
+/// A card shows this many tasks that are open to negotiate. A relationship's page has its own.
+const OPEN_TASKS: usize = 8;
+/// An advance offers a physical die for this many tasks, and as many decay checks.
+const ADVANCE_DICE: usize = 10;
+
+impl Screens for Part {
+    fn grid_title(&self) -> &'static str {
+        "Trust"
+    }
+
+    fn chart_title(&self) -> &'static str {
+        "Trust over time"
+    }
+
+    fn matters(&self, page: &Page, agenda: &Agenda, scope: Scope) -> Markup {
+        let state = &page.state;
+        let is_gm = page.is_running();
+        let trouble = state.relationships.iter().filter(|row| (scope.includes)(&row.character, &row.npc)).filter_map(|row| {
+            let pair = [("character", &*row.character), ("npc", &row.npc)];
+            let sentence = words::trouble(agenda, row)?;
+            let actions = html! { @if is_gm { (opens(page, "Get them out", "rectifyTrouble", &pair)) (opens(page, "Abandon", "abandonContact", &pair)) } };
+            Some((html! { (sentence) }, actions))
+        });
+        let task = |task: &pb::Task| {
+            (
+                html! { strong { (task.description) } small { (words::task_terms(agenda, task)) } },
+                task_buttons(page, task),
+            )
+        };
+        let is_theirs = |task: &&pb::Task| (scope.includes)(&task.character, &task.npc);
+        let favors = state.tasks.iter().filter(is_theirs).filter_map(|task| {
+            let sentence = words::favors(agenda, task)?;
+            Some((
+                html! { (sentence) },
+                html! { @if is_gm { (sends(page, "Settle", "settleFavor", &[("task", &task.id)])) } },
+            ))
+        });
+        html! {
+            (rows("trouble", "Trouble", "", trouble))
+            (rows("due", "Tasks due", scope.if_none("No task is under way."), words::tasks_due(state).into_iter().filter(is_theirs).map(task)))
+            (rows("open", "Open to negotiate", "", words::tasks_open(state).into_iter().filter(is_theirs).take(OPEN_TASKS).map(task)))
+            (rows("favors", "Favors owed", "", favors))
+        }
+    }
+
+    fn tonight_cards(&self, agenda: &Agenda) -> Markup {
+        let company = agenda.state.attention.iter().map(|row| (html! { (words::attention(agenda, row)) }, html! {}));
+        rows("attention", "Risky company in the last 30 days", "", company)
+    }
+
+    fn advance_options(&self, agenda: &Agenda) -> Option<Markup> {
+        let mut fading: Vec<_> = agenda.state.relationships.iter().filter(|row| row.next_decay_day > 0).collect();
+        fading.sort_by_key(|row| row.next_decay_day);
+        Some(html! {
+            (parts::tick("stopOnTrouble", "Stop when a contact is in trouble", true))
+            (parts::tick("skipDecay", "Skip decay on these days", false))
+            div.fields {
+                @for task in words::tasks_due(agenda.state).into_iter().take(ADVANCE_DICE) {
+                    (dice::field(&format!("task/{}", task.id), &format!("d20: {}", task.description)))
+                }
+                @for row in fading.into_iter().take(ADVANCE_DICE) {
+                    (dice::field(&format!("decay/{}/{}", row.character, row.npc), &format!("Decay d20: {}", agenda.names.pair(&row.character, &row.npc))))
+                }
+            }
+        })
+    }
+
+    fn contacts_buttons(&self, page: &Page) -> Markup {
+        html! { @if page.has_pairs() { (opens(page, "Record an interaction", "recordInteraction", &[])) } }
+    }
+
+    fn npc_notes(&self, npc: &pb::Npc) -> Vec<String> {
+        let worked_out = |_| format!("gear {}, Minimum Risk {}", gold(npc.gear_value), npc.minimum_risk);
+        Vec::from_iter(npc.trust_sheet.as_ref().map(worked_out))
+    }
+
+    fn pair_button(&self, page: &Page, command: &CommandSpec, pair: Situation) -> Markup {
+        let Situation { state, character, npc, .. } = pair;
+        let row = relationship(state, character, npc).cloned().unwrap_or_default();
+        let both = [("character", character), ("npc", npc)];
+        let with = |label, field: (&str, &str)| opens(page, label, command.name, &[both[0], both[1], field]);
+        match command.name {
+            "proposeTask" => {
+                html! { a.button.primary href=(page.href_with("/ask", &[("pair", &format!("{character}/{npc}"))])) { "Ask for a task" } }
+            }
+            "recordInteraction" => opens(page, "Record an interaction", command.name, &both),
+            "keepInTouch" => sends(page, command.title, command.name, &both),
+            "setTrust" => with(command.title, ("trust", &row.trust.to_string())),
+            "grantContact" => with("Grant as a contact", ("trust", "2")),
+            "setDecayPolicy" => with("Decay", ("policy", row.decay_policy().as_str_name())),
+            "restoreContact" => opens(page, "Restore", command.name, &both),
+            "endRelationship" => opens(page, "End", command.name, &both),
+            // The card of trouble has these.
+            "rectifyTrouble" | "abandonContact" => html! {},
+            _ => plain_button(page, command, pair),
+        }
+    }
+
+    fn ask(&self, page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
+        ask::form(page, agenda)
+    }
+}
+
+fn task_buttons(page: &Page, task: &pb::Task) -> Markup {
+    let offered = page
+        .rule_set
+        .commands
+        .iter()
+        .filter(|command| page.may_send(command, &task.character) && command.suits_task(task));
+    let label = |command: &CommandSpec| match command.name {
+        "reviseTask" => Some("Revise"),
+        "resolveTask" => Some("Resolve now"),
+        "escalateTask" => Some("Escalate"),
+        "cancelTask" => Some("Cancel"),
+        // The card of favors has it.
+        "settleFavor" => None,
+        _ => Some(command.title),
+    };
+    html! { @for command in offered { @if let Some(label) = label(command) { (opens(page, label, command.name, &[("task", &task.id)])) } } }
+}

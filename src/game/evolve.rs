@@ -1,0 +1,182 @@
+//! Applying events to the state. Applying an event decides nothing and cannot fail.
+
+use std::sync::Arc;
+
+use super::{
+    Character, Game, HouseRules, Npc, Parts, Screen, Table,
+    sheets::{Sheet, SheetIn},
+    state::MetNpc,
+};
+use crate::{
+    calendar::Calendar,
+    limits,
+    pb::{self, Event, SharedEvent, Subjects, event::Body},
+};
+
+/// How a rule set's own state follows its events, and the shared events that touch it.
+#[expect(unused_variables, reason = "the names tell an implementer what is given")]
+pub trait Evolve: Parts {
+    type Event<'a>: TryFrom<&'a Body> + Copy;
+
+    /// It is given public events only.
+    fn evolve_table(table: &mut Table<Self>, event: Self::Event<'_>, subjects: Subjects);
+
+    /// It is given every event, after the table's half has had it.
+    fn evolve_screen(screen: &mut Screen<Self>, table: &Table<Self>, event: Self::Event<'_>, subjects: Subjects);
+
+    fn on_character_adjusted(table: &mut Table<Self>, event: &pb::CharacterAdjusted);
+
+    fn on_character_returned(table: &mut Table<Self>, character: &str) {}
+
+    fn on_time_advanced(table: &mut Table<Self>) {}
+
+    fn on_house_rules_set(table: &mut Table<Self>) {}
+
+    fn on_session_ended(table: &mut Table<Self>) {}
+
+    fn on_npc_sheet_sent(screen: &mut Screen<Self>, npc: &str) {}
+}
+
+impl<R: Evolve> Game<R> {
+    pub fn evolve(&mut self, event: &Event) {
+        let Some(body) = &event.body else { return };
+        // A secret event never reaches the table's half, so nothing in it can leak from there.
+        let is_public = !event.secret;
+        if is_public {
+            self.table.day = event.day.clamp(*limits::DAY.start(), *limits::DAY.end());
+        }
+        if let Ok(own) = R::Event::try_from(body) {
+            let subjects = body.subjects();
+            if is_public {
+                R::evolve_table(&mut self.table, own, subjects);
+            }
+            R::evolve_screen(&mut self.screen, &self.table, own, subjects);
+        } else if let Ok(shared) = SharedEvent::try_from(body) {
+            if is_public {
+                self.table.evolve(shared);
+            }
+            self.screen.evolve(shared);
+        }
+    }
+}
+
+fn calendar(message: Option<&pb::Calendar>) -> Option<Arc<Calendar>> {
+    Calendar::new(message?.clone()).ok().map(Arc::new)
+}
+
+impl<R: Evolve> Table<R> {
+    fn character_mut(&mut self, id: &str) -> Option<&mut Character<R>> {
+        self.characters.get_mut(id).map(Arc::make_mut)
+    }
+
+    fn evolve(&mut self, event: SharedEvent) {
+        match event {
+            SharedEvent::CampaignCreated(e) => {
+                self.name = e.name.as_str().into();
+                self.house_rules = HouseRules { set: e.house_rules.unwrap_or_default() };
+                self.session = e.sessions_played;
+                self.calendar = calendar(e.calendar.as_ref());
+            }
+            SharedEvent::CharacterAdded(e) => {
+                let sheet = R::CharacterSheet::held_by(e).cloned().unwrap_or_default();
+                let character = Character { name: e.name.clone(), level: e.level, inactive: false, sheet };
+                self.characters.insert(e.character.as_str().into(), Arc::new(character));
+            }
+            SharedEvent::CharacterUpdated(e) => {
+                let Some(character) = self.character_mut(&e.character) else { return };
+                if !e.name.is_empty() {
+                    character.name.clone_from(&e.name);
+                }
+                character.level = e.level.unwrap_or(character.level);
+                character.sheet.update(SheetIn::held_by(e), &e.clear);
+            }
+            SharedEvent::CharacterLeveled(e) => {
+                let Some(character) = self.character_mut(&e.character) else { return };
+                character.level = e.level;
+            }
+            SharedEvent::CharacterAdjusted(e) => R::on_character_adjusted(self, e),
+            SharedEvent::CharacterActivitySet(e) => {
+                let Some(character) = self.character_mut(&e.character) else { return };
+                let was_inactive = std::mem::replace(&mut character.inactive, !e.active);
+                if was_inactive && e.active {
+                    R::on_character_returned(self, &e.character);
+                }
+            }
+            SharedEvent::NpcMet(e) => {
+                self.met.insert(e.npc.as_str().into(), MetNpc { name: e.name.as_str().into(), available: e.available });
+            }
+            SharedEvent::NpcRenamed(e) => {
+                let Some(npc) = self.met.get_mut(e.npc.as_str()) else { return };
+                npc.name = e.name.as_str().into();
+            }
+            SharedEvent::NpcAvailabilitySet(e) => {
+                let Some(npc) = self.met.get_mut(e.npc.as_str()) else { return };
+                npc.available = e.available;
+            }
+            SharedEvent::TimeAdvanced(_) => R::on_time_advanced(self),
+            SharedEvent::SessionStarted(e) => {
+                self.session = e.session;
+                self.session_open = true;
+            }
+            SharedEvent::SessionEnded(_) => {
+                self.session_open = false;
+                R::on_session_ended(self);
+            }
+            SharedEvent::HouseRulesSet(e) => {
+                self.house_rules.set.update(e.house_rules.as_ref(), &e.clear);
+                R::on_house_rules_set(self);
+            }
+            SharedEvent::CalendarSet(e) => self.calendar = calendar(e.calendar.as_ref()),
+            // These are always the GM's.
+            SharedEvent::NpcAdded(_) | SharedEvent::NpcUpdated(_) | SharedEvent::CheckDetailed(_) => {}
+        }
+    }
+}
+
+impl<R: Evolve> Screen<R> {
+    fn evolve(&mut self, event: SharedEvent) {
+        match event {
+            SharedEvent::NpcAdded(e) => {
+                self.add_npc(&e.npc, &e.name, &e.notes, R::NpcSheet::held_by(e));
+            }
+            SharedEvent::NpcUpdated(e) => {
+                let Some(npc) = self.npcs.get_mut(e.npc.as_str()).map(Arc::make_mut) else { return };
+                if !e.name.is_empty() {
+                    npc.name.clone_from(&e.name);
+                }
+                if !e.notes.is_empty() || e.clear.iter().any(|path| path == "notes") {
+                    npc.notes.clone_from(&e.notes);
+                }
+                let sheet = R::NpcSheet::held_by(e);
+                npc.sheet.update(sheet, &e.clear);
+                if sheet.is_some() {
+                    R::on_npc_sheet_sent(self, &e.npc);
+                }
+            }
+            SharedEvent::NpcAvailabilitySet(e) => {
+                let Some(npc) = self.npcs.get_mut(e.npc.as_str()).map(Arc::make_mut) else { return };
+                npc.available = e.available;
+            }
+            // The table's half has all that these say, and a check changes nothing by itself.
+            SharedEvent::CampaignCreated(_)
+            | SharedEvent::CharacterAdded(_)
+            | SharedEvent::CharacterUpdated(_)
+            | SharedEvent::CharacterLeveled(_)
+            | SharedEvent::CharacterAdjusted(_)
+            | SharedEvent::CharacterActivitySet(_)
+            | SharedEvent::NpcMet(_)
+            | SharedEvent::NpcRenamed(_)
+            | SharedEvent::TimeAdvanced(_)
+            | SharedEvent::SessionStarted(_)
+            | SharedEvent::SessionEnded(_)
+            | SharedEvent::HouseRulesSet(_)
+            | SharedEvent::CalendarSet(_)
+            | SharedEvent::CheckDetailed(_) => {}
+        }
+    }
+
+    pub fn add_npc(&mut self, id: &str, name: &str, notes: &str, sheet: Option<&R::NpcSheet>) {
+        let sheet = sheet.cloned().unwrap_or_default();
+        self.npcs.insert(id.into(), Arc::new(Npc { name: name.into(), notes: notes.into(), available: true, sheet }));
+    }
+}

@@ -1,0 +1,38 @@
+//! What every rule set shares: characters, NPCs, the clock, dice and checks. It names no rule set.
+//!
+//! [`check`] may refuse and has no dice, [`Plan::run`] has dice and cannot refuse, and only [`Game::evolve`] changes
+//! state. Nothing here reads a clock, a disk or a network, and the only randomness is the dice handed in.
+//!
+//! A rule set plugs in through [`Parts`], [`Evolve`], [`Rules`], [`Views`], [`Stories`] and [`roster::Files`].
+
+mod campaign;
+mod characters;
+pub mod checks;
+mod commands;
+pub mod dice;
+mod evolve;
+pub mod house_rules;
+pub mod npcs;
+mod play;
+pub mod profile;
+pub mod reading;
+pub mod roster;
+mod rules;
+pub mod sheets;
+pub mod spec;
+pub mod spelling;
+mod state;
+mod story;
+mod view;
+
+pub use campaign::creation;
+pub use commands::{SHARED_COMMANDS, check, check_dice, claim, fill_id, make_ids};
+pub use evolve::Evolve;
+pub use house_rules::HouseRules;
+pub(crate) use play::about;
+pub use play::{Outcome, Plan, Play};
+pub use profile::Profile;
+pub use rules::{Rules, VERSION};
+pub use state::{Character, Game, Npc, Parts, Scene, Screen, Sender, Table, rows_of};
+pub use story::{Stories, tell};
+pub use view::{Views, gm_view, table_view};

@@ -1,0 +1,131 @@
+//! Running an accepted command: rolling dice and emitting events, each evolved into state at once.
+
+use super::{Evolve, Game, dice::Dice};
+use crate::{
+    id::{CharacterId, NpcId},
+    pb::{self, Event, Roll, event::Body, roll::Roller},
+};
+
+/// Builds an event that is about a pair, and perhaps a task: `about!(TaskCancelled, pair, task: id)`.
+macro_rules! about {
+    ($event:ident, $pair:expr $(, $field:ident $(: $value:expr)?)* $(,)?) => {
+        $crate::pb::$event {
+            character: String::from(&$pair.character),
+            npc: String::from(&$pair.npc),
+            $($field $(: $value)?),*
+        }
+    };
+}
+pub(crate) use about;
+
+type Steps<R> = Box<dyn FnOnce(&mut Play<R>)>;
+
+/// What an accepted command will do. It can no longer refuse.
+pub struct Plan<R: Evolve> {
+    steps: Steps<R>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub events: Vec<Event>,
+    /// For an advance that could stop early: the days that it must run whenever it is decided again (R12).
+    pub pinned_days: Option<i32>,
+}
+
+impl<R: Evolve> Plan<R> {
+    pub fn new(steps: impl FnOnce(&mut Play<R>) + 'static) -> Self {
+        Self { steps: Box::new(steps), warnings: Vec::new() }
+    }
+
+    /// A plan of one public event.
+    pub fn publish(body: impl Into<Body>) -> Self {
+        let body = body.into();
+        Self::new(|play| play.publish(body))
+    }
+
+    pub fn warning_of(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    pub fn run(self, game: &mut Game<R>, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome {
+        let mut play = Play { today: game.table.day, game, dice, pinned_days, rolls: Vec::new(), events: Vec::new() };
+        (self.steps)(&mut play);
+        Outcome { events: play.events, pinned_days: play.pinned_days }
+    }
+}
+
+/// A command while it runs.
+pub struct Play<'a, R: Evolve> {
+    game: &'a mut Game<R>,
+    dice: &'a mut Dice,
+    /// The day that the next event carries.
+    pub today: i32,
+    pub pinned_days: Option<i32>,
+    /// Rolled, and waiting for the event that they decide.
+    rolls: Vec<Roll>,
+    events: Vec<Event>,
+}
+
+impl From<&CharacterId> for Roller {
+    fn from(id: &CharacterId) -> Self {
+        Self::ByCharacter(id.into())
+    }
+}
+
+impl From<&NpcId> for Roller {
+    fn from(id: &NpcId) -> Self {
+        Self::ByNpc(id.into())
+    }
+}
+
+impl<R: Evolve> Play<'_, R> {
+    pub fn game(&self) -> &Game<R> {
+        self.game
+    }
+
+    /// Rolls a die. The next event holds it.
+    pub fn roll(&mut self, name: &str, sides: i32, roller: impl Into<Roller>, purpose: &str) -> i32 {
+        let roll = Roll { roller: Some(roller.into()), purpose: purpose.into(), ..self.dice.roll(name, sides) };
+        let face = roll.face;
+        self.rolls.push(roll);
+        face
+    }
+
+    /// Whether to make a roll that an amendment may leave out.
+    pub fn wants(&mut self, name: &str) -> bool {
+        self.dice.wants(name)
+    }
+
+    /// Emits an event that the whole table sees.
+    pub fn publish(&mut self, body: impl Into<Body>) {
+        self.emit(body.into(), false);
+    }
+
+    /// Emits an event that only the GM sees.
+    pub fn confide(&mut self, body: impl Into<Body>) {
+        self.emit(body.into(), true);
+    }
+
+    /// Publishes the NPC's name at a first meeting.
+    pub fn meet(&mut self, id: &NpcId) {
+        if let Some(npc) = self.game.screen.npcs.get(id).filter(|_| !self.game.table.met.contains_key(id)) {
+            self.publish(pb::NpcMet { npc: id.into(), name: npc.name.clone(), available: npc.available });
+        }
+    }
+
+    pub fn set_available(&mut self, id: &NpcId, available: bool) {
+        let secret = !self.game.table.met.contains_key(id);
+        self.emit(pb::NpcAvailabilitySet { npc: id.into(), available }.into(), secret);
+    }
+
+    fn emit(&mut self, body: Body, secret: bool) {
+        let rolls = std::mem::take(&mut self.rolls);
+        let mut event = Event { day: self.today, secret, rolls, body: Some(body), ..Event::default() };
+        // A session holds the events that open and close it.
+        let before = self.game.table.open_session();
+        self.game.evolve(&event);
+        event.session = before.max(self.game.table.open_session());
+        self.events.push(event);
+    }
+}

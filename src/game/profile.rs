@@ -1,0 +1,43 @@
+//! What can be known of a rule set without a game of it.
+
+use super::{reading::Reading, roster::Layout, spec::CommandSpec};
+use crate::{
+    error::Result,
+    pb::{self, command::Kind, event::Body},
+    wording::StateWording,
+};
+
+pub struct Profile {
+    pub id: pb::RuleSet,
+    pub name: &'static str,
+    /// What the command line calls it, the usual word first.
+    pub short_names: &'static [&'static str],
+    pub commands: &'static [CommandSpec],
+    /// The shapes of the roll names that an advance of the clock can use.
+    pub advance_rolls: &'static [&'static str],
+    pub checks: &'static [CheckKind],
+    /// Its own fields in the shared messages, which another rule set's forms leave out.
+    pub own_fields: &'static [&'static str],
+    /// What in a command belongs to it, if anything does.
+    pub claim: fn(&Kind) -> Result<Option<&'static str>>,
+    pub scale: Scale,
+    pub roster: Layout,
+    pub wording: &'static dyn StateWording,
+    /// What the audit takes from one of its events, or `None` for any other event.
+    pub read: fn(&Body) -> Option<Reading<'_>>,
+    /// Adds the tables that a frontend shows beside its forms.
+    pub add_tables: fn(&mut pb::GetRuleTablesResponse),
+}
+
+/// A kind of event that tells a check, or the lack of one.
+pub struct CheckKind {
+    pub event: &'static str,
+    /// What a list of rolls calls it, if it is worth a filter.
+    pub label: Option<&'static str>,
+}
+
+/// How close a contact is, from 1 up.
+pub struct Scale {
+    pub name: &'static str,
+    pub highest: i32,
+}

@@ -1,0 +1,47 @@
+//! What the audit takes from an event, whichever rule set wrote it.
+
+use crate::pb::{Check, Tally};
+
+#[derive(Default)]
+pub struct Reading<'a> {
+    pub check: Option<PublicCheck<'a>>,
+    /// The place on the rule set's scale that it gives a character and an NPC.
+    pub standing: Option<i32>,
+    /// The GM chose its number outright.
+    pub is_override: bool,
+    /// It is bad news that should stand out.
+    pub is_grave: bool,
+}
+
+/// As much of a check as its public event holds. The GM's `CheckDetailed` follows all but a whole one.
+#[derive(Clone, Copy)]
+pub enum PublicCheck<'a> {
+    /// A character's, with no secret in it.
+    Whole(Option<&'a Check>),
+    /// A character's total, against a secret DC.
+    ByCharacter { total: Option<&'a Tally>, passed: bool },
+    /// A character's total, against an NPC of whose side only the die is public.
+    Opposed { total: Option<&'a Tally>, npc_face: i32, passed: bool },
+    /// An NPC's, of which only the die is public.
+    ByNpc { face: i32, passed: bool },
+}
+
+impl<'a> Reading<'a> {
+    pub fn of_check(check: PublicCheck<'a>) -> Self {
+        Self { check: Some(check), ..Self::default() }
+    }
+
+    pub fn of_standing(standing: i32) -> Self {
+        Self { standing: Some(standing), ..Self::default() }
+    }
+}
+
+impl<'a> PublicCheck<'a> {
+    pub fn characters_total(self) -> Option<&'a Tally> {
+        match self {
+            Self::Whole(check) => check?.total.as_ref(),
+            Self::ByCharacter { total, .. } | Self::Opposed { total, .. } => total,
+            Self::ByNpc { .. } => None,
+        }
+    }
+}

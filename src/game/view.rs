@@ -1,0 +1,82 @@
+//! The state as the API gives it. The table's view is built from [`Table`] alone, and the GM's adds to it.
+
+use super::{Game, Rules, Screen, Table, sheets::SheetIn};
+use crate::pb;
+
+/// How a rule set shows its own state. The lists are for the API's paged methods, and are empty by default.
+#[expect(unused_variables, reason = "the names tell an implementer what is given")]
+pub trait Views: Rules {
+    /// `view.characters` is in the order of `table.characters`.
+    fn fill_table_view(view: &mut pb::State, table: &Table<Self>);
+
+    /// `view.npcs` is in the order of `screen.npcs`.
+    fn fill_gm_view(view: &mut pb::State, game: &Game<Self>);
+
+    /// The first tasks that can still change, by id, after the given one. `screen` is given for the GM.
+    fn open_tasks(table: &Table<Self>, screen: Option<&Screen<Self>>, after: &str, most: usize) -> Vec<pb::Task> {
+        Vec::new()
+    }
+
+    /// How many tasks have ever closed.
+    fn closed_tasks(table: &Table<Self>) -> usize {
+        0
+    }
+
+    /// A task that is open, or has just closed.
+    fn task(table: &Table<Self>, screen: Option<&Screen<Self>>, id: &str) -> Option<pb::Task> {
+        None
+    }
+
+    /// The first inquiries from a session on, once `skip` of them are passed over.
+    fn inquiries(table: &Table<Self>, session: i32, skip: usize, most: usize) -> Vec<pb::Inquiry> {
+        Vec::new()
+    }
+}
+
+pub fn table_view<R: Views>(table: &Table<R>) -> pb::State {
+    let mut state = pb::State {
+        name: table.name.to_string(),
+        rule_set: R::PROFILE.id.into(),
+        day: table.day,
+        date: table.date(table.day),
+        session: table.session,
+        session_open: table.session_open,
+        calendar: table.calendar.as_ref().map(|calendar| calendar.message().clone()),
+        house_rules: Some(table.house_rules.with_defaults()),
+        ..pb::State::default()
+    };
+    for (id, character) in &table.characters {
+        let row = pb::Character {
+            id: id.into(),
+            name: character.name.clone(),
+            level: character.level,
+            inactive: character.inactive,
+            ..Default::default()
+        };
+        state.characters.push(SheetIn::put(Some(character.sheet.clone()), row));
+    }
+    for (id, npc) in &table.met {
+        let name = npc.name.to_string();
+        state.npcs.push(pb::Npc { id: id.into(), name, available: npc.available, ..Default::default() });
+    }
+    R::fill_table_view(&mut state, table);
+    state
+}
+
+pub fn gm_view<R: Views>(game: &Game<R>) -> pb::State {
+    let mut state = table_view(&game.table);
+    state.npcs.clear();
+    for (id, npc) in &game.screen.npcs {
+        let row = pb::Npc {
+            id: id.into(),
+            name: npc.name.clone(),
+            available: npc.available,
+            notes: npc.notes.clone(),
+            unmet: !game.table.met.contains_key(id),
+            ..Default::default()
+        };
+        state.npcs.push(SheetIn::put(Some(npc.sheet.clone()), row));
+    }
+    R::fill_gm_view(&mut state, game);
+    state
+}

@@ -1,0 +1,116 @@
+//! Reading a log into a projection, and checking it against the roots that it keeps. Every call here blocks.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::{
+    Projection, Requests, Snapshots,
+    fold::{Point, fold},
+    snapshots::SNAPSHOT_EVENTS,
+};
+use crate::{
+    error::Result,
+    ledger::{
+        author::request_key,
+        entry::{Entry, damaged},
+        history::History,
+    },
+    limits::REMEMBERED_REQUESTS,
+    pb::{EntryKind, Record},
+    proof::Frontier,
+};
+
+/// Reads a campaign up to `head`, from its newest sound snapshot.
+pub fn load(history: &History, snapshots: &Snapshots, head: u64) -> Result<(Projection, Requests)> {
+    let (mut projection, mut requests) = match snapshots.head(history, head) {
+        Some(saved) => saved,
+        None => (Projection::new(history.blank_game()?), Requests::default()),
+    };
+    let saved = projection.head();
+    snapshots.start_from(saved);
+    catch_up(&mut projection, &mut requests, history, snapshots, head)?;
+    if head - saved >= SNAPSHOT_EVENTS {
+        snapshots.save_head(&projection, requests.to_bytes());
+    }
+    Ok((projection, requests))
+}
+
+/// Takes in the entries after the projection's head.
+pub fn catch_up(
+    projection: &mut Projection,
+    requests: &mut Requests,
+    history: &History,
+    snapshots: &Snapshots,
+    head: u64,
+) -> Result {
+    // After an amendment the game is folded anew, but only once it is needed.
+    let mut is_game_stale = false;
+    let mut checked = projection.head();
+    // Only the last requests are remembered, so only their records are decoded.
+    let mut recent_records = VecDeque::<(u64, Bytes)>::new();
+    for entry in history.entries(projection.head() + 1, head) {
+        let entry = entry?;
+        let events = entry.events()?;
+        let kind = entry.header.kind();
+        let left_out =
+            if kind == EntryKind::Amendment { entry.record()?.unwrap_or_default().left_out } else { Vec::new() };
+        projection.absorb(&entry, &events, &left_out)?;
+        is_game_stale |= kind == EntryKind::Amendment;
+        if !is_game_stale && matches!(kind, EntryKind::Creation | EntryKind::Play) {
+            events.iter().for_each(|event| projection.game.evolve(event));
+        }
+
+        let now = projection.head();
+        let saves = projection.is_between_commits() && snapshots.is_due(projection);
+        let needs_game = saves || now >= head;
+        // A root covers all that came before it, so checking one now and then checks everything.
+        if needs_game || now - checked >= SNAPSHOT_EVENTS {
+            check_root(projection, history, &entry, checked)?;
+            checked = now;
+        }
+        if needs_game && is_game_stale {
+            projection.game =
+                fold(projection, history, snapshots, Point { as_of: now, before: u64::MAX, to_play_on: true })?;
+            is_game_stale = false;
+        }
+        if saves {
+            snapshots.save_game(projection);
+        }
+
+        let may_have_request_id = matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment);
+        if let Some(record) = entry.stored.record.filter(|_| may_have_request_id) {
+            recent_records.push_back((entry.header.opening, record.data));
+            recent_records.drain(..recent_records.len().saturating_sub(REMEMBERED_REQUESTS));
+        }
+    }
+    if !projection.is_between_commits() {
+        return Err(damaged(projection.head(), "the log ends in the middle of a command"));
+    }
+    for (opening, record) in recent_records {
+        let record = Record::decode(record).map_err(|error| damaged(opening, error))?;
+        if let Some(key) = request_key(&record) {
+            requests.remember(key, opening);
+        }
+    }
+    Ok(())
+}
+
+/// On a mismatch, finds the first entry that is wrong.
+fn check_root(projection: &Projection, history: &History, entry: &Entry, checked: u64) -> Result {
+    if entry.has_root(projection.tree.root()) {
+        return Ok(());
+    }
+    let mut tree = Frontier::default();
+    for entry in history.entries(1, entry.last()) {
+        let entry = entry?;
+        for leaf in entry.leaf_hashes() {
+            tree.push(leaf?);
+        }
+        if !entry.has_root(tree.root()) {
+            return Err(damaged(entry.header.first, "its command no longer has the hash that it was written with"));
+        }
+    }
+    Err(damaged(checked + 1, "the log differs from the one that was read before"))
+}

@@ -1,0 +1,20 @@
+//! Durable state: working it out from the log, keeping it in snapshots, and serving it. Nothing here waits for a write.
+
+pub mod disputes;
+mod fold;
+mod index;
+pub mod load;
+mod projection;
+mod published;
+mod reader;
+mod requests;
+mod snapshots;
+pub mod timeline;
+
+pub use index::{Key, Probe};
+pub use projection::Projection;
+pub use published::{Published, lost_events};
+pub use reader::Reader;
+pub use requests::Requests;
+pub use snapshots::Snapshots;
+pub use timeline::Timeline;

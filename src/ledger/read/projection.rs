@@ -1,0 +1,121 @@
+//! Everything that is derived from one campaign's log, up to its head.
+
+use serde::{Deserialize, Serialize};
+
+use super::{disputes::Disputes, index::Index, timeline::Timeline};
+use crate::{
+    error::Result,
+    ledger::entry::{Entry, damaged},
+    pb::{EntryHeader, EntryKind, Event, LeftOut},
+    proof::Frontier,
+    rulesets::Game,
+};
+
+/// Cloning it is cheap, and gives a copy that later commands don't change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Projection {
+    pub game: Game,
+    pub tree: Frontier,
+    pub index: Index,
+    pub timeline: Timeline,
+    pub disputes: Disputes,
+    /// The version of the rules that the campaign was created under.
+    pub first_rules: u32,
+    latest: Extent,
+}
+
+/// Where a command lies in the log.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Extent {
+    opening: u64,
+    closing: u64,
+    commit_end: u64,
+}
+
+impl Extent {
+    fn of(header: &EntryHeader) -> Self {
+        Self { opening: header.opening, closing: header.closing, commit_end: header.commit_end }
+    }
+}
+
+impl Projection {
+    /// Before any entry.
+    pub fn new(game: Game) -> Self {
+        Self {
+            game,
+            tree: Frontier::default(),
+            index: Index::default(),
+            timeline: Timeline::default(),
+            disputes: Disputes::default(),
+            first_rules: 0,
+            latest: Extent::default(),
+        }
+    }
+
+    pub fn head(&self) -> u64 {
+        self.tree.size()
+    }
+
+    pub fn is_between_commits(&self) -> bool {
+        self.latest.commit_end == self.head()
+    }
+
+    /// Takes in the next entry: all but the game, which an amendment may fold anew.
+    pub fn absorb(&mut self, entry: &Entry, events: &[Event], left_out: &[LeftOut]) -> Result {
+        let header = &entry.header;
+        self.check_place(entry)
+            .map_err(|problem| damaged(self.head() + 1, format_args!("an entry is out of place: {problem}")))?;
+        self.latest = Extent::of(header);
+        if header.first == 1 {
+            self.first_rules = header.rules_version;
+        }
+        if header.first == header.opening {
+            self.timeline.absorb(header, left_out);
+        }
+        let is_note = matches!(header.kind(), EntryKind::Note | EntryKind::Amendment);
+        for (event, leaf) in events.iter().zip(entry.leaf_hashes()) {
+            self.index.absorb(event, self.tree.push(leaf?));
+            if is_note {
+                self.disputes.absorb(event, &header.actor);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says why an entry can't follow the head. An archive may come from anywhere, so nothing is taken on trust.
+    fn check_place(&self, entry: &Entry) -> Result<(), &'static str> {
+        let header = &entry.header;
+        let must = |holds: bool, problem| if holds { Ok(()) } else { Err(problem) };
+        must(header.first == self.head() + 1, "it does not follow the head")?;
+        must((header.kind() == EntryKind::Creation) == (header.first == 1), "the creation comes first, and only once")?;
+        must((entry.last()..=header.commit_end).contains(&header.closing), "its command ends outside its commit")?;
+
+        let is_mid_command = self.latest.closing > self.head();
+        if is_mid_command {
+            must(self.latest == Extent::of(header), "the command before it is not finished")?;
+            return must(entry.stored.record.is_none(), "only a command's first entry has a record");
+        }
+        must(header.opening == header.first, "its command does not open with it")?;
+        must(entry.stored.record.is_some(), "it has no record")?;
+        match header.kind() {
+            EntryKind::Creation | EntryKind::Play | EntryKind::Note => {
+                must(self.is_between_commits(), "the commit before it is not finished")?;
+                must(header.closing == header.commit_end, "its commit has more than its command")
+            }
+            EntryKind::Amendment => {
+                must(self.is_between_commits(), "the commit before it is not finished")?;
+                must(header.slot < header.opening, "it amends a later command")
+            }
+            EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => {
+                must(self.latest.commit_end == header.commit_end, "it is not part of an amendment")?;
+                if header.before == 0 {
+                    must(header.slot < header.opening, "it is a version of a later command")
+                } else {
+                    must(header.slot == header.opening, "an inserted command is its own slot")?;
+                    must(header.before < header.slot, "it is inserted before a later command")
+                }
+            }
+            EntryKind::Unspecified => Err("it is of no known kind"),
+        }
+    }
+}

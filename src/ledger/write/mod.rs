@@ -1,0 +1,14 @@
+//! Deciding commands one after another, and making them durable.
+
+mod decide;
+mod lock;
+mod queue;
+mod seal;
+mod submission;
+mod writer;
+
+pub use decide::Decided;
+pub use lock::WriterLock;
+pub use queue::Queue;
+pub use submission::Submission;
+pub use writer::CampaignWriter;

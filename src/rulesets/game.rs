@@ -1,0 +1,139 @@
+//! Playing a game of any rule set.
+
+use super::{Game, PROFILES, catalog, dispatch::with_game};
+use crate::{
+    error::Result,
+    game::{
+        self, Outcome, Profile, Rules, Sender,
+        dice::Dice,
+        roster::{self, Changes, Files, ImportedCharacter, Row},
+    },
+    id::Pair,
+    pb::{self, Event, TableDice, command::Kind},
+    refusal,
+    segmented::Segment,
+};
+
+type Run<'a> = Box<dyn FnOnce(&mut Dice, Option<i32>) -> Outcome + 'a>;
+
+/// A command that the rules allow. It holds the game, which so can't change before the command runs.
+pub struct Accepted<'a> {
+    pub warnings: Vec<String>,
+    run: Run<'a>,
+}
+
+impl Accepted<'_> {
+    /// `pinned_days` is how far an advance ran when it was first played.
+    pub fn run(self, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome {
+        (self.run)(dice, pinned_days)
+    }
+}
+
+fn profile_of<R: Rules>(_: &game::Game<R>) -> &'static Profile {
+    R::PROFILE
+}
+
+impl Game {
+    /// A new campaign's game, and the event that begins it.
+    pub fn create(request: &pb::CreateCampaignRequest) -> Result<(Self, Event)> {
+        let creation = game::creation(request)?;
+        let mut game = Self::blank(request.rule_set()).ok_or_else(|| refusal!(MissingField, "ruleSet is required"))?;
+        game.evolve(&creation);
+        Ok((game, creation))
+    }
+
+    pub fn profile(&self) -> &'static Profile {
+        with_game!(self, game => profile_of(game))
+    }
+
+    pub fn evolve(&mut self, event: &Event) {
+        with_game!(self, game => game.evolve(event));
+    }
+
+    /// Decides whether a game command is allowed. Nothing changes until it is run.
+    pub fn check(&mut self, sender: Sender, command: &Kind) -> Result<Accepted<'_>> {
+        self.refuse_other_rule_sets(command)?;
+        with_game!(self, game => {
+            let mut plan = game::check(game.scene(sender), command)?;
+            let warnings = std::mem::take(&mut plan.warnings);
+            Ok(Accepted { warnings, run: Box::new(|dice, pinned_days| plan.run(game, dice, pinned_days)) })
+        })
+    }
+
+    fn refuse_other_rule_sets(&self, command: &Kind) -> Result {
+        let own = self.profile();
+        for other in PROFILES.iter().filter(|other| other.id != own.id) {
+            if let Some(what) = (other.claim)(command)? {
+                return Err(refusal!(
+                    OtherRuleSet,
+                    "{what} belongs to {}, and this campaign plays {}",
+                    other.name,
+                    own.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The exact chances of a command that rolls a check.
+    pub fn odds(&self, command: &Kind) -> Result<pb::GetOddsResponse> {
+        fn own_odds<R: Rules>(game: &game::Game<R>, command: &Kind) -> Option<Result<pb::GetOddsResponse>> {
+            R::odds(game.scene(Sender::Gm), command.try_into().ok()?)
+        }
+        with_game!(self, game => own_odds(game, command)).unwrap_or_else(|| {
+            self.clone().check(Sender::Gm, command)?;
+            Err(refusal!(InvalidField, "{} rolls no check, so it has no odds", command.name()))
+        })
+    }
+
+    /// Fills in the id that an adding command left out. A replacement inherits the id of the command that it replaces.
+    pub fn make_ids(&self, command: &mut Kind, replaces: Option<&Kind>) {
+        with_game!(self, game => game::make_ids(game, command, replaces));
+    }
+
+    /// Refuses a roll name that the command can't roll, or a face that the die lacks.
+    pub fn check_dice(&self, command: &Kind, dice: &[TableDice]) -> Result {
+        if dice.is_empty() {
+            return Ok(());
+        }
+        let spec = catalog::spec(command.name())?;
+        with_game!(self, game => game::check_dice(game, spec, command, dice))
+    }
+
+    /// Roughly how large the state is.
+    pub fn rows(&self) -> usize {
+        fn rows<R: Rules>(game: &game::Game<R>) -> usize {
+            game.table.characters.len() + game.screen.npcs.len() + R::rows(&game.table.own)
+        }
+        with_game!(self, game => rows(game))
+    }
+
+    /// The parts of the state that snapshots keep once and share.
+    pub fn segments(&mut self) -> &mut [Segment] {
+        fn segments<R: Rules>(game: &mut game::Game<R>) -> &mut [Segment] {
+            R::segments(&mut game.table.own)
+        }
+        with_game!(self, game => segments(game))
+    }
+
+    /// The pairs that an exported roster lists as contacts.
+    pub fn roster_contacts(&self) -> Vec<Pair> {
+        with_game!(self, game => Files::contacts(game))
+    }
+
+    pub fn roster_row(&self, pair: &Pair) -> Option<Row> {
+        with_game!(self, game => roster::exported_row(game, pair))
+    }
+
+    pub fn roster_npc_change(&self, pair: &Pair, row: &Row) -> Option<Kind> {
+        with_game!(self, game => roster::npc_change(game, pair, row))
+    }
+
+    pub fn roster_contact_changes(&self, pair: &Pair, row: &Row) -> Changes {
+        with_game!(self, game => Files::contact_changes(game, pair, row))
+    }
+
+    pub fn sheet_changes(&self, character: Option<&str>, imported: &ImportedCharacter) -> Result<Changes> {
+        with_game!(self, game => roster::character_changes(game, character, imported))
+    }
+}

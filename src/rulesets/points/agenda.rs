@@ -1,0 +1,126 @@
+//! Connections, offers and inquiries in sentences, from a state alone.
+
+use super::{
+    story::{prices, reach},
+    view::connection,
+};
+use crate::{
+    limits::RECENT_ROWS,
+    pb::{self, ConnectionStatus as Status},
+    wording::{
+        Agenda, Brief, Names, StateWording,
+        facts::{Fact, Row, quoted, sheet, unless_zero, yes},
+        phrases::{count, plain},
+    },
+};
+
+pub fn offer(agenda: &Agenda, row: &pb::Connection) -> Option<String> {
+    (row.status() == Status::Offered).then(|| {
+        let who = agenda.names.character(&row.character);
+        let whom = agenda.names.npc(&row.npc);
+        let reach = reach(&row.types, row.influence);
+        let prices = prices(&row.prices);
+        format!("{whom} to {who} ({reach}): {prices}. It lapses after session {}.", row.lapses_after_session)
+    })
+}
+
+pub fn inquiry(agenda: &Agenda, row: &pb::Inquiry) -> String {
+    let kind = match (row.r#type.as_str(), row.answered) {
+        ("", true) => "knows the answer",
+        ("", false) => "does not know",
+        (service, _) => service,
+    };
+    let who = agenda.names.character(&row.character);
+    format!("{who} asked {} in session {} ({kind}): {}", agenda.names.npc(&row.npc), row.session, row.request)
+}
+
+pub fn call(agenda: &Agenda, row: &pb::Character) -> Option<String> {
+    (!row.declared_npc.is_empty())
+        .then(|| format!("{} has called {} into the field.", row.name, agenda.names.npc(&row.declared_npc)))
+}
+
+fn use_left(row: &pb::Connection) -> &'static str {
+    if row.in_field {
+        "in the field"
+    } else if row.used_this_session {
+        "used this session"
+    } else if row.usable {
+        "1 use left"
+    } else {
+        ""
+    }
+}
+
+pub struct Wording;
+
+impl StateWording for Wording {
+    fn pairs<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, &'a str)> {
+        state.connections.iter().map(|row| (&*row.character, &*row.npc)).collect()
+    }
+
+    fn pair_brief(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Brief> {
+        let row = connection(agenda.state, character, npc)?;
+        let brief = |what: &str, note: &str| Brief { what: what.into(), note: note.into(), ..Brief::default() };
+        Some(match row.status() {
+            Status::Active => {
+                Brief { standing: Some(row.level), ..brief(&format!("level {}", row.level), use_left(row)) }
+            }
+            Status::Offered => {
+                let cheapest = row.prices.first().map(|price| format!("from {}", count(price.cost, "point")));
+                brief("on offer", &cheapest.unwrap_or_default())
+            }
+            Status::Blocked => brief("blocked", &row.story_feat),
+            status => brief(&plain(status), ""),
+        })
+    }
+
+    fn pair_facts(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Vec<Fact>> {
+        let row = connection(agenda.state, character, npc)?;
+        let has_reach = !row.types.is_empty() || row.influence != 0;
+        Some(vec![
+            ("status", plain(row.status())),
+            ("level", unless_zero(row.level)),
+            ("reach", if has_reach { format!("({})", reach(&row.types, row.influence)) } else { String::new() }),
+            ("disposition", plain(row.disposition())),
+            ("price", prices(&row.prices)),
+            ("close relative", yes(row.relative)),
+            ("used this session", yes(row.used_this_session)),
+            ("in the field", yes(row.in_field)),
+        ])
+    }
+
+    fn character_facts(&self, names: &Names, row: &pb::Character) -> Vec<Fact> {
+        vec![
+            ("contact points", unless_zero(row.contact_points)),
+            ("hero points", unless_zero(row.hero_points)),
+            ("calling", names.npc(&row.declared_npc).to_owned()),
+            ("story feats resolved", row.resolved_story_feats.join(", ")),
+            ("sheet", sheet(&row.points_sheet)),
+        ]
+    }
+
+    fn character_brief(&self, row: &pb::Character) -> Vec<String> {
+        vec![count(row.contact_points, "contact point"), count(row.hero_points, "hero point")]
+    }
+
+    fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact> {
+        vec![("species", row.species.clone()), ("sheet", sheet(&row.points_sheet))]
+    }
+
+    fn matters(&self, agenda: &Agenda) -> Vec<(String, Row)> {
+        let matter = |row: &pb::Inquiry| {
+            let title = format!("{}, session {}", agenda.names.pair(&row.character, &row.npc), row.session);
+            let facts = vec![
+                ("asked", quoted(&row.request)),
+                ("answered", yes(row.answered)),
+                ("delivered", yes(row.delivered)),
+            ];
+            (format!("{:010} {} {}", row.session, row.character, row.npc), Row { title, facts })
+        };
+        agenda.state.inquiries.iter().map(matter).collect()
+    }
+
+    fn may_be_cut(&self, _: &str, _: &pb::State, after: &pb::State) -> bool {
+        after.inquiries.len() >= RECENT_ROWS
+    }
+}

@@ -1,0 +1,69 @@
+//! Rolling up an NPC (P18 to P22). The NPC and the dice are the GM's secret.
+
+use super::{
+    Plan, Play, Scene,
+    tables::{BRANCHES, Influence, TYPE_ROLL},
+};
+use crate::{
+    error::Result,
+    game::npcs,
+    id::NpcId,
+    limits,
+    pb::{self, Capability},
+    refusal,
+};
+
+const ALIEN: &str = "Alien";
+
+pub fn generate(scene: Scene, command: &pb::GenerateNpc) -> Result<Plan> {
+    let id = NpcId::parse(&command.npc)?;
+    let name = limits::required_name("name", &command.name)?;
+    let year = limits::optional("year", command.year, limits::YEAR)?
+        .ok_or_else(|| refusal!(MissingField, "year is required"))?;
+    let capability = match command.capability {
+        0 => Capability::Specialist,
+        given => limits::choice("capability", given)?,
+    };
+    npcs::check_free(scene, &id)?;
+    Ok(Plan::new(move |play| {
+        let species = species(play, &id, year);
+        let mut npc = pb::NpcGenerated { npc: (&id).into(), name, species: species.into(), ..Default::default() };
+        npc.needs_gm = species == ALIEN;
+        let mut sheet = pb::NpcPointsSheet { capability: Some(capability.into()), ..Default::default() };
+        while roll_type(play, &id, &mut npc, &mut sheet) {}
+        play.confide(pb::NpcGenerated { points_sheet: Some(sheet), ..npc });
+    }))
+}
+
+/// The later the year, the more kinds of alien there are to meet (P18).
+fn species(play: &mut Play, id: &NpcId, year: i32) -> &'static str {
+    if year < 2017 || play.roll("species", 100, id, "species") <= 90 {
+        return "Human";
+    }
+    match year {
+        ..=2024 => "Teuthidoid",
+        2025..=2029 if play.roll("alien", 2, id, "species") == 1 => "Teuthidoid",
+        2025..=2029 => "Proximan",
+        _ => ALIEN,
+    }
+}
+
+/// Rolls one type, and says whether to roll another (P19 to P21).
+fn roll_type(play: &mut Play, id: &NpcId, npc: &mut pb::NpcGenerated, sheet: &mut pb::NpcPointsSheet) -> bool {
+    let total: i32 = [10, 10, 4, 4].map(|sides| play.roll(&format!("type/d{sides}"), sides, id, "type")).iter().sum();
+    let row = TYPE_ROLL[(total.clamp(4, 28) - 4) as usize];
+    if sheet.types.iter().any(|name| name == row.name) {
+        return true;
+    }
+    sheet.types.push(row.name.into());
+    let influence = match row.influence {
+        Influence::Roll { sides, plus } => play.roll(&format!("influence/d{sides}"), sides, id, "influence") + plus,
+        Influence::Gm => 0,
+    };
+    sheet.influence = Some(sheet.influence().max(influence));
+    npc.needs_gm |= row.influence == Influence::Gm;
+    if row.name == "Military" {
+        npc.service_branch = BRANCHES[play.roll("branch", 6, id, "service branch").clamp(1, 6) as usize - 1].into();
+    }
+    row.again
+}

@@ -1,0 +1,102 @@
+//! Where Contact Points meets the shared game: its profile, and its part in the shared commands.
+
+use super::{
+    ContactPoints, Game, Plan, Play, Scene, State, agenda, commands, earning, field, files, offers, state::DEEPEST,
+    story, tables,
+};
+use crate::{
+    error::Result,
+    game::{Profile, Rules, claim, fill_id, profile::Scale},
+    id::{CharacterId, NpcId},
+    limits,
+    pb::{self, PointsCommand, Subjects, command::Kind},
+};
+
+impl Rules for ContactPoints {
+    const PROFILE: &'static Profile = &Profile {
+        id: pb::RuleSet::ContactPoints,
+        name: "Contact Points",
+        short_names: &["points", "contact-points"],
+        commands: commands::COMMANDS,
+        advance_rolls: &[],
+        checks: commands::CHECK_KINDS,
+        own_fields: &["pointsSheet", "contactPoints", "pointsAtFirstLevel"],
+        claim: claim::<Self>,
+        scale: Scale { name: "Level", highest: DEEPEST },
+        roster: files::ROSTER,
+        wording: &agenda::Wording,
+        read: story::read,
+        add_tables: tables::add_to,
+    };
+    const ADJUSTED: &'static str = "contactPoints";
+
+    type Command<'a> = PointsCommand<'a>;
+
+    fn check(scene: Scene, command: PointsCommand) -> Result<Plan> {
+        commands::check(scene, command)
+    }
+
+    fn odds(scene: Scene, command: PointsCommand) -> Option<Result<pb::GetOddsResponse>> {
+        commands::odds(scene, command)
+    }
+
+    fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
+        if let Kind::GenerateNpc(c) = command {
+            fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.npcs.contains_key(id));
+        }
+    }
+
+    fn adjustment(command: &pb::AdjustCharacter) -> Result<pb::CharacterAdjusted> {
+        let contact_points = limits::optional("contactPoints", command.contact_points, limits::POINTS)?;
+        Ok(pb::CharacterAdjusted { contact_points, ..Default::default() })
+    }
+
+    fn character_slips(sheet: &pb::CharacterPointsSheet) -> Vec<String> {
+        earning::character_slips(sheet)
+    }
+
+    fn npc_slips(sheet: &pb::NpcPointsSheet) -> Vec<String> {
+        tables::npc_slips(sheet)
+    }
+
+    fn rows(own: &State) -> usize {
+        own.connections.len() + own.inquiries.len()
+    }
+
+    fn most_events_of_absence(own: &State) -> usize {
+        own.pending()
+    }
+
+    fn most_events_of_level(own: &State, character: &CharacterId) -> usize {
+        own.changed_by_level(character)
+    }
+
+    fn most_events_of_session_end(own: &State) -> usize {
+        own.pending()
+    }
+
+    fn character_added(play: &mut Play, character: &CharacterId) {
+        earning::award_past_levels(play, character);
+    }
+
+    fn character_leveled(play: &mut Play, character: &CharacterId) {
+        earning::level_gained(play, character);
+    }
+
+    fn character_left(play: &mut Play, character: &CharacterId) {
+        field::refund_declarations(play, |pair| pair.character == *character);
+    }
+
+    fn npc_updated(play: &mut Play, npc: &NpcId) {
+        offers::reprice_offers(play, npc);
+    }
+
+    fn npc_became_unavailable(play: &mut Play, npc: &NpcId) {
+        field::refund_declarations(play, |pair| pair.npc == *npc);
+    }
+
+    fn session_ending(play: &mut Play) {
+        field::refund_declarations(play, |_| true);
+        offers::lapse_session_offers(play);
+    }
+}

@@ -1,0 +1,163 @@
+//! Relationships and tasks in sentences, from a state alone.
+
+use super::{state::ASKABLE, story::remedy, view::relationship};
+use crate::{
+    limits::RECENT_ROWS,
+    pb::{self, RelationshipStatus as Status, TaskStatus},
+    wording::{
+        Agenda, Brief, Names, StateWording,
+        facts::{Fact, Row, gold_unless_zero, quoted, sheet, unless_zero},
+        phrases::{count, plain},
+    },
+};
+
+pub fn trouble(agenda: &Agenda, row: &pb::Relationship) -> Option<String> {
+    let trouble = row.trouble?;
+    let who = agenda.names.character(&row.character);
+    let whom = agenda.names.npc(&row.npc);
+    Some(format!("{whom}, caught at Risk {} for {who}, {}.", trouble.risk, remedy(&trouble, |day| agenda.when(day))))
+}
+
+/// Soonest first.
+pub fn tasks_due(state: &pb::State) -> Vec<&pb::Task> {
+    let mut due: Vec<_> = state.tasks.iter().filter(|task| task.status() == TaskStatus::Underway).collect();
+    due.sort_by_key(|task| task.due_day);
+    due
+}
+
+/// Those that can be negotiated, now or soon, newest first.
+pub fn tasks_open(state: &pb::State) -> Vec<&pb::Task> {
+    let has_active_contact = |task: &pb::Task| {
+        relationship(state, &task.character, &task.npc).is_some_and(|row| row.status() == Status::Active)
+    };
+    state.tasks.iter().rev().filter(|task| ASKABLE.contains(&task.status()) && has_active_contact(task)).collect()
+}
+
+/// What there is to say of a task beside its description.
+pub fn task_terms(agenda: &Agenda, task: &pb::Task) -> String {
+    let stage =
+        if task.stages > 1 { format!(", stage {} of {}", task.stages_passed + 1, task.stages) } else { String::new() };
+    let standing = match task.status() {
+        TaskStatus::Underway => format!("due {}", agenda.when(task.due_day)),
+        status if task.next_ask_day > 0 => format!("{}, ask again {}", plain(status), agenda.when(task.next_ask_day)),
+        status => plain(status),
+    };
+    let who = agenda.names.character(&task.character);
+    format!("{} for {who}, Risk {}{stage}, {standing}", agenda.names.npc(&task.npc), task.risk)
+}
+
+pub fn favors(agenda: &Agenda, task: &pb::Task) -> Option<String> {
+    let who = agenda.names.character(&task.character);
+    let whom = agenda.names.npc(&task.npc);
+    (!task.favors_owed.is_empty()).then(|| format!("{who} owes {whom}: {}", task.favors_owed.join("; ")))
+}
+
+pub fn attention(agenda: &Agenda, row: &pb::Attention) -> String {
+    let who = agenda.names.character(&row.character);
+    let whom = agenda.names.npc(&row.npc);
+    let times = [(row.interactions, "interaction"), (row.negotiations, "negotiation")];
+    let times: Vec<String> =
+        times.iter().filter(|(times, _)| *times > 0).map(|(times, noun)| count(*times, noun)).collect();
+    format!("{who} with {whom} (Minimum Risk {}): {}", row.minimum_risk, times.join(", "))
+}
+
+fn task_facts(names: &Names, row: &pb::Task) -> Row {
+    let stages = if row.stages > 1 { format!("{} of {}", row.stages_passed, row.stages) } else { String::new() };
+    let owed = if row.favors_owed.is_empty() { String::new() } else { count(row.favors_owed.len() as i64, "favor") };
+    let facts = vec![
+        ("status", plain(row.status())),
+        ("description", quoted(&row.description)),
+        ("Risk", row.risk.to_string()),
+        ("CR", unless_zero(row.cr)),
+        ("GM modifier", unless_zero(row.gm_modifier)),
+        ("skill bonus", unless_zero(row.skill_bonus)),
+        ("weeks", unless_zero(row.weeks)),
+        ("extra time", unless_zero(row.extra_time)),
+        ("stages passed", stages),
+        ("price", gold_unless_zero(row.price)),
+        ("loan", gold_unless_zero(row.loan_value)),
+        ("favor", quoted(&row.favor)),
+        ("owed:", owed),
+        ("due", names.date_if_any(row.due_day)),
+        ("next ask", names.date_if_any(row.next_ask_day)),
+    ];
+    Row { title: format!("{}'s task “{}”", names.npc(&row.npc), row.id), facts }
+}
+
+pub struct Wording;
+
+impl StateWording for Wording {
+    fn pairs<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, &'a str)> {
+        state.relationships.iter().map(|row| (&*row.character, &*row.npc)).collect()
+    }
+
+    fn pair_brief(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Brief> {
+        let row = relationship(agenda.state, character, npc)?;
+        let current = |note: String| Brief {
+            what: format!("{} {}", row.trust, row.trust_name),
+            note,
+            standing: Some(row.trust),
+            is_grave: row.trouble.is_some(),
+        };
+        Some(match row.status() {
+            Status::Active if row.next_decay_day > 0 => {
+                current(format!("decay in {}", count(row.next_decay_day - agenda.state.day, "day")))
+            }
+            Status::Active => current(String::new()),
+            Status::InTrouble => current("in trouble".into()),
+            Status::Acquaintance => {
+                Brief { what: "acquaintance".into(), note: count(row.interactions, "interaction"), ..Brief::default() }
+            }
+            status => Brief { what: plain(status), ..Brief::default() },
+        })
+    }
+
+    fn pair_facts(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Vec<Fact>> {
+        let row = relationship(agenda.state, character, npc)?;
+        let names = &agenda.names;
+        Some(vec![
+            ("status", plain(row.status())),
+            ("Trust", unless_zero(row.trust)),
+            ("trouble:", row.trouble.map(|trouble| remedy(&trouble, |day| names.date(day))).unwrap_or_default()),
+            ("interactions", unless_zero(row.interactions)),
+            ("failure bonus", unless_zero(row.failure_bonus)),
+            ("gold spent", gold_unless_zero(row.gold_spent)),
+            ("points lost to decay", unless_zero(row.points_decayed)),
+            ("last contact", names.date_if_any(row.last_contact_day)),
+            ("next decay check", names.date_if_any(row.next_decay_day)),
+            ("DC to raise Trust", unless_zero(row.next_check_dc)),
+        ])
+    }
+
+    fn character_facts(&self, _: &Names, row: &pb::Character) -> Vec<Fact> {
+        vec![
+            ("Trust DC penalty", unless_zero(row.trust_dc_penalty)),
+            ("future Trust penalty", unless_zero(row.future_trust_penalty)),
+            ("sheet", sheet(&row.trust_sheet)),
+        ]
+    }
+
+    fn character_brief(&self, row: &pb::Character) -> Vec<String> {
+        let mut parts = vec![format!("Diplomacy {:+}", row.trust_sheet.unwrap_or_default().diplomacy())];
+        if row.trust_dc_penalty > 0 {
+            parts.push(format!("Trust DC +{}", row.trust_dc_penalty));
+        }
+        if row.future_trust_penalty > 0 {
+            parts.push(format!("new contacts start {} lower", row.future_trust_penalty));
+        }
+        parts
+    }
+
+    fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact> {
+        vec![("sheet", sheet(&row.trust_sheet))]
+    }
+
+    fn matters(&self, agenda: &Agenda) -> Vec<(String, Row)> {
+        agenda.state.tasks.iter().map(|row| (row.id.clone(), task_facts(&agenda.names, row))).collect()
+    }
+
+    fn may_be_cut(&self, id: &str, before: &pb::State, after: &pb::State) -> bool {
+        after.tasks.len() >= RECENT_ROWS
+            && before.tasks.iter().any(|task| task.id == id && task.status() != TaskStatus::Underway)
+    }
+}

@@ -1,0 +1,28 @@
+//! Trust and Risk. `docs/rules-trust.md` carries the rule numbers that are cited here.
+//!
+//! Start at `commands.rs`, whose table leads to each rule.
+
+pub mod agenda;
+mod approach;
+mod commands;
+mod cultivation;
+mod decay;
+mod evolve;
+mod files;
+mod negotiation;
+mod odds;
+mod rules;
+mod scales;
+mod state;
+mod story;
+pub mod tables;
+mod tasks;
+mod time;
+mod trouble;
+mod view;
+mod work;
+
+pub use scales::{Risk, Trust};
+pub use state::TrustAndRisk;
+use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};
+pub use view::relationship;

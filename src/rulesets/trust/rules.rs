@@ -1,0 +1,112 @@
+//! Where Trust and Risk meets the shared game: its profile, and its part in the shared commands.
+
+use super::{
+    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, commands, files, story, tables, tasks, time,
+    trouble,
+};
+use crate::{
+    error::Result,
+    game::{Profile, Rules, claim, fill_id, profile::Scale},
+    id::{CharacterId, NpcId},
+    limits,
+    pb::{self, StopCause, Subjects, TrustCommand, command::Kind},
+    segmented::Segment,
+};
+
+impl Rules for TrustAndRisk {
+    const PROFILE: &'static Profile = &Profile {
+        id: pb::RuleSet::Trust,
+        name: "Trust and Risk",
+        short_names: &["trust"],
+        commands: commands::COMMANDS,
+        advance_rolls: commands::ADVANCE_ROLLS,
+        checks: commands::CHECK_KINDS,
+        own_fields: &[
+            "trustSheet", "trustDcPenalty", "futureTrustPenalty", "tiesGoToCharacter", "minimumRiskSparesRefusal",
+            "decayMonthDays", "decayYearDays",
+        ],
+        claim: claim::<Self>,
+        scale: Scale { name: "Trust", highest: Trust::HIGHEST.get() },
+        roster: files::ROSTER,
+        wording: &agenda::Wording,
+        read: story::read,
+        add_tables: tables::add_to,
+    };
+    const ADJUSTED: &'static str = "a Trust penalty";
+
+    type Command<'a> = TrustCommand<'a>;
+
+    fn check(scene: Scene, command: TrustCommand) -> Result<Plan> {
+        commands::check(scene, command)
+    }
+
+    fn odds(scene: Scene, command: TrustCommand) -> Option<Result<pb::GetOddsResponse>> {
+        commands::odds(scene, command)
+    }
+
+    fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
+        if let Kind::ProposeTask(c) = command {
+            fill_id(&mut c.task, inherited.task, &c.description, "task", |id| game.table.own.has_task(id));
+        }
+    }
+
+    fn character_behind<'a>(table: &'a Table, subjects: Subjects) -> Option<&'a CharacterId> {
+        table.own.tasks.get(subjects.task).map(|task| &task.pair.character)
+    }
+
+    fn adjustment(command: &pb::AdjustCharacter) -> Result<pb::CharacterAdjusted> {
+        Ok(pb::CharacterAdjusted {
+            trust_dc_penalty: limits::optional("trustDcPenalty", command.trust_dc_penalty, limits::PENALTY)?,
+            future_trust_penalty: limits::optional(
+                "futureTrustPenalty",
+                command.future_trust_penalty,
+                limits::PENALTY,
+            )?,
+            ..Default::default()
+        })
+    }
+
+    fn npc_slips(sheet: &pb::NpcTrustSheet) -> Vec<String> {
+        tables::npc_slips(sheet)
+    }
+
+    fn rows(own: &State) -> usize {
+        own.relationships.len() + own.tasks.len()
+    }
+
+    fn segments(own: &mut State) -> &mut [Segment] {
+        &mut own.retired.segments
+    }
+
+    fn advance_die(game: &Game, roll: &str) -> Option<i32> {
+        time::advance_die(game, roll)
+    }
+
+    fn check_advance(scene: Scene, days: i32, skip_decay: bool) -> Result {
+        time::check_advance(scene, days, skip_decay)
+    }
+
+    fn pass_days(play: &mut Play, last: i32, skip_decay: bool, stop_on_trouble: bool) -> StopCause {
+        time::pass_days(play, last, skip_decay, stop_on_trouble)
+    }
+
+    fn check_leaving(scene: Scene, character: &CharacterId) -> Result {
+        trouble::check_leaving(scene, character)
+    }
+
+    fn check_availability(scene: Scene, npc: &NpcId) -> Result {
+        trouble::check_availability(scene, npc)
+    }
+
+    fn most_events_of_absence(own: &State) -> usize {
+        own.under_way()
+    }
+
+    fn character_left(play: &mut Play, character: &CharacterId) {
+        tasks::cancel_under_way(play, |pair| pair.character == *character);
+    }
+
+    fn npc_became_unavailable(play: &mut Play, npc: &NpcId) {
+        tasks::cancel_under_way(play, |pair| pair.npc == *npc);
+    }
+}

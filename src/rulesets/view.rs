@@ -1,0 +1,135 @@
+//! A game as one reader may see it: all of it for the GM, and the table's half for anyone else.
+
+use super::{Game, dispatch::with_game};
+use crate::{
+    error::Result,
+    game::{self, HouseRules, Profile, Rules, Sender, Views},
+    pb::{self, Event, command::Kind},
+    wording::{Names, People, Telling},
+};
+
+#[derive(Clone, Copy)]
+pub struct GameView<'a> {
+    game: &'a Game,
+    is_gm: bool,
+}
+
+impl Game {
+    pub fn for_gm(&self) -> GameView<'_> {
+        GameView::new(self, true)
+    }
+
+    pub fn for_table(&self) -> GameView<'_> {
+        GameView::new(self, false)
+    }
+}
+
+impl<'a> GameView<'a> {
+    pub fn new(game: &'a Game, is_gm: bool) -> Self {
+        Self { game, is_gm }
+    }
+
+    pub fn profile(self) -> &'static Profile {
+        self.game.profile()
+    }
+
+    pub fn name(self) -> &'a str {
+        with_game!(self.game, game => &game.table.name)
+    }
+
+    pub fn day(self) -> i32 {
+        with_game!(self.game, game => game.table.day)
+    }
+
+    /// The open play session, or else the last one.
+    pub fn session(self) -> i32 {
+        with_game!(self.game, game => game.table.session)
+    }
+
+    /// The open play session, or 0.
+    pub fn open_session(self) -> i32 {
+        with_game!(self.game, game => game.table.open_session())
+    }
+
+    pub fn house_rules(self) -> HouseRules {
+        with_game!(self.game, game => game.table.house_rules)
+    }
+
+    pub fn people(self) -> &'a dyn People {
+        with_game!(self.game, game => if self.is_gm { game } else { &game.table })
+    }
+
+    pub fn names(self) -> Names<'a> {
+        Names::new(self.people(), with_game!(self.game, game => game.table.calendar.clone()))
+    }
+
+    /// A character's name, or the refusal for an unknown one.
+    pub fn known_character(self, id: &str) -> Result<&'a str> {
+        with_game!(self.game, game => Ok(&game.scene(Sender::Player).any_character(id)?.name))
+    }
+
+    /// Each character's id and name.
+    pub fn characters(self) -> Vec<(&'a str, &'a str)> {
+        with_game!(self.game, game => game.table.characters.iter().map(|(id, row)| (&**id, &*row.name)).collect())
+    }
+
+    /// Each NPC's id and name.
+    pub fn npcs(self) -> Vec<(&'a str, &'a str)> {
+        with_game!(self.game, game => match self.is_gm {
+            true => game.screen.npcs.iter().map(|(id, row)| (&**id, &*row.name)).collect(),
+            false => game.table.met.iter().map(|(id, row)| (&**id, &*row.name)).collect(),
+        })
+    }
+
+    /// Whom a command acts for, where it names no character itself.
+    pub fn character_behind(self, command: &Kind) -> Option<&'a str> {
+        with_game!(self.game, game => Rules::character_behind(&game.table, command.subjects()).map(|id| &**id))
+    }
+
+    pub fn state(self) -> pb::State {
+        with_game!(self.game, game => if self.is_gm { game::gm_view(game) } else { game::table_view(&game.table) })
+    }
+
+    pub fn open_tasks(self, after: &str, most: usize) -> Vec<pb::Task> {
+        with_game!(self.game, game => Views::open_tasks(&game.table, self.is_gm.then_some(&game.screen), after, most))
+    }
+
+    pub fn closed_tasks(self) -> usize {
+        with_game!(self.game, game => Views::closed_tasks(&game.table))
+    }
+
+    pub fn task(self, id: &str) -> Option<pb::Task> {
+        with_game!(self.game, game => Views::task(&game.table, self.is_gm.then_some(&game.screen), id))
+    }
+
+    pub fn inquiries(self, session: i32, skip: usize, most: usize) -> Vec<pb::Inquiry> {
+        with_game!(self.game, game => Views::inquiries(&game.table, session, skip, most))
+    }
+
+    /// An event's sentences. They are empty where it is sealed, or where the event before it tells it.
+    fn story(self, names: &Names, event: &Event, next: Option<&Event>) -> String {
+        with_game!(self.game, game => game::tell(&Telling::new(names, event, next), &game.table)).unwrap_or_default()
+    }
+
+    /// A copy of an event, with its story and its date.
+    pub fn narrated(self, event: &Event, next: Option<&Event>) -> Event {
+        let names = self.names();
+        Event { story: self.story(&names, event, next), date: names.date(event.day), ..event.clone() }
+    }
+
+    /// Fills in the stories and dates of consecutive events.
+    pub fn narrate(self, events: &mut [Event]) {
+        let names = self.names();
+        for place in 0..events.len() {
+            events[place].story = self.story(&names, &events[place], events.get(place + 1));
+            events[place].date = names.date(events[place].day);
+        }
+    }
+
+    /// The stories of consecutive events, without the empty ones.
+    pub fn sentences(self, events: &[Event]) -> Vec<String> {
+        let names = self.names();
+        let stories = events.iter().enumerate().map(|(place, event)| self.story(&names, event, events.get(place + 1)));
+        stories.filter(|story| !story.is_empty()).collect()
+    }
+}

@@ -1,0 +1,172 @@
+//! One durable write: the condition of each request in it, and what each changes.
+
+use std::time::Instant;
+
+use prost::Message;
+
+use super::{db::Db, failure::failed, journal::Append, keys, values, watermarks::Mark};
+use crate::{error::Result, metrics::METRICS, pb::Credential, store::Listing};
+
+pub enum Write {
+    Append(Append),
+    /// Part of an append that is too large for one batch. The log's head stays where it is until the last.
+    Part {
+        append: Append,
+        is_last: bool,
+    },
+    Publish(Listing),
+    DiscardSome(u64),
+    AddCredential(Credential),
+    Revoke(String),
+    Setting(String, String),
+    Close,
+}
+
+/// What a write other than an append changes in memory and in the watermarks, once it is durable.
+enum Effect {
+    None,
+    Part { number: u64, end: u64, is_last: bool },
+    Published(Listing),
+    Credential(Credential),
+}
+
+/// Appends, and then at most one other write, so that each condition is judged on durable state.
+#[derive(Default)]
+pub struct Batch {
+    appends: Vec<Append>,
+    keys: sled::Batch,
+    other: Option<Effect>,
+}
+
+impl Batch {
+    /// Adds a write if its condition holds.
+    pub fn stage(&mut self, db: &Db, write: Write) -> Result<bool> {
+        self.other = Some(match write {
+            Write::Append(append) => {
+                let is_free = !db.memory().unfinished.contains_key(&append.number);
+                let follows = is_free && self.head(db, append.number)? == append.after;
+                self.appends.extend(follows.then_some(append));
+                return Ok(follows);
+            }
+            Write::Part { append, is_last } => {
+                let number = append.number;
+                let head = self.head(db, append.number)?;
+                if db.memory().unfinished.get(&number).unwrap_or(&head) != &append.after {
+                    return Ok(false);
+                }
+                let marker = keys::unfinished(number, head);
+                if is_last {
+                    self.keys.remove(marker)
+                } else {
+                    self.keys.insert(marker, &[])
+                }
+                values::put(&mut self.keys, number, &append.entries);
+                Effect::Part { number, end: append.head(), is_last }
+            }
+            Write::Publish(listing) => {
+                db.head(listing.number)?;
+                if db.memory().listings.contains_key(&listing.campaign.id) {
+                    return Ok(false);
+                }
+                self.keys.insert(keys::listing(listing.number), listing.campaign.encode_to_vec());
+                Effect::Published(listing)
+            }
+            Write::DiscardSome(number) => {
+                let is_published = db.memory().published.contains(&number);
+                // What the journal has goes into sled with this write, and the next one removes it.
+                if is_published
+                    || !(db.write_buffer.has(number)
+                        || db.tree.remove_some(&mut self.keys, keys::log_from(number, 0))?)
+                {
+                    return Ok(false);
+                }
+                Effect::None
+            }
+            Write::AddCredential(credential) => {
+                if db.memory().credentials.contains_key(credential.id()) {
+                    return Ok(false);
+                }
+                self.change_credential(db, credential)
+            }
+            Write::Revoke(id) => {
+                let Some(mut credential) = db.memory().credentials.get(&id).filter(|row| !row.is_revoked()).cloned()
+                else {
+                    return Ok(false);
+                };
+                credential.token.get_or_insert_default().revoked = true;
+                self.change_credential(db, credential)
+            }
+            Write::Setting(name, value) => {
+                if db.setting(&name)?.is_some() {
+                    return Ok(false);
+                }
+                self.keys.insert(keys::setting(&name), value.as_bytes());
+                Effect::None
+            }
+            Write::Close => Effect::None,
+        });
+        Ok(true)
+    }
+
+    /// A log's head once this batch is durable.
+    fn head(&self, db: &Db, number: u64) -> Result<u64> {
+        self.appends
+            .iter()
+            .rfind(|append| append.number == number)
+            .map_or_else(|| db.head(number), |last| Ok(last.head()))
+    }
+
+    fn change_credential(&mut self, db: &Db, credential: Credential) -> Effect {
+        self.keys.insert(keys::credential(db.memory().credential_changes), credential.encode_to_vec());
+        Effect::Credential(credential)
+    }
+
+    /// Appends alone go to the journal. Anything else is rare, and goes to sled with a drain.
+    pub fn commit(self, db: &Db) -> Result {
+        let Self { appends, mut keys, other } = self;
+        if appends.is_empty() && other.is_none() {
+            return Ok(());
+        }
+        let started = Instant::now();
+        let entries = appends.iter().map(|append| append.entries.len()).sum();
+        if let Some(appends) = if other.is_none() { db.journal(appends)? } else { Some(appends) } {
+            appends.iter().for_each(|append| values::put(&mut keys, append.number, &append.entries));
+            db.drain(keys)?;
+            appends.iter().try_for_each(|append| move_head(db, append.number, append.head()))?;
+            other.map_or(Ok(()), |effect| effect.apply(db))?;
+        }
+        METRICS.write(entries, started.elapsed());
+        Ok(())
+    }
+}
+
+fn move_head(db: &Db, number: u64, head: u64) -> Result {
+    db.memory().heads.insert(number, head);
+    db.note_head(number, head)
+}
+
+impl Effect {
+    fn apply(self, db: &Db) -> Result {
+        match self {
+            Self::None => Ok(()),
+            Self::Part { number, end, is_last: false } => {
+                db.memory().unfinished.insert(number, end);
+                Ok(())
+            }
+            Self::Part { number, end, is_last: true } => {
+                db.memory().unfinished.remove(&number);
+                move_head(db, number, end)
+            }
+            Self::Published(listing) => {
+                let number = listing.number;
+                db.memory().publish(listing);
+                db.note_head(number, db.head(number)?)
+            }
+            Self::Credential(credential) => {
+                let mut memory = db.memory();
+                memory.change_credential(credential);
+                db.watermarks.note(Mark::Credentials, memory.credential_changes).map_err(failed)
+            }
+        }
+    }
+}

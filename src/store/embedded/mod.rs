@@ -1,0 +1,196 @@
+//! The default store: sled and a write-ahead journal, in the data folder, written by one thread.
+
+mod batch;
+mod db;
+mod failure;
+mod journal;
+mod keys;
+mod memory;
+mod shared;
+mod tree;
+mod values;
+mod watermarks;
+mod write_buffer;
+mod writer;
+
+use std::{
+    fs::File,
+    path::Path,
+    sync::{Arc, mpsc},
+};
+
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::oneshot;
+
+pub use self::watermarks::WATERMARKS_FILE;
+use self::{
+    batch::Write,
+    db::Db,
+    failure::{guarded, stopped},
+    journal::Append,
+    shared::Shared,
+    tree::Folder,
+    writer::Job,
+};
+use super::{Listing, RawEntry};
+use crate::{
+    error::{Result, blocking},
+    files,
+    pb::{self, Credential},
+    refusal,
+};
+
+pub const STORE_FOLDER: &str = "store";
+
+pub struct Embedded {
+    shared: Arc<Shared>,
+    jobs: mpsc::Sender<Job>,
+    lock: Mutex<Option<File>>,
+}
+
+async fn send(jobs: &mpsc::Sender<Job>, write: Write) -> Result<bool> {
+    let (reply, answer) = oneshot::channel();
+    jobs.send(Job { write, reply }).map_err(|_| stopped())?;
+    answer.await.map_err(|_| stopped())?
+}
+
+/// Writes a large append a batch at a time, so that it holds up no other log and takes little of sled's memory.
+async fn send_in_parts(jobs: mpsc::Sender<Job>, Append { number, mut after, entries }: Append) -> Result<bool> {
+    let mut entries = entries.into_iter();
+    while entries.len() > 0 {
+        let count = first_part(entries.as_slice());
+        let append = Append { number, after, entries: entries.by_ref().take(count).collect() };
+        after = append.head();
+        if !send(&jobs, Write::Part { append, is_last: entries.len() == 0 }).await? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// How many entries go in one batch.
+fn first_part(entries: &[RawEntry]) -> usize {
+    let sizes = entries.iter().scan(0, |total, entry| Some(std::mem::replace(total, *total + entry.bytes.len())));
+    sizes.take_while(|before| *before < journal::HALF_BYTES).count()
+}
+
+impl Embedded {
+    /// Takes the data folder for this process alone.
+    pub fn lock(folder: &Path) -> Result<File> {
+        let place = folder.display();
+        let file = files::private_dir(folder).and_then(|()| files::open_private(&folder.join("lock")));
+        let file =
+            file.map_err(|error| refusal!(StoreUnavailable, "the data folder {place} can't be used: {error}"))?;
+        file.try_lock().map_err(|_| {
+            refusal!(
+                StoreUnavailable,
+                "another campaign-ledger is already using {place}; stop it, or pass another --data-dir"
+            )
+        })?;
+        Ok(file)
+    }
+
+    /// Opens the store in a data folder, or makes one there. It blocks.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let lock = Self::lock(folder)?;
+        let folder = Folder::new(folder.join(STORE_FOLDER));
+        let db = guarded(|| Db::open(&folder).and_then(|db| db.remove_unpublished().map(|()| db)))?;
+        let shared = Arc::new(Shared { folder, db: RwLock::new(Ok(db)) });
+        let (jobs, queue) = mpsc::channel();
+        let writer = shared.clone();
+        let thread = std::thread::Builder::new().name("log-writer".into()).spawn(move || writer::run(&writer, &queue));
+        thread.map_err(|error| refusal!(StoreUnavailable, "the writer did not start: {error}"))?;
+        Ok(Self { shared, jobs, lock: Mutex::new(Some(lock)) })
+    }
+
+    async fn write(&self, write: Write) -> Result<bool> {
+        send(&self.jobs, write).await
+    }
+
+    async fn look<T: Send + 'static>(&self, read: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
+        let shared = self.shared.clone();
+        blocking(move || shared.with(read)).await
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.shared.with(|db| Ok(db.memory().listings.is_empty())) == Ok(true)
+    }
+
+    pub async fn list(&self) -> Result<Vec<Listing>> {
+        self.look(|db| {
+            let listings: Vec<Listing> = db.memory().listings.values().cloned().collect();
+            Ok(listings.into_iter().map(|listing| db.with_head(listing)).collect())
+        })
+        .await
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
+        let id = id.to_owned();
+        self.look(move |db| {
+            let listing = db.memory().listings.get(&id).cloned();
+            Ok(listing.map(|listing| db.with_head(listing)))
+        })
+        .await
+    }
+
+    pub async fn reserve(&self) -> Result<u64> {
+        self.shared.with(|db| Ok(db.reserve()))
+    }
+
+    pub async fn publish(&self, number: u64, campaign: pb::Campaign) -> Result<bool> {
+        self.write(Write::Publish(Listing { number, campaign })).await
+    }
+
+    pub async fn discard(&self, number: u64) -> Result {
+        while self.write(Write::DiscardSome(number)).await? {}
+        Ok(())
+    }
+
+    pub async fn head(&self, number: u64) -> Result<u64> {
+        self.look(move |db| db.head(number)).await
+    }
+
+    pub async fn append(&self, number: u64, after: u64, entries: Vec<RawEntry>) -> Result<bool> {
+        let append = Append { number, after, entries };
+        if first_part(&append.entries) == append.entries.len() {
+            return self.write(Write::Append(append)).await;
+        }
+        // In a task of its own, so that a caller who leaves can't abandon it halfway.
+        tokio::spawn(send_in_parts(self.jobs.clone(), append)).await?
+    }
+
+    pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
+        self.shared.with(|db| db.read(number, from, to))
+    }
+
+    pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
+        self.shared.with(|db| Ok(db.memory().credentials.get(id).cloned()))
+    }
+
+    pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
+        self.shared
+            .with(|db| Ok(db.memory().credentials.values().filter(|row| row.campaign() == campaign).cloned().collect()))
+    }
+
+    pub async fn add_credential(&self, credential: Credential) -> Result {
+        self.write(Write::AddCredential(credential)).await.map(drop)
+    }
+
+    pub async fn revoke(&self, id: &str) -> Result<bool> {
+        self.write(Write::Revoke(id.to_owned())).await
+    }
+
+    pub async fn setting(&self, name: &str, first: String) -> Result<String> {
+        self.write(Write::Setting(name.to_owned(), first)).await?;
+        self.shared.with(|db| Ok(db.setting(name)?.unwrap_or_default()))
+    }
+
+    pub async fn check_ready(&self) -> Result {
+        self.shared.with(|_| Ok(()))
+    }
+
+    pub async fn close(&self) {
+        let _already_closed = self.write(Write::Close).await;
+        self.lock.lock().take();
+    }
+}

@@ -1,0 +1,106 @@
+//! The one writer: it gathers whatever is waiting into one batch, syncs it, and only then answers.
+
+use std::{
+    sync::mpsc::{Receiver, RecvTimeoutError},
+    time::{Duration, Instant},
+};
+
+use tokio::sync::oneshot;
+
+use super::{
+    batch::{Batch, Write},
+    db::Db,
+    failure::{guarded, stopped},
+    journal,
+    shared::Shared,
+    tree::BATCH_KEYS,
+};
+use crate::error::Result;
+
+const REOPEN_EVERY: Duration = Duration::from_millis(250);
+/// How long the writer stays awake for a lone caller who writes back to back. Waking it takes a fifth of a command.
+const LINGER: Duration = Duration::from_micros(300);
+
+pub struct Job {
+    pub write: Write,
+    /// Whether the write's condition held.
+    pub reply: oneshot::Sender<Result<bool>>,
+}
+
+pub fn run(shared: &Shared, queue: &Receiver<Job>) {
+    let mut last_reopening = Instant::now();
+    let mut lingers = false;
+    loop {
+        let idle_since = Instant::now();
+        let early = lingers.then(|| linger(queue, idle_since)).flatten();
+        let jobs = match early.map_or_else(|| queue.recv_timeout(REOPEN_EVERY), Ok) {
+            Ok(first) => gather(first, queue),
+            Err(RecvTimeoutError::Timeout) => Vec::new(),
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        lingers = jobs.len() == 1 && idle_since.elapsed() < LINGER;
+        if shared.db.read().is_err() && last_reopening.elapsed() >= REOPEN_EVERY {
+            reopen(shared);
+            last_reopening = Instant::now();
+        }
+        let (writes, replies): (Vec<_>, Vec<_>) = jobs.into_iter().map(|job| (job.write, job.reply)).unzip();
+        let closing = matches!(writes.last(), Some(Write::Close));
+        let results = shared.with(|db| {
+            db.write_buffer.check()?;
+            let mut batch = Batch::default();
+            let results: Vec<Result<bool>> = writes.into_iter().map(|write| batch.stage(db, write)).collect();
+            batch.commit(db).map(|()| results)
+        });
+        if let Err(error) = &results
+            && shared.db.read().is_ok()
+        {
+            tracing::error!(%error, "a write failed; reopening the store");
+            shared.close(error.clone());
+        }
+        if closing {
+            let _best_effort = shared.with(|db| Ok(db.watermarks.sync()));
+            shared.close(stopped());
+        }
+        for (place, reply) in replies.into_iter().enumerate() {
+            let _caller_left = reply.send(results.as_ref().map_err(Clone::clone).and_then(|all| all[place].clone()));
+        }
+        if closing {
+            return;
+        }
+    }
+}
+
+/// Waits for a job without sleeping, and gives way to any thread that has work.
+fn linger(queue: &Receiver<Job>, since: Instant) -> Option<Job> {
+    while since.elapsed() < LINGER {
+        match queue.try_recv() {
+            Ok(job) => return Some(job),
+            Err(_) => std::thread::yield_now(),
+        }
+    }
+    None
+}
+
+/// Takes waiting appends, and at most one other write.
+fn gather(first: Job, queue: &Receiver<Job>) -> Vec<Job> {
+    let mut jobs = vec![first];
+    let mut bytes = 0;
+    while let Some(Job { write: Write::Append(append), .. }) = jobs.last() {
+        bytes += append.entries.iter().map(|entry| entry.bytes.len()).sum::<usize>();
+        let has_room = jobs.len() < BATCH_KEYS && bytes < journal::HALF_BYTES;
+        let Some(next) = has_room.then(|| queue.try_recv().ok()).flatten() else { break };
+        jobs.push(next);
+    }
+    jobs
+}
+
+/// sled stays failed until it is opened again. Whatever it then has is synced before anyone reads it.
+fn reopen(shared: &Shared) {
+    match guarded(|| Db::open(&shared.folder)) {
+        Ok(db) => {
+            *shared.db.write() = Ok(db);
+            tracing::info!("the store is open again");
+        }
+        Err(error) => tracing::debug!(%error, "the store did not reopen"),
+    }
+}

@@ -1,0 +1,59 @@
+//! What every store keeps, and the version that it keeps it in.
+
+use bytes::Bytes;
+
+use crate::{
+    error::Result,
+    pb::{self, Credential},
+    require,
+};
+
+/// The version of entries, credentials, archives and PostgreSQL's tables.
+pub const FORMAT: u32 = 1;
+
+/// A read stops at the first entry that brings it past this.
+pub const READ_BYTES: usize = 256 << 10;
+
+pub fn check_format(what: &str, format: u32) -> Result {
+    check_format_up_to(FORMAT, what, format)
+}
+
+pub fn check_format_up_to(newest: u32, what: &str, format: u32) -> Result {
+    require!(
+        format <= newest,
+        NewerFormat,
+        "{what} has format {format}, and this release reads up to {newest}; upgrade campaign-ledger"
+    );
+    Ok(())
+}
+
+/// The bytes of one entry, and the sequence of its last event.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct RawEntry {
+    #[prost(uint64, tag = "1")]
+    pub last: u64,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub bytes: Bytes,
+}
+
+/// A published campaign.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing {
+    /// Its log. A log has a number before it has a name, so that an import can be published last.
+    pub number: u64,
+    pub campaign: pb::Campaign,
+}
+
+impl Credential {
+    pub fn id(&self) -> &str {
+        self.token.as_ref().map_or("", |token| &token.token_id)
+    }
+
+    pub fn campaign(&self) -> &str {
+        self.token.as_ref().map_or("", |token| &token.campaign)
+    }
+
+    pub fn is_revoked(&self) -> bool {
+        self.token.as_ref().is_none_or(|token| token.revoked)
+    }
+}

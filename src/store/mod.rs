@@ -1,0 +1,113 @@
+//! Ordered, durable bytes for each campaign, and the credentials and settings beside them.
+//!
+//! Nothing here knows what the bytes mean. Every write is on disk before its call returns.
+
+mod embedded;
+mod format;
+mod postgres;
+
+pub use embedded::{Embedded, STORE_FOLDER, WATERMARKS_FILE};
+pub use format::{FORMAT, Listing, RawEntry, check_format};
+use format::{READ_BYTES, check_format_up_to};
+pub use postgres::Postgres;
+
+use crate::{
+    error::Result,
+    pb::{self, Credential},
+};
+
+pub enum Store {
+    Embedded(Embedded),
+    Postgres(Postgres),
+}
+
+/// PostgreSQL's futures are large. Boxed, they don't set the size of every call's.
+macro_rules! either {
+    ($store:expr, $name:ident => $call:expr) => {
+        match $store {
+            Store::Embedded($name) => $call.await,
+            Store::Postgres($name) => Box::pin($call).await,
+        }
+    };
+}
+
+impl Store {
+    /// Whether other nodes may write to it too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
+    /// Every published campaign, by id, with its head.
+    pub async fn list(&self) -> Result<Vec<Listing>> {
+        either!(self, store => store.list())
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
+        either!(self, store => store.find(id))
+    }
+
+    /// Starts an empty log, which nobody sees until it is published.
+    pub async fn reserve(&self) -> Result<u64> {
+        either!(self, store => store.reserve())
+    }
+
+    /// Gives a log its name. False if the id is taken.
+    pub async fn publish(&self, number: u64, campaign: pb::Campaign) -> Result<bool> {
+        either!(self, store => store.publish(number, campaign))
+    }
+
+    /// Removes a log, unless it was published.
+    pub async fn discard(&self, number: u64) -> Result {
+        either!(self, store => store.discard(number))
+    }
+
+    /// The last durable sequence.
+    pub async fn head(&self, number: u64) -> Result<u64> {
+        either!(self, store => store.head(number))
+    }
+
+    /// Appends all of the entries or none. False if the head is no longer `after`.
+    pub async fn append(&self, number: u64, after: u64, entries: Vec<RawEntry>) -> Result<bool> {
+        either!(self, store => store.append(number, after, entries))
+    }
+
+    /// The first entries that overlap `from..=to`, in order. `to` must not pass the head. It blocks.
+    pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
+        match self {
+            Self::Embedded(store) => store.read(number, from, to),
+            Self::Postgres(store) => store.read(number, from, to),
+        }
+    }
+
+    pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
+        either!(self, store => store.credential(id))
+    }
+
+    pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
+        either!(self, store => store.credentials(campaign))
+    }
+
+    /// Adds a credential, unless one has its id.
+    pub async fn add_credential(&self, credential: Credential) -> Result {
+        either!(self, store => store.add_credential(credential))
+    }
+
+    /// True for the one call that revoked it.
+    pub async fn revoke(&self, id: &str) -> Result<bool> {
+        either!(self, store => store.revoke(id))
+    }
+
+    /// A value that is set once: the stored one, or else `first`.
+    pub async fn setting(&self, name: &str, first: String) -> Result<String> {
+        either!(self, store => store.setting(name, first))
+    }
+
+    pub async fn check_ready(&self) -> Result {
+        either!(self, store => store.check_ready())
+    }
+
+    /// Finishes the writes that are waiting, and lets go of the files or connections.
+    pub async fn close(&self) {
+        either!(self, store => store.close());
+    }
+}

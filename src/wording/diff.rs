@@ -1,0 +1,85 @@
+//! What differs between two states, in sentences.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Agenda, Names, StateWording,
+    facts::{Row, quoted},
+    phrases::{fields, plain},
+};
+use crate::pb::State;
+
+/// The parts of a state, in the order that their changes are told.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Campaign,
+    HouseRule,
+    Character,
+    Npc,
+    Pair,
+    Matter,
+    Dispute,
+}
+
+type Key = (Part, String);
+
+fn yes_or_no(flag: bool) -> String {
+    if flag { "yes" } else { "no" }.into()
+}
+
+fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
+    let Agenda { state, names, rule_set } = agenda;
+    let mut rows = BTreeMap::new();
+    let facts = vec![
+        ("date", names.date(state.day)),
+        ("session", format!("{}{}", state.session, if state.session_open { " (open)" } else { "" })),
+        ("calendar", state.calendar.as_ref().map(|calendar| quoted(&calendar.name)).unwrap_or_default()),
+    ];
+    rows.insert((Part::Campaign, String::new()), Row { title: "The campaign".into(), facts });
+    for (place, rule) in fields(&state.house_rules).into_iter().enumerate() {
+        rows.insert((Part::HouseRule, place.to_string()), Row { title: "House rule".into(), facts: vec![("", rule)] });
+    }
+    for row in &state.characters {
+        let mut facts =
+            vec![("name", quoted(&row.name)), ("level", row.level.to_string()), ("in play", yes_or_no(!row.inactive))];
+        facts.extend(rule_set.character_facts(names, row));
+        rows.insert((Part::Character, row.id.clone()), Row { title: row.name.clone(), facts });
+    }
+    for row in &state.npcs {
+        let mut facts = vec![("name", quoted(&row.name)), ("available", yes_or_no(row.available))];
+        facts.extend(rule_set.npc_facts(row));
+        facts.push(("notes", quoted(&row.notes)));
+        rows.insert((Part::Npc, row.id.clone()), Row { title: row.name.clone(), facts });
+    }
+    for (character, npc) in rule_set.pairs(state) {
+        rows.extend(agenda.pair(character, npc).map(|row| ((Part::Pair, format!("{character} {npc}")), row)));
+    }
+    rows.extend(rule_set.matters(agenda).into_iter().map(|(key, row)| ((Part::Matter, key), row)));
+    for row in &state.disputes {
+        let title = format!("The dispute of #{}", row.sequence);
+        rows.insert((Part::Dispute, row.id.clone()), Row { title, facts: vec![("status", plain(row.status()))] });
+    }
+    rows
+}
+
+/// Both sides write their days in the later calendar, so that a new calendar is one change.
+pub fn changes(rule_set: &'static dyn StateWording, before: &State, after: &State) -> Vec<String> {
+    let [old, new] =
+        [before, after].map(|state| rows(&Agenda { state, names: Names::dated_as(state, after), rule_set }));
+    let was_cut = |(part, key): &Key| *part == Part::Matter && rule_set.may_be_cut(key, before, after);
+    let change = |key: &Key| match (old.get(key), new.get(key)) {
+        (Some(old), Some(new)) => changed_facts(old, new),
+        (None, Some(new)) => Some(format!("{}: new, with {}.", new.title, new.summary())),
+        (Some(old), None) => (!was_cut(key)).then(|| format!("{}: no longer on record.", old.title)),
+        (None, None) => None,
+    };
+    old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+}
+
+fn changed_facts(old: &Row, new: &Row) -> Option<String> {
+    let shown = |value: &str| if value.is_empty() { "none".to_owned() } else { value.to_owned() };
+    let differing = old.facts.iter().zip(&new.facts).filter(|(old, new)| old != new);
+    let facts: Vec<String> =
+        differing.map(|((name, old), (_, new))| format!("{name} {} → {}", shown(old), shown(new))).collect();
+    (!facts.is_empty()).then(|| format!("{}: {}.", new.title, facts.join(", ").trim_start()))
+}

@@ -1,0 +1,17 @@
+//! Putting things in the table's words. It renders what events and states hold, and decides nothing.
+//!
+//! The stories of a rule set's events live with that rule set, and are built from these parts.
+
+pub mod agenda;
+pub mod diff;
+pub mod facts;
+pub mod names;
+pub mod paragraphs;
+pub mod phrases;
+pub mod point;
+pub mod record;
+pub mod telling;
+
+pub use agenda::{Agenda, Brief, StateWording};
+pub use names::{Names, People};
+pub use telling::Telling;

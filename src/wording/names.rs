@@ -1,0 +1,93 @@
+//! From ids and day numbers to the names and dates that one reader may see.
+
+use std::sync::Arc;
+
+use crate::{
+    calendar::{self, Calendar},
+    pb::{self, roll::Roller},
+};
+
+/// Somewhere to look names up: a game on the server, or a state that the API gave.
+pub trait People: Sync {
+    fn character(&self, id: &str) -> Option<&str>;
+    fn npc(&self, id: &str) -> Option<&str>;
+}
+
+/// A state lists its characters and its NPCs by id.
+impl People for pb::State {
+    fn character(&self, id: &str) -> Option<&str> {
+        let place = self.characters.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?;
+        Some(&self.characters[place].name)
+    }
+
+    fn npc(&self, id: &str) -> Option<&str> {
+        let place = self.npcs.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?;
+        Some(&self.npcs[place].name)
+    }
+}
+
+/// Someone whom an amendment took out of the game goes by their id.
+#[derive(Clone)]
+pub struct Names<'a> {
+    people: &'a dyn People,
+    calendar: Option<Arc<Calendar>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(people: &'a dyn People, calendar: Option<Arc<Calendar>>) -> Self {
+        Self { people, calendar }
+    }
+
+    pub fn of(state: &'a pb::State) -> Self {
+        Self::dated_as(state, state)
+    }
+
+    /// The names of one state, with the calendar of another.
+    pub fn dated_as(state: &'a pb::State, other: &pb::State) -> Self {
+        let calendar = other.calendar.clone().and_then(|calendar| Calendar::new(calendar).ok());
+        Self::new(state, calendar.map(Arc::new))
+    }
+
+    pub fn character<'b>(&'b self, id: &'b str) -> &'b str {
+        self.people.character(id).unwrap_or(id)
+    }
+
+    pub fn npc<'b>(&'b self, id: &'b str) -> &'b str {
+        self.people.npc(id).unwrap_or(id)
+    }
+
+    pub fn pair(&self, character: &str, npc: &str) -> String {
+        format!("{} and {}", self.character(character), self.npc(npc))
+    }
+
+    /// Whose die it was.
+    pub fn roller<'b>(&'b self, roll: &'b pb::Roll) -> &'b str {
+        match &roll.roller {
+            Some(Roller::ByCharacter(id)) => self.character(id),
+            Some(Roller::ByNpc(id)) => self.npc(id),
+            None => "",
+        }
+    }
+
+    /// The other party to a listed roll.
+    pub fn counterpart<'b>(&'b self, roll: &'b pb::Roll) -> &'b str {
+        match &roll.roller {
+            Some(Roller::ByCharacter(_)) => self.npc(&roll.npc),
+            Some(Roller::ByNpc(_)) => self.character(&roll.character),
+            None => "",
+        }
+    }
+
+    pub fn calendar(&self) -> Option<&Calendar> {
+        self.calendar.as_deref()
+    }
+
+    pub fn date(&self, day: i32) -> String {
+        calendar::show(self.calendar(), day)
+    }
+
+    /// Nothing for day 0, which stands for no day.
+    pub fn date_if_any(&self, day: i32) -> String {
+        if day == 0 { String::new() } else { self.date(day) }
+    }
+}

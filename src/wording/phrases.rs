@@ -1,0 +1,118 @@
+//! Numbers, lists and names as a person would say them.
+
+use heck::ToTitleCase;
+
+use crate::pb::{Check, Roll, RollSource, Tally, TermKind, Timestamp};
+
+/// `14 + 5 + 2 (aid)`. The die and the skill need no label.
+pub fn bare_sum(tally: &Tally) -> String {
+    let mut text = String::new();
+    for (place, term) in tally.terms.iter().enumerate() {
+        text += &match (place, term.value) {
+            (0, value) => value.to_string(),
+            (_, value @ 0..) => format!(" + {value}"),
+            (_, value) => format!(" − {}", value.unsigned_abs()),
+        };
+        if !matches!(term.kind(), TermKind::Die | TermKind::Base) {
+            text += &format!(" ({})", term.label);
+        }
+    }
+    text
+}
+
+pub fn sum(tally: Option<&Tally>) -> String {
+    tally.map(|tally| format!("{} = {}", bare_sum(tally), tally.total)).unwrap_or_default()
+}
+
+/// Whether a check passed and, where the reader may see all of it, by how much.
+pub fn verdict(check: &Check, is_partial: bool) -> String {
+    let outcome = if check.passed { "It passes" } else { "It fails" };
+    if is_partial { format!("{outcome}.") } else { format!("{outcome}, with a margin of {:+}.", check.margin) }
+}
+
+/// Where a die came from, and what has become of it.
+pub fn provenance(roll: &Roll) -> String {
+    let source = if roll.source() == RollSource::Table { "table" } else { "server" };
+    let marks =
+        [(true, source), (roll.reroll, "reroll"), (roll.carried, "carried over"), (roll.superseded, "superseded")];
+    marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect::<Vec<_>>().join(", ")
+}
+
+/// A moment in the real world, or nothing.
+pub fn timestamp(time: Option<Timestamp>) -> String {
+    time.and_then(|time| chrono::DateTime::from_timestamp(time.seconds, 0))
+        .map(|time| time.to_string())
+        .unwrap_or_default()
+}
+
+/// `1,650`.
+pub fn grouped(number: impl Into<i64>) -> String {
+    let number = number.into();
+    let digits = number.unsigned_abs().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}", if number < 0 { "−" } else { "" }, groups.join(","))
+}
+
+pub fn gold(amount: impl Into<i64>) -> String {
+    format!("{} gp", grouped(amount))
+}
+
+/// `1 day`, `3 days`.
+pub fn count(number: impl Into<i64>, noun: &str) -> String {
+    let number = number.into();
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`.
+pub fn list(items: &[impl AsRef<str>]) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// An enum value or a field's name in lower-case words: `InTrouble` is "in trouble".
+pub fn plain(name: impl std::fmt::Debug) -> String {
+    format!("{name:?}").to_title_case().to_lowercase().replace("underway", "under way")
+}
+
+/// Someone's own words, to follow a colon, or nothing if there are none.
+pub fn quoting(text: &str) -> String {
+    if text.trim().is_empty() {
+        ".".into()
+    } else {
+        format!(": “{}”", text.trim()) + if text.trim().ends_with(['.', '!', '?']) { "" } else { "." }
+    }
+}
+
+pub fn percent(chance: f64) -> String {
+    match chance * 100.0 {
+        tiny if tiny > 1e-9 && tiny < 0.05 => "<0.1%".into(),
+        nearly if nearly > 99.95 && nearly < 100.0 - 1e-9 => ">99.9%".into(),
+        share => format!("{share:.1}%").replace(".0%", "%"),
+    }
+}
+
+/// The fields of a sheet that are set, as `diplomacy 5, types Fence and Thug`.
+pub fn fields(sheet: &impl serde::Serialize) -> Vec<String> {
+    fn value(json: &serde_json::Value) -> String {
+        use serde_json::Value;
+        match json {
+            Value::Bool(on) => if *on { "on" } else { "off" }.into(),
+            Value::String(text) => text.strip_prefix("CAPABILITY_").map_or_else(|| text.clone(), str::to_lowercase),
+            Value::Array(items) => {
+                list(&items.iter().map(|item| value(item.get("name").unwrap_or(item))).collect::<Vec<_>>())
+            }
+            Value::Object(bonuses) => list(
+                &bonuses
+                    .iter()
+                    .map(|(name, bonus)| format!("{name} {:+}", bonus.as_i64().unwrap_or(0)))
+                    .collect::<Vec<_>>(),
+            ),
+            other => other.to_string(),
+        }
+    }
+    let Ok(serde_json::Value::Object(set)) = serde_json::to_value(sheet) else { return Vec::new() };
+    set.iter().map(|(name, json)| format!("{} {}", plain(format_args!("{name}")), value(json))).collect()
+}
