@@ -183,7 +183,7 @@ pub enum Verb {
         /// Roll no decay checks on these days
         #[arg(long)]
         skip_decay: bool,
-        /// RawEntry through trouble and deadlines without stopping
+        /// Run through trouble and deadlines without stopping
         #[arg(long)]
         no_stop: bool,
         #[command(flatten)]

@@ -45,7 +45,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// RawEntry the service: gRPC, JSON and the console on one port
+    /// Run the service: gRPC, JSON and the console on one port
     #[command(after_help = example("serve --demo"))]
     Serve(Box<ServeOptions>),
     #[command(flatten)]

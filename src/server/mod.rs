@@ -42,7 +42,7 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
             let has_backups = backup::files_in(&backups).is_ok_and(|files| !files.is_empty());
             let refuse = || {
                 format!(
-                    "{} has no campaigns, but {} has backups. RawEntry `campaign-ledger restore` to bring them back, or move them away to start afresh",
+                    "{} has no campaigns, but {} has backups. Run `campaign-ledger restore` to bring them back, or move them away to start afresh",
                     data.display(),
                     backups.display()
                 )

@@ -1,12 +1,15 @@
 use std::{
     io::{BufRead, BufReader},
     process::Stdio,
+    sync::{Mutex, mpsc},
     thread,
+    time::Duration,
 };
 
+use campaign_ledger::{ledger::Submission, pb};
 use serde_json::json;
 
-use crate::support::{server::Server, words::number};
+use crate::support::{server::Server, table::trust, wait, words::number};
 
 const WATCH: &str = "LedgerService/WatchEvents";
 
@@ -63,4 +66,30 @@ fn log_follow_reconnects_by_itself_with_no_gap_or_repeat() {
     follower.kill().unwrap();
     follower.wait().unwrap();
     assert_eq!(sequences, [1, 2, 3, 4, 5, 6, 7]);
+}
+
+#[test]
+fn a_read_is_answered_from_the_last_durable_state_while_a_write_holds_the_writer() {
+    let table = trust();
+    let campaign = wait(table.app.gate.ledger.campaign(&table.campaign)).unwrap();
+    let before = table.state();
+    let (started, has_started) = mpsc::channel();
+    let (finish, may_finish) = mpsc::channel();
+    let may_finish = Mutex::new(may_finish);
+    let author = table.caller.author();
+    let slow_write = campaign.transact(move |writer| {
+        writer.decide(&Submission::of(pb::StartSession {}.into(), author.clone()))?;
+        started.send(()).unwrap();
+        // A read that waited for the writer would never send this.
+        Ok(may_finish.lock().unwrap().recv_timeout(Duration::from_secs(60)))
+    });
+    thread::scope(|scope| {
+        let write = scope.spawn(|| wait(slow_write));
+        has_started.recv().unwrap();
+        assert_eq!(table.state(), before);
+        assert_eq!(table.events().len() as u64, before.sequence);
+        finish.send(()).unwrap();
+        assert_eq!(write.join().unwrap(), Ok(Ok(())));
+    });
+    table.then("state: session=1");
 }
