@@ -10,8 +10,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 /// The commands and events that are about the record itself, and are never played in a game.
 const ABOUT_THE_RECORD: &[&str] = &[
-    "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "DisputeOpened", "DisputeResolved",
-    "HistoryAmended", "AmendmentDetailed", "CommandVoided", "CommandDropped", "RerollDiscarded", "EventUnsealed",
+    "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
+    "DisputeResolved", "HistoryAmended", "AmendmentDetailed", "CommandVoided", "CommandDropped", "RerollDiscarded",
+    "EventUnsealed", "ActionTakenBack", "ActionReturned", "ActionDetailed", "DisputeReopened", "DropAnnounced",
 ];
 
 fn main() -> Result {
@@ -40,6 +41,7 @@ fn main() -> Result {
         write_accessors(&mut code, rust_type, &variants)?;
         write_families(&mut code, message, rust_type, &variants)?;
     }
+    write_task_accessor(&mut code, &variants_of(&pool, "Command")?)?;
     Ok(fs::write(out.join("oneofs.rs"), code)?)
 }
 
@@ -81,6 +83,15 @@ fn write_accessors(code: &mut String, rust_type: &str, variants: &[Variant]) -> 
     writeln!(code, "impl {rust_type} {{ pub const NAMES: &[&str] = &{all:?};")?;
     writeln!(code, "pub fn name(&self) -> &'static str {{ match self {{ {names} }} }}")?;
     Ok(writeln!(code, "pub fn subjects(&self) -> Subjects<'_> {{ match self {{ {subjects} }} }} }}")?)
+}
+
+/// Lets a step of an action take its task from the step before.
+fn write_task_accessor(code: &mut String, commands: &[Variant]) -> Result {
+    let with_task = commands.iter().filter(|command| command.message.get_field_by_name("task").is_some());
+    let arms: String =
+        with_task.map(|command| format!("Self::{}(m) => Some(&mut m.task), ", command.message.name())).collect();
+    writeln!(code, "impl command::Kind {{ pub fn task_mut(&mut self) -> Option<&mut String> {{")?;
+    Ok(writeln!(code, "match self {{ {arms} _ => None }} }} }}")?)
 }
 
 /// Whose a command or an event is. One in `x_events.proto` is rule set X's, and goes in the enum `XEvent`.

@@ -43,6 +43,7 @@ refusals! {
         NoConnection, ConnectionStatus, NotEnoughPoints, DispositionTooLow, TypeNeeded, TypeMissing, ContactLevel,
         LevelThreeCap, AlreadyUsed, DeclarationWaiting, NoDeclaration, AlreadyInField, HeroPoints, NoInquiry,
         AlreadyDelivered, DisputeClosed, NotAmendable, CommandVoided, CommandStands, NotRolledOnce, NotSealed,
+        NothingToUndo, NothingToRedo, NotRevertible, NothingChanges, AmbiguousField,
         NewerFormat;
     Aborted: StaleSequence;
     Unauthenticated: InvalidToken;

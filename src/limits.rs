@@ -28,6 +28,7 @@ pub const WEEKS: RangeInclusive<i32> = 0..=520;
 pub const STAGES: RangeInclusive<i32> = 1..=100;
 
 pub const EVENTS_PER_COMMAND: usize = 100_000;
+pub const STEPS: usize = 1_000;
 pub const AMENDMENT_REACH: u64 = 1_000_000;
 pub const REMEMBERED_REQUESTS: usize = 10_000;
 /// How many rows of a long list the state holds, beside those that need attention.

@@ -30,7 +30,7 @@ pub static POOL: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("build.rs wrote valid descriptors"));
 
 /// Whom and what an event or a command is about. An id is empty where there is none.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Subjects<'a> {
     pub character: &'a str,
     pub npc: &'a str,
@@ -53,6 +53,47 @@ impl<'a> Subjects<'a> {
 impl Event {
     pub fn subjects(&self) -> Subjects<'_> {
         self.body.as_ref().map(event::Body::subjects).unwrap_or_default()
+    }
+
+    /// Whether both are of one version of one command.
+    pub fn is_of_same_command_as(&self, other: &Self) -> bool {
+        (self.action_sequence, self.command_sequence) == (other.action_sequence, other.command_sequence)
+    }
+
+    /// Whether it is of a game command, as that was first played.
+    pub fn is_first_played(&self) -> bool {
+        let is_of_game = self.body.as_ref().is_some_and(|body| RecordEvent::try_from(body).is_err());
+        is_of_game && !self.rewrite && self.sequence > 1
+    }
+
+    /// One of its dice, with what it says about that die.
+    pub fn listed(&self, roll: &Roll) -> Roll {
+        let Subjects { character, npc, task, .. } = self.subjects();
+        Roll {
+            superseded: roll.superseded || self.superseded,
+            day: self.day,
+            session: self.session,
+            character: character.into(),
+            npc: npc.into(),
+            task: task.into(),
+            ..roll.clone()
+        }
+    }
+}
+
+impl Step {
+    pub fn of(command: impl Into<command::Kind>, table_dice: Vec<TableDice>) -> Self {
+        Self { command: Some(Command::of(command)), table_dice, optional: false }
+    }
+}
+
+impl ExecuteRequest {
+    /// A request for one action. A command about the record can't be a step, so a lone step goes as `command`.
+    pub fn of(campaign: String, steps: Vec<Step>) -> Self {
+        match <[Step; 1]>::try_from(steps) {
+            Ok([Step { command, table_dice, .. }]) => Self { campaign, command, table_dice, ..Self::default() },
+            Err(steps) => Self { campaign, steps, ..Self::default() },
+        }
     }
 }
 

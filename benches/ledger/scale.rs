@@ -117,7 +117,7 @@ pub async fn measure() {
 
 async fn preview(server: &Server, link: &mut Grpc, other: &mut Player) {
     let amendment = pb::Amendment { sequence: SIZES[1].1 - 100_000, skip_new_decay: true, ..Default::default() };
-    let request = pb::PreviewAmendmentRequest { campaign: "large".into(), amendment: Some(amendment) };
+    let request = pb::PreviewAmendmentRequest { campaign: "large".into(), amendment: Some(amendment), command: None };
     let alone = timed(link.call(request.clone())).await;
     let mut beside = [(other, Grpc::new(&server.address).await)];
     let (_, rate) =

@@ -14,7 +14,7 @@ use crate::{
     limits,
     pb::{self, Credential, CredentialKind, Role, Timestamp},
     refusal, require,
-    store::{FORMAT, check_format},
+    store::{CREDENTIAL_FORMAT, check_format_up_to},
 };
 
 const HOUR: i64 = 60 * 60;
@@ -69,7 +69,7 @@ impl Gate {
 
     async fn live(&self, id: &str) -> Result<Credential> {
         let credential = self.ledger.store.credential(id).await?.ok_or_else(invalid)?;
-        check_format("a token", credential.format)?;
+        check_format_up_to(CREDENTIAL_FORMAT, "a token", credential.format)?;
         let expired = credential.token.as_ref().and_then(|token| token.expire_time).is_some_and(has_passed);
         if credential.is_revoked() || expired { Err(invalid()) } else { Ok(credential) }
     }
@@ -99,7 +99,10 @@ impl Gate {
         let secret = format!("cl_{id}_{}", new_secret());
         let token = Some(pb::Token { token_id: id.clone(), create_time: Some(pb::now()), ..token });
         let hash = hash(&secret).to_vec().into();
-        self.ledger.store.add_credential(Credential { format: FORMAT, kind: kind.into(), token, hash, parent }).await?;
+        self.ledger
+            .store
+            .add_credential(Credential { format: CREDENTIAL_FORMAT, kind: kind.into(), token, hash, parent })
+            .await?;
         Ok((id, secret))
     }
 

@@ -3,7 +3,7 @@
 use super::{Caller, Pass, view::seal};
 use crate::{
     error::Result,
-    ledger::Submission,
+    ledger::{Step, Submission},
     pb::{self, command::Kind},
     refusal, require,
     rulesets::{self, GameView},
@@ -18,9 +18,12 @@ impl Pass {
         if self.caller.is_gm() {
             return self.opened()?.execute(submission).await;
         }
-        check_command(&self.caller, &submission)?;
+        submission.check_each_step(|step| check_command(&self.caller, step))?;
         let caller = self.caller.clone();
-        submission.guard = Some(Box::new(move |table, submission| check_against_game(&caller, table, submission)));
+        // No command of a player's changes a house rule or whose a task is, so every step can be checked beforehand.
+        submission.guard = Some(Box::new(move |table, submission| {
+            submission.check_each_step(|step| check_against_game(&caller, table, step))
+        }));
         let mut answer = self.opened()?.execute(submission).await?;
         answer.events.iter_mut().filter(|event| event.secret).for_each(seal);
         Ok(answer)
@@ -28,14 +31,14 @@ impl Pass {
 }
 
 /// What can be told from a player's command alone.
-fn check_command(caller: &Caller, submission: &Submission) -> Result {
-    let command = &submission.command;
+fn check_command(caller: &Caller, step: &Step) -> Result {
+    let command = &step.command;
     let spec = rulesets::spec(command.name())?;
     require!(spec.is_for_players, NotAllowed, "{} is the GM's command; ask them", spec.name);
     if let Some(field) = first_sent(command, spec.gm_fields) {
         return Err(refusal!(NotAllowed, "{field} is the GM's to send; leave it out, or ask them"));
     }
-    let has_others_die = submission.table_dice.iter().any(|die| die.roll != PLAYERS_ROLL);
+    let has_others_die = step.table_dice.iter().any(|die| die.roll != PLAYERS_ROLL);
     require!(!has_others_die, NotAllowed, "a player enters only their own die, the roll {PLAYERS_ROLL:?}");
     check_own(caller, command.subjects().character)
 }
@@ -49,14 +52,14 @@ fn first_sent(command: &Kind, fields: &[&'static str]) -> Option<&'static str> {
     fields.iter().copied().find(|field| json[command.name()].get(field).is_some())
 }
 
-fn check_against_game(caller: &Caller, table: GameView, submission: &Submission) -> Result {
-    let may_enter_dice = submission.table_dice.is_empty() || table.house_rules().set.players_enter_dice();
+fn check_against_game(caller: &Caller, table: GameView, step: &Step) -> Result {
+    let may_enter_dice = step.table_dice.is_empty() || table.house_rules().set.players_enter_dice();
     require!(
         may_enter_dice,
         NotAllowed,
         "the server rolls for players, unless the GM sets the house rule playersEnterDice"
     );
-    table.character_behind(&submission.command).map_or(Ok(()), |character| check_own(caller, character))
+    table.character_behind(&step.command).map_or(Ok(()), |character| check_own(caller, character))
 }
 
 fn check_own(caller: &Caller, character: &str) -> Result {

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use super::{Cursor, Filter};
 use crate::{
     error::Result,
-    ledger::{Entry, Reader, Timeline},
+    game::origin::Origin,
+    ledger::{Entry, Place, Reader, Setter, Timeline},
     pb::{self, Event},
     proof::Hash,
     require,
@@ -20,9 +21,22 @@ pub struct View {
 
 /// Leaves the envelope, and nothing else.
 pub fn seal(event: &mut Event) {
-    let Event { sequence, day, session, record_time, superseded, .. } = *event;
+    let Event { sequence, day, session, record_time, superseded, action_sequence, command_sequence, rewrite, .. } =
+        *event;
     let actor = std::mem::take(&mut event.actor);
-    *event = Event { sequence, day, session, record_time, superseded, actor, sealed: true, ..Event::default() };
+    *event = Event {
+        sequence,
+        day,
+        session,
+        record_time,
+        superseded,
+        action_sequence,
+        command_sequence,
+        rewrite,
+        actor,
+        sealed: true,
+        ..Event::default()
+    };
 }
 
 impl View {
@@ -52,6 +66,20 @@ impl View {
     /// Which commands were amended is no secret.
     pub fn timeline(&self) -> &Timeline {
         &self.reader.projection.timeline
+    }
+
+    /// Nor is which actions were taken back.
+    pub fn is_taken_back(&self, action: u64) -> bool {
+        self.reader.projection.actions.is_taken_back(action)
+    }
+
+    pub fn disputes_of(&self, matches: impl Fn(u64) -> bool) -> Vec<pb::Dispute> {
+        self.reader.projection.disputes.of_events(matches)
+    }
+
+    /// The command that set a number, if this caller may know it.
+    pub fn setter(&self, place: Place, origin: &Origin) -> Result<Option<Setter>> {
+        if self.is_gm || origin.owner.is_public() { Setter::find(&self.reader, place, origin) } else { Ok(None) }
     }
 
     pub fn commit_end(&self, sequence: u64) -> Result<u64> {

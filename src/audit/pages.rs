@@ -7,7 +7,7 @@ use prost::Message;
 use crate::{
     access::{Cursor, Filter, View},
     error::Result,
-    pb::{self, Event, Roll},
+    pb,
 };
 
 /// A page ends early at about this size, which keeps it under the 4 MiB that gRPC clients accept by default.
@@ -29,20 +29,6 @@ pub fn events(view: &View, filter: &Filter, token: &str, size: usize, narrate: b
     Ok(page)
 }
 
-/// A die with what its event says about it.
-fn listed(event: &Event, roll: &Roll) -> Roll {
-    let pb::Subjects { character, npc, task, .. } = event.subjects();
-    Roll {
-        superseded: roll.superseded || event.superseded,
-        day: event.day,
-        session: event.session,
-        character: character.into(),
-        npc: npc.into(),
-        task: task.into(),
-        ..roll.clone()
-    }
-}
-
 pub fn rolls(view: &View, filter: &Filter, token: &str, size: usize) -> Result<pb::ListRollsResponse> {
     let mut page = pb::ListRollsResponse::default();
     let resume = Cursor::parse(token)?;
@@ -53,10 +39,8 @@ pub fn rolls(view: &View, filter: &Filter, token: &str, size: usize) -> Result<p
                 page.next_page_token = Cursor { sequence: event.sequence, skip }.token();
                 return ControlFlow::Break(());
             }
-            page.rolls.push(listed(
-                event,
-                &event.rolls[if filter.newest_first { event.rolls.len() - 1 - skip } else { skip }],
-            ));
+            let place = if filter.newest_first { event.rolls.len() - 1 - skip } else { skip };
+            page.rolls.push(event.listed(&event.rolls[place]));
         }
         ControlFlow::Continue(())
     })?;

@@ -66,14 +66,13 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     }
 }
 
-fn show_side(label: &str, tally: Option<&Tally>, is_whole: bool) -> anyhow::Result<()> {
+/// `own` is the first event of the check's own command.
+fn show_side(label: &str, tally: Option<&Tally>, is_whole: bool, own: u64) -> anyhow::Result<()> {
     let terms = tally.into_iter().flat_map(|tally| &tally.terms).enumerate().map(|(place, term)| {
         let value = if place == 0 { term.value.to_string() } else { format!("{:+}", term.value) };
-        format!(
-            "{value:>5}  {}{}",
-            term.label,
-            if term.rule.is_empty() { String::new() } else { format!(" ({})", term.rule) }
-        )
+        let rule = if term.rule.is_empty() { String::new() } else { format!(" ({})", term.rule) };
+        let set_by = if [0, own].contains(&term.set_by) { String::new() } else { format!(", set by #{}", term.set_by) };
+        format!("{value:>5}  {}{rule}{set_by}", term.label)
     });
     let total = tally.filter(|_| is_whole).map_or_else(
         || "    ?  behind the GM's screen".to_owned(),
@@ -97,6 +96,9 @@ fn show_event(answer: &pb::ExplainEventResponse) -> anyhow::Result<()> {
     if event.superseded {
         out::styled(&[(ALARM, &format!("An amendment superseded it; see #{}.", answer.newest_sequence))])?;
     }
+    for dispute in &answer.disputes {
+        out::styled(&[(ALARM, &phrases::disputed(dispute))])?;
+    }
     out::section(
         BOLD,
         "Dice",
@@ -111,6 +113,7 @@ fn show_event(answer: &pb::ExplainEventResponse) -> anyhow::Result<()> {
                 label,
                 side.as_ref(),
                 !answer.is_partial || side.as_ref().is_some_and(|tally| tally.terms.len() > 1),
+                event.command_sequence,
             )?;
         }
         out::lines(["", &phrases::verdict(check, answer.is_partial)])?;

@@ -10,17 +10,19 @@ use clap::{
 
 use super::{
     client::{Connection, request_id},
-    context::{self, Context, Planned, just},
+    context::{self, Context, just},
     flags::{DiceArgs, unless_empty},
     help::example,
-    input, out, rulesets,
+    input, out,
+    replay::Terms,
+    rulesets,
 };
 use crate::{
     calendar::{self, Near},
     pb::{self, RuleSet},
     rulesets::{PROFILES, profile},
     server::demo::NEW_CAMPAIGN_EXAMPLE,
-    wording::phrases,
+    wording::{phrases, point},
 };
 
 fn rule_set() -> impl TypedValueParser<Value = RuleSet> {
@@ -196,8 +198,16 @@ pub enum Verb {
     #[command(after_help = example("end-session"))]
     EndSession,
     /// Show the house rules, or change those that are given
-    #[command(after_help = example("house-rules --ties-go-to-character on --decay-month-days 28"))]
+    #[command(after_help = example("house-rules --ties-go-to-character on --decay-month-days 28\nhouse-rules --ties-go-to-character on --from \"session 2\" --preview"))]
     HouseRules {
+        /// Apply them from this event, day or session on, and decide again all that followed
+        #[arg(long, value_name = "POINT")]
+        from: Option<String>,
+        /// With --from. The table reads it
+        #[arg(long, requires = "from", value_name = "REASON")]
+        why: Option<String>,
+        #[command(flatten)]
+        terms: Terms,
         #[command(flatten)]
         rules: HouseRuleArgs,
     },
@@ -213,7 +223,7 @@ pub enum Verb {
     },
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Advance { span, to, skip_decay, no_stop, dice } => {
             let today = cx.state.day;
@@ -221,11 +231,15 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
                 to.map(|to| calendar::read_day(cx.calendar().as_ref(), &to, Near::After(today + 1))).transpose()?;
             anyhow::ensure!(until.is_none_or(|day| day > today), "that is not after today, {}", cx.state.date);
             let days = span.or(until.map(|day| day - today)).context("say how far to advance")?;
-            vec![Planned(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }.into(), dice.dice)]
+            vec![pb::Step::of(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }, dice.dice)]
         }
         Verb::StartSession => just(pb::StartSession {}),
         Verb::EndSession => just(pb::EndSession {}),
-        Verb::HouseRules { rules } => just(pb::SetHouseRules { house_rules: rules.given(), clear: Vec::new() }),
+        Verb::HouseRules { rules, from, terms, .. } => {
+            let is_plain = from.is_none() && terms == Terms::default();
+            anyhow::ensure!(is_plain, "the flags of a replay go only with `house-rules --from POINT`");
+            just(pb::SetHouseRules { house_rules: rules.given(), clear: Vec::new() })
+        }
         Verb::Calendar { calendar, .. } => {
             just(pb::SetCalendar { calendar: calendar.read()?.map(|calendar| calendar.message().clone()) })
         }
@@ -233,8 +247,24 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
-    if matches!(&verb, Verb::HouseRules { rules } if rules.given().is_none()) {
-        return cx.show(&cx.state.house_rules, |rules| out::lines(phrases::fields(rules)));
+    match verb {
+        Verb::HouseRules { rules, from: Some(from), why, terms } => {
+            let house_rules = Some(rules.given().context("say which house rule to apply from then")?);
+            let point = point::parse(&from, cx.calendar().as_ref(), cx.state.day)?;
+            let events =
+                cx.client.call(pb::ListEventsRequest { campaign: cx.id(), ..point::events_from(&point) }).await?.events;
+            let amendment = terms.amend(pb::Amendment {
+                sequence: point::first_command(&point, &events)?,
+                reason: why.unwrap_or_else(|| "A house rule holds from then on".into()),
+                replacement: Some(Box::new(pb::Command::of(pb::SetHouseRules { house_rules, clear: Vec::new() }))),
+                insert: true,
+                ..Default::default()
+            });
+            terms.submit(cx, pb::AmendHistory { amendment: Some(amendment) }).await
+        }
+        Verb::HouseRules { rules, .. } if rules.given().is_none() => {
+            cx.show(&cx.state.house_rules, |rules| out::lines(phrases::fields(rules)))
+        }
+        verb => cx.run(plan(verb, cx)?).await.map(drop),
     }
-    cx.run(plan(verb, cx)?).await.map(drop)
 }

@@ -12,13 +12,13 @@ use super::{
 };
 use crate::{
     calendar::Calendar,
-    pb::{self, Event, TableDice, command::Kind},
+    pb::{self, Event, command::Kind},
     rulesets,
     server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
     wording::{
         Names,
-        paragraphs::{paragraphs, text_of},
-        point,
+        paragraphs::{news, paragraphs, text_of},
+        phrases, point,
     },
 };
 
@@ -29,12 +29,9 @@ pub struct Context {
     pub json: bool,
 }
 
-/// A command with the physical dice for it.
-#[derive(Clone)]
-pub struct Planned(pub Kind, pub Vec<TableDice>);
-
-pub fn just(command: impl Into<Kind>) -> Vec<Planned> {
-    vec![Planned(command.into(), Vec::new())]
+/// An action of one command, with no physical dice.
+pub fn just(command: impl Into<Kind>) -> Vec<pb::Step> {
+    vec![pb::Step::of(command, Vec::new())]
 }
 
 fn memory() -> Option<PathBuf> {
@@ -152,66 +149,41 @@ impl Context {
         self.client.call(pb::GetStateRequest { campaign: self.id(), ..point }).await
     }
 
-    fn request(&self, Planned(command, table_dice): Planned) -> pb::ExecuteRequest {
-        let command = Some(pb::Command::of(command));
-        pb::ExecuteRequest {
-            campaign: self.id(),
-            command,
-            table_dice,
+    /// Runs one action, and tells what came of it.
+    pub async fn send(
+        &self,
+        steps: Vec<pb::Step>,
+        expected_sequence: Option<u64>,
+    ) -> anyhow::Result<pb::ExecuteResponse> {
+        let is_optional: Vec<bool> = steps.iter().map(|step| step.optional).collect();
+        let request = pb::ExecuteRequest {
             request_id: request_id(),
             narrate: !self.json,
-            ..Default::default()
-        }
-    }
-
-    /// Runs one command and tells it, unless JSON is wanted.
-    pub async fn send(&self, planned: Planned, expected_sequence: Option<u64>) -> anyhow::Result<pb::ExecuteResponse> {
-        let answer = self.client.call(pb::ExecuteRequest { expected_sequence, ..self.request(planned) }).await?;
-        if !self.json {
-            self.tell(&answer.events)?;
-            answer.warnings.iter().for_each(|warning| out::warn(warning));
-            answer
-                .unused_dice
-                .iter()
-                .for_each(|die| out::warn(&format!("no roll took {:?} for {}", die.faces, die.roll)));
-        }
+            expected_sequence,
+            ..pb::ExecuteRequest::of(self.id(), steps)
+        };
+        let answer = self.client.call(request).await?;
+        self.show(&answer, |answer| {
+            self.tell(news(&answer.events))?;
+            for skipped in answer.skipped.iter().filter(|row| is_optional.get(row.step as usize - 1) != Some(&true)) {
+                out::warn(&format!("step {} was left out, and the rest stands: {}", skipped.step, skipped.message));
+            }
+            phrases::warnings(&answer.warnings, &answer.unused_dice).for_each(|warning| out::warn(&warning));
+            Ok(())
+        })?;
         Ok(answer)
     }
 
-    /// Runs commands in turn. Several are all checked first, so that a slip in one stops them all.
-    pub async fn run(&self, commands: Vec<Planned>) -> anyhow::Result<Vec<Event>> {
-        for planned in commands.iter().filter(|_| commands.len() > 1) {
-            self.client.call(pb::ExecuteRequest { validate_only: true, ..self.request(planned.clone()) }).await?;
-        }
-        let mut answers = Vec::new();
-        for planned in commands {
-            answers.push(self.send(planned, None).await?);
-        }
-        self.finish(answers)
-    }
-
-    /// With `--json`, prints the answers of one verb as one.
-    pub fn finish(&self, answers: Vec<pb::ExecuteResponse>) -> anyhow::Result<Vec<Event>> {
-        let mut all = pb::ExecuteResponse::default();
-        for answer in answers {
-            all.sequence = answer.sequence;
-            all.events.extend(answer.events);
-            all.warnings.extend(answer.warnings);
-            all.unused_dice.extend(answer.unused_dice);
-        }
-        if self.json {
-            out::json(&all)?;
-        }
-        Ok(all.events)
+    pub async fn run(&self, steps: Vec<pb::Step>) -> anyhow::Result<Vec<Event>> {
+        Ok(self.send(steps, None).await?.events)
     }
 
     fn tell(&self, events: &[Event]) -> anyhow::Result<()> {
         for paragraph in &paragraphs(events) {
-            let is_clock = matches!(
-                paragraph[0].body,
-                Some(pb::event::Body::TimeAdvanced(_) | pb::event::Body::HistoryAmended(_))
-            );
-            let date = if paragraph[0].day == self.state.day || is_clock {
+            let needs_no_date = paragraph[0].body.as_ref().is_some_and(|body| {
+                matches!(body, pb::event::Body::TimeAdvanced(_)) || pb::RecordEvent::try_from(body).is_ok()
+            });
+            let date = if paragraph[0].day == self.state.day || needs_no_date {
                 String::new()
             } else {
                 format!("{}: ", paragraph[0].date)

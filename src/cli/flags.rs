@@ -57,7 +57,7 @@ pub struct ModifierArgs {
     /// A situational modifier on the character's check
     #[arg(long, allow_negative_numbers = true, default_value_t = 0, hide_default_value = true, value_name = "N")]
     pub modifier: i32,
-    /// The reason for the modifier
+    /// The reason for the modifier. The table reads it
     #[arg(long, requires = "modifier", default_value = "", hide_default_value = true, value_name = "REASON")]
     pub why: String,
 }

@@ -2,11 +2,8 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{
-    campaign,
-    context::{Context, Planned},
-    people, rulesets,
-};
+use super::{campaign, context::Context, people, rulesets};
+use crate::pb;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -27,7 +24,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
 }
 
 /// The game command that the words of a verb stand for, without sending it.
-pub fn command_from_words(words: &[String], cx: &Context) -> anyhow::Result<Planned> {
+pub fn command_from_words(words: &[String], cx: &Context) -> anyhow::Result<pb::Step> {
     #[derive(Parser)]
     #[command(no_binary_name = true, name = "the command after --")]
     struct Words {

@@ -3,6 +3,7 @@
 mod amend;
 mod audit;
 mod campaign;
+mod change;
 mod client;
 mod context;
 mod failure;
@@ -19,6 +20,7 @@ mod part;
 mod people;
 mod points;
 mod proofs;
+mod replay;
 mod rulesets;
 mod status;
 mod tokens;

@@ -4,7 +4,7 @@ use clap::Subcommand;
 use heck::ToLowerCamelCase;
 
 use super::{
-    context::{Context, Planned, just},
+    context::{Context, just},
     help::example,
     out,
     rulesets::{Adjustment, CharacterSheet, NpcSheet, part},
@@ -55,6 +55,7 @@ pub enum Verb {
         character: String,
         #[command(flatten)]
         values: Adjustment,
+        /// The table reads it
         #[arg(long, value_name = "REASON")]
         why: String,
     },
@@ -71,7 +72,7 @@ pub enum Verb {
         /// [default: made from the name]
         #[arg(long)]
         id: Option<String>,
-        /// For the GM's eyes only
+        /// Only the GM reads these
         #[arg(long)]
         notes: Option<String>,
         #[command(flatten)]
@@ -83,7 +84,7 @@ pub enum Verb {
         npc: String,
         #[arg(long)]
         name: Option<String>,
-        /// For the GM's eyes only
+        /// Only the GM reads these
         #[arg(long)]
         notes: Option<String>,
         /// A field to reset, such as notes, types or gear-value
@@ -113,7 +114,7 @@ fn paths(clear: &[String], cx: &Context) -> anyhow::Result<Vec<String>> {
     Ok(clear.iter().map(path).collect())
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     let row = |id: &str| cx.state.characters.iter().find(|row| row.id == id);
     Ok(match verb {
         Verb::AddCharacter { name, id, level, sheet } => {

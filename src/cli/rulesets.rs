@@ -4,7 +4,7 @@ use anyhow::Context as _;
 use clap::{Args, Subcommand};
 
 use super::{
-    context::{Context, Planned},
+    context::Context,
     flags::{SharedNpcFlags, unless_empty},
     part::Part,
     points, trust,
@@ -26,7 +26,7 @@ pub enum Verb {
     Points(points::Verb),
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     match verb {
         Verb::Trust(verb) => trust::plan(verb, cx),
         Verb::Points(verb) => points::plan(verb, cx),

@@ -59,7 +59,7 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     let mut values = was.clone().unwrap_or(json!({}));
     given.iter().for_each(|(name, value)| values[name] = value.clone());
     let without: Vec<&str> = fixed.iter().map(|(name, _)| *name).chain(["clear", "dispute"]).collect();
-    let form = Form { page, id: command, prefix: "", values: &values, without: &without };
+    let form = Form { page, id: command, prefix: "", values: &values, without: &without, is_amending: false };
     let spec = rulesets::spec(command)?;
     let has_odds = page.caller.is_gm() && spec.odds.is_some();
     let is_edit = command.starts_with("update") || command == "setHouseRules";
@@ -101,7 +101,7 @@ pub async fn execute(page: Page, posted: FormData) -> Reply {
     if let (Kind::AdvanceTime(advance), false) = (&mut command, posted.text("until").is_empty()) {
         advance.days = days_until(&page, posted.text("until"))?;
     }
-    Ok(parts::told(&[page.execute(&posted, "", command, dice::posted(&posted)?).await?]))
+    Ok(parts::told(&page.execute(&posted, vec![pb::Step::of(command, dice::posted(&posted)?)]).await?))
 }
 
 /// Server-sent events that carry only the head. The page then fetches itself again, through the gate.

@@ -10,13 +10,14 @@ use super::{
     page::Page,
     parts,
     reply::{Reply, go_to, sentence},
+    terms,
 };
 use crate::{
     error::Result,
-    pb::{self, LuckVerdict, Tally},
+    pb::{self, LuckVerdict},
     wording::{
         Names,
-        phrases::{self, count, provenance, timestamp},
+        phrases::{self, count, provenance},
         point,
     },
 };
@@ -92,7 +93,7 @@ async fn rolls(page: &Page) -> Result<Markup> {
                 @let with = names.counterpart(roll);
                 li.superseded[roll.superseded] {
                     a href=(page.href(&format!("/audit/{}", roll.sequence))) {
-                        (face(roll))
+                        (parts::face(roll))
                         span { strong { (names.roller(roll)) } ", " (roll.purpose) @if !with.is_empty() { " · " (with) }
                             small { "#" (roll.sequence) " · " (names.date(roll.day)) " · " (provenance(roll)) } }
                     }
@@ -102,10 +103,6 @@ async fn rolls(page: &Page) -> Result<Markup> {
         }
         div.actions { (older(page, "/audit", &answer.next_page_token)) a.button href=(page.href("/story")) { "The whole story" } }
     })
-}
-
-fn face(roll: &pb::Roll) -> Markup {
-    html! { span.die { b { (roll.face) } small { "d" (roll.sides) } } }
 }
 
 pub async fn page(page: Page) -> Reply {
@@ -190,55 +187,34 @@ pub async fn luck(page: Page) -> Reply {
     })
 }
 
-fn side(label: &str, tally: Option<&Tally>, is_partial: bool) -> Markup {
-    let terms = tally.map_or(&[][..], |tally| &tally.terms);
-    html! {
-        table.terms {
-            caption { (label) }
-            tbody {
-                @for (place, term) in terms.iter().enumerate() {
-                    tr { th scope="row" { (term.label) @if !term.rule.is_empty() { " " span.tag { (term.rule) } } } td { @if place > 0 && term.value >= 0 { "+" } (term.value) } }
-                }
-                tr.total {
-                    @if is_partial && terms.len() < 2 { th scope="row" { "Behind the GM's screen" } td { "?" } }
-                    @else { th scope="row" { "Total" } td { (tally.map_or(0, |tally| tally.total)) } }
-                }
-            }
-        }
-    }
-}
-
-/// An event's story, dice and terms.
-pub fn explained(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
-    let event = answer.event.clone().unwrap_or_default();
-    html! {
-        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (event.story) } }
-        p.muted { (event.date) @if event.session > 0 { ", session " (event.session) } " · entered by " (event.actor) " at " (timestamp(event.record_time)) }
-        @if event.superseded { p.warning { "An amendment superseded this. See " (parts::event_link(page, answer.newest_sequence)) "." } }
-        div.actions { @for roll in &event.rolls { span.rolled { (face(roll)) span { (roll.name) small { (provenance(roll)) } } } } }
-        @if let Some(check) = &answer.check {
-            div.sides { (side(&answer.total_label, check.total.as_ref(), answer.is_partial)) (side(&answer.against_label, check.against.as_ref(), answer.is_partial)) }
-            p { strong { (phrases::verdict(check, answer.is_partial)) } }
-        }
-    }
-}
-
 pub async fn explanation(page: Page) -> Reply {
     let sequence = page.sequence()?;
     let answer = page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await?;
     let number = sequence.to_string();
     let is_secret = answer.event.as_ref().is_some_and(|event| event.secret);
     let sealed = if is_secret { sequence } else { answer.sealed_sequence };
+    let amend = page.href(&format!("/amend/{sequence}"));
+    let disputes = answer.disputes.iter().map(|dispute| {
+        let is_to_rule_on = page.is_running() && dispute.status() == pb::DisputeStatus::Open;
+        let rule = page.href_with(&format!("/amend/{sequence}"), &[("dispute", &dispute.id)]);
+        (
+            html! { (phrases::disputed(dispute)) },
+            html! { @if is_to_rule_on { a.button.primary href=(rule) { "Rule on it" } } },
+        )
+    });
     let actions = html! {
+        @if let Some(event) = &answer.event { (parts::reroll_buttons(&page, event)) }
         @if page.may_dispute() { (parts::opens(&page, "Dispute", "openDispute", &[("sequence", &number)])) }
-        @if page.is_running() && answer.amendable { a.button href=(page.href(&format!("/amend/{sequence}"))) { "Amend" } }
+        @if page.is_running() && answer.amendable { a.button href=(amend) { "Amend" } }
+        @else if page.is_running() && answer.revertible { a.button href=(amend) { "Revert" } }
         @if page.is_running() && sealed > 0 { (parts::opens(&page, "Show the table its secrets", "unsealEvent", &[("sequence", &sealed.to_string())])) }
-        a.button href=(page.href_with("/contacts", &[("at", &number)])) { "See the campaign as it was then" }
+        a.button href=(page.href_with("/contacts", &[("at", &answer.played_sequence.to_string())])) { "See the campaign as it was then" }
     };
     let content = html! {
         div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/audit")) { "Audit" } } h1 { "Event #" (sequence) } } div.actions { (actions) } }
+        (parts::rows("disputed", "In dispute", "", disputes))
         div.columns {
-            (parts::card("why", "Term by term", explained(&page, &answer)))
+            (parts::card("why", "Term by term", html! { (terms::story(&page, &answer)) (terms::to_read(&page, &answer)) }))
             (parts::card("followed", "Its command, and what followed", parts::feed(&page, &answer.command_events)))
         }
     };

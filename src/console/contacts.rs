@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
+    form_data::FormData,
     layout,
     page::Page,
     parts::{self, opens, rows, sends},
@@ -11,7 +12,7 @@ use super::{
     screens::Screens,
 };
 use crate::{
-    pb,
+    pb, require,
     wording::{Agenda, phrases::list},
 };
 
@@ -55,6 +56,7 @@ pub async fn page(page: Page) -> Reply {
                     (opens(&page, "Add a character", "addCharacter", &[]))
                     (opens(&page, "Add an NPC", "addNpc", &[]))
                     (screens.contacts_buttons(&page))
+                    @if in_play(state).count() > 1 { (parts::posts(&page.href("/level-up"), "Level up the party", &[])) }
                 }
             }
         }
@@ -66,6 +68,18 @@ pub async fn page(page: Page) -> Reply {
         }
     };
     Ok(layout::campaign(&page, "/contacts", "Contacts", content))
+}
+
+fn in_play(state: &pb::State) -> impl Iterator<Item = &pb::Character> {
+    state.characters.iter().filter(|row| !row.inactive)
+}
+
+pub async fn level_up_party(page: Page, posted: FormData) -> Reply {
+    let level_up =
+        |row: &pb::Character| pb::Step::of(pb::LevelUp { character: row.id.clone(), ..Default::default() }, Vec::new());
+    let steps: Vec<pb::Step> = in_play(&page.state).map(level_up).collect();
+    require!(!steps.is_empty(), UnknownCharacter, "no character is in play");
+    Ok(parts::told(&page.execute(&posted, steps).await?))
 }
 
 fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Character) -> (Markup, Markup) {

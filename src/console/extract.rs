@@ -35,6 +35,10 @@ impl FromRequestParts<Console> for Page {
         let state = app.call(&caller, state).await?;
         let rule_set = profile(state.rule_set())?;
         let hints = rulesets::hints(state.rule_set())?;
-        Ok(Self { app, caller, campaign, state, rule_set, hints, query, path, at, borrowed })
+        let mut page = Self { app, caller, campaign, state, rule_set, hints, query, path, at, borrowed, last: None };
+        if request.method == http::Method::GET && page.is_running() && page.is_live() {
+            page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id() }).await?);
+        }
+        Ok(page)
     }
 }

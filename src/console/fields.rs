@@ -9,7 +9,7 @@ use super::{form_data::FormData, page::Page};
 use crate::{
     api::explain_json,
     error::Result,
-    exchange::cells::{items, read_bonuses},
+    exchange::cells::{items, read_bonuses, write_bonuses},
     pb::{self, command::Kind},
     refusal,
     wording::point,
@@ -25,7 +25,7 @@ pub fn message(name: &str) -> Result<MessageDescriptor> {
 pub fn command_message(command: &str) -> Result<MessageDescriptor> {
     let field = message("Command")?
         .get_field_by_json_name(command)
-        .filter(|_| !["amendHistory", "resolveDispute", "setCalendar"].contains(&command));
+        .filter(|_| !["amendHistory", "resolveDispute", "revertAmendment", "setCalendar"].contains(&command));
     field
         .and_then(|field| field.kind().as_message().cloned())
         .ok_or_else(|| refusal!(InvalidField, "the console has no form for that command"))
@@ -43,7 +43,7 @@ pub fn label(page: &Page, field: &FieldDescriptor) -> String {
     special.map_or_else(|| format!("{}{}", &words[..1], words[1..].to_lowercase()), String::from)
 }
 
-fn read_field(field: &FieldDescriptor, name: &str, posted: &FormData, page: &Page) -> Result<Option<Value>> {
+pub fn read_field(field: &FieldDescriptor, name: &str, posted: &FormData, page: &Page) -> Result<Option<Value>> {
     let text = posted.text(name);
     let label = label(page, field);
     let talent = |item: &str| match item.strip_suffix(')').and_then(|item| item.rsplit_once('(')) {
@@ -125,4 +125,19 @@ pub fn command(name: &str, prefix: &str, posted: &FormData, page: &Page) -> Resu
         sent_anyway.map(|sheet| fields.entry(sheet).or_insert(json!({})));
     }
     parse::<pb::Command>(json!({name: fields}))?.kind.ok_or_else(|| refusal!(MissingField, "the form names no command"))
+}
+
+/// A value as [`read`] takes it back.
+pub fn text_of(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
+        Value::Object(talent) if talent.get("name").is_some_and(Value::is_string) => match talent.get("tree") {
+            Some(tree) => format!("{} ({})", text_of(&talent["name"]), text_of(tree)),
+            None => text_of(&talent["name"]),
+        },
+        Value::Object(_) => write_bonuses(&serde_json::from_value(value.clone()).unwrap_or_default()),
+        other => other.to_string(),
+    }
 }

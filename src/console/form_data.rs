@@ -79,6 +79,11 @@ impl FormData {
         self.all(name).last().unwrap_or_default()
     }
 
+    /// The fields whose names start with a prefix: the rest of each name, and its value.
+    pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.values.iter().filter_map(move |(name, value)| Some((name.strip_prefix(prefix)?, value.trim())))
+    }
+
     pub fn is_on(&self, name: &str) -> bool {
         self.text(name) == "true"
     }
@@ -109,8 +114,7 @@ impl FormData {
 
     /// The faces typed into fields named `die.ROLL`.
     pub fn dice(&self) -> Result<Vec<TableDice>> {
-        let posted =
-            self.values.iter().filter_map(|(name, faces)| Some((name.strip_prefix("die.")?, faces.replace(' ', ","))));
+        let posted = self.under("die.").map(|(roll, faces)| (roll, faces.replace(' ', ",")));
         let die = |(roll, faces): (&str, String)| {
             Ok(TableDice {
                 roll: roll.into(),

@@ -4,9 +4,13 @@ use maud::{Markup, html};
 use prost_reflect::{FieldDescriptor, FileDescriptor, Kind as Type, MessageDescriptor};
 use serde_json::Value;
 
-use super::{fields::label, hints::Choice, page::Page, parts};
+use super::{
+    fields::{label, text_of},
+    hints::Choice,
+    page::Page,
+    parts,
+};
 use crate::{
-    exchange::cells::write_bonuses,
     game::spec::CommandSpec,
     pb,
     rulesets::{self, PROFILES},
@@ -42,6 +46,8 @@ pub struct Form<'a> {
     pub values: &'a Value,
     /// Fields to leave out.
     pub without: &'a [&'a str],
+    /// It is a command in the past, so a field that was not sent must be able to stay that way.
+    pub is_amending: bool,
 }
 
 impl Form<'_> {
@@ -96,7 +102,7 @@ impl Form<'_> {
             Type::Message(inner) if !field.is_list() && !field.is_map() => {
                 html! { @for field in self.shown(&inner) { (self.field(&field, &format!("{path}{json_name}."), value)) } }
             }
-            Type::Bool => html! {
+            Type::Bool if !(self.is_amending && field.supports_presence()) => html! {
                 div.field.wide {
                     input type="hidden" name=(name) value="false";
                     label.tick { input type="checkbox" name=(name) value="true" checked[value == true] aria-describedby=[&described]; span { (label) } }
@@ -138,6 +144,7 @@ impl Form<'_> {
         let owned = |(value, name): (&str, &str)| Choice::new(value, name);
         let mut choices: Vec<Choice> = match (field.kind(), field.json_name()) {
             _ if is_new_id(field) => return None,
+            (Type::Bool, _) => vec![Choice::new("true", "On"), Choice::new("false", "Off")],
             (Type::Enum(options), _) => {
                 let last_word = |name: &str| heck::AsTitleCase(name.rsplit('_').next().unwrap_or(name)).to_string();
                 options.values().skip(1).map(|option| Choice::new(option.name(), &last_word(option.name()))).collect()
@@ -148,6 +155,9 @@ impl Form<'_> {
             (_, "task") => state.tasks.iter().rev().map(|task| owned((&task.id, &task.description))).collect(),
             (_, name) => self.page.hints.choices(field.parent_message().name(), name)?,
         };
+        if self.is_amending && choices.iter().all(|choice| !choice.value.is_empty()) {
+            choices.insert(0, Choice::new("", "Not given"));
+        }
         // An amendment may be to a command about someone who has since left the state.
         if !current.is_empty() && choices.iter().all(|choice| choice.value != current) {
             choices.push(owned((current, current)));
@@ -182,19 +192,4 @@ fn spec_of(message: &MessageDescriptor) -> Option<&'static CommandSpec> {
 /// The id of the thing that a command adds.
 fn is_new_id(field: &FieldDescriptor) -> bool {
     spec_of(field.parent_message()).is_some_and(|spec| spec.new_id == Some(field.json_name()))
-}
-
-/// A value as [`super::fields::read`] takes it back.
-fn text_of(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
-        Value::Object(talent) if talent.get("name").is_some_and(Value::is_string) => match talent.get("tree") {
-            Some(tree) => format!("{} ({})", text_of(&talent["name"]), text_of(tree)),
-            None => text_of(&talent["name"]),
-        },
-        Value::Object(_) => write_bonuses(&serde_json::from_value(value.clone()).unwrap_or_default()),
-        other => other.to_string(),
-    }
 }

@@ -4,7 +4,7 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{headers, page::Page, reply::sentence};
+use super::{headers, page::Page, reply::sentence, undo};
 use crate::{
     access::Caller,
     pb::{DisputeStatus, Role},
@@ -122,6 +122,7 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
                         }
                     }
                     p #offline.banner hidden { "The server can't be reached. Trying again…" }
+                    (undo::bar(page))
                     (content)
                 }
             }

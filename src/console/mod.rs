@@ -12,6 +12,7 @@ mod charts;
 mod contacts;
 mod dice;
 mod disputes;
+mod edits;
 mod extract;
 mod fields;
 mod files;
@@ -28,12 +29,15 @@ mod points;
 mod relationship;
 mod reply;
 mod rulesets;
+mod ruling;
 mod screens;
 mod session;
 mod settings;
 mod site;
+mod terms;
 mod tonight;
 mod trust;
+mod undo;
 
 use std::sync::Arc;
 
@@ -77,6 +81,7 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/do/{command}", get(actions::form_page))
         .route("/c/{campaign}/contacts", get(contacts::page))
         .route("/c/{campaign}/contacts/{character}/{npc}", get(relationship::page))
+        .route("/c/{campaign}/level-up", post(contacts::level_up_party))
         .route("/c/{campaign}/ask", get(ask::page))
         .route("/c/{campaign}/odds", post(odds::of_form))
         .route("/c/{campaign}/audit", get(audit::page))
@@ -86,9 +91,11 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/verification", get(audit::verification))
         .route("/c/{campaign}/travel", post(audit::travel))
         .route("/c/{campaign}/disputes", get(disputes::page))
-        .route("/c/{campaign}/amend", post(amend::submit))
+        .route("/c/{campaign}/amend", post(ruling::submit))
         .route("/c/{campaign}/amend/{sequence}", get(amend::page))
-        .route("/c/{campaign}/preview", post(amend::preview))
+        .route("/c/{campaign}/preview", post(ruling::preview))
+        .route("/c/{campaign}/reroll", post(undo::reroll))
+        .route("/c/{campaign}/house-rule-from", post(amend::house_rule_from))
         .route("/c/{campaign}/settings", get(settings::page))
         .route("/c/{campaign}/invite", post(settings::invite))
         .route("/c/{campaign}/link", post(settings::link))

@@ -10,7 +10,7 @@ use crate::{
         Profile,
         spec::{CommandSpec, Situation},
     },
-    pb::{self, Role, command::Kind},
+    pb::{self, Role},
     refusal, require,
     service::{App, Unary},
     wording::{Agenda, Names},
@@ -30,6 +30,8 @@ pub struct Page {
     pub at: u64,
     /// The token whose view a GM is borrowing, or nothing.
     pub borrowed: String,
+    /// What undo, redo and a reroll would name. Only a page that the GM looks at, in the present, has it.
+    pub last: Option<pb::GetLastCommandResponse>,
 }
 
 impl Page {
@@ -109,24 +111,19 @@ impl Page {
         Ok(())
     }
 
-    /// Runs a form's command. `step` tells apart the commands of one form, which share its request id.
-    pub async fn execute(
-        &self,
-        posted: &FormData,
-        step: &str,
-        command: Kind,
-        table_dice: Vec<pb::TableDice>,
-    ) -> Result<pb::ExecuteResponse> {
+    /// Runs what a form asks for, as one action.
+    pub async fn execute(&self, posted: &FormData, steps: Vec<pb::Step>) -> Result<pb::ExecuteResponse> {
         self.check_live()?;
+        let is_optional: Vec<bool> = steps.iter().map(|step| step.optional).collect();
         let request = pb::ExecuteRequest {
-            campaign: self.id(),
-            command: Some(pb::Command::of(command)),
-            request_id: format!("{}{step}", posted.request_id()?),
+            request_id: posted.request_id()?.into(),
             expected_sequence: Some(posted.sequence("expected")?).filter(|sequence| *sequence > 0),
-            table_dice,
             narrate: true,
-            validate_only: false,
+            ..pb::ExecuteRequest::of(self.id(), steps)
         };
-        self.call(request).await
+        let mut answer = self.call(request).await?;
+        // That an optional step was left out is no news.
+        answer.skipped.retain(|row| !is_optional[row.step as usize - 1]);
+        Ok(answer)
     }
 }

@@ -8,7 +8,8 @@ use crate::{
     rulesets,
     wording::{
         Brief,
-        paragraphs::{key_event, paragraphs, text_of},
+        paragraphs::{key_event, news, paragraphs, text_of},
+        phrases,
     },
 };
 
@@ -102,9 +103,30 @@ pub fn dispute_link(page: &Page, sequence: u64) -> Markup {
     }
 }
 
+pub fn face(roll: &pb::Roll) -> Markup {
+    html! { span.die { b { (roll.face) } small { "d" (roll.sides) } } }
+}
+
+/// For the GM, a button for each die of a character's in an event that stands.
+pub fn reroll_buttons(page: &Page, event: &Event) -> Markup {
+    let Some(last) = page.last.as_ref().filter(|_| !event.superseded) else { return html! {} };
+    let names = page.names();
+    let is_a_characters =
+        |roll: &&pb::Roll| !roll.superseded && matches!(roll.roller, Some(pb::roll::Roller::ByCharacter(_)));
+    html! {
+        @for roll in event.rolls.iter().filter(is_a_characters) {
+            @let fields = [("sequence", &*event.sequence.to_string()), ("roll", &roll.name), ("expected", &last.sequence.to_string())];
+            (posts(&page.href("/reroll"), &format!("Hero point: {} rolls again", names.roller(roll)), &fields))
+        }
+    }
+}
+
 /// Narrated events, given oldest first, and shown newest first.
 pub fn feed(page: &Page, events: &[Event]) -> Markup {
     let paragraphs = paragraphs(events);
+    // An older roll has its button on its own page.
+    let is_of_last_action =
+        |event: &Event| page.last.iter().flat_map(|last| &last.rolls).any(|roll| roll.sequence == event.sequence);
     html! {
         @if paragraphs.is_empty() { p.muted { "Nothing has happened yet." } }
         ol.feed {
@@ -119,6 +141,7 @@ pub fn feed(page: &Page, events: &[Event]) -> Markup {
                         @if event.secret { span.tag { "secret" } }
                         @if event.superseded { span.tag { "superseded" } }
                         @if !event.rolls.is_empty() && !event.superseded && !page.caller.is_gm() { (dispute_link(page, event.sequence)) }
+                        @for event in paragraph.iter().filter(|event| is_of_last_action(event)) { (reroll_buttons(page, event)) }
                     }
                 }
             }
@@ -140,19 +163,19 @@ pub async fn latest(page: &Page, request: pb::ListEventsRequest) -> crate::error
     Ok((answer.events, answer.next_page_token))
 }
 
-/// What commands did, for a toast or the place beside a form.
-pub fn told(answers: &[pb::ExecuteResponse]) -> Markup {
+/// What an action did, for a toast or the place beside a form.
+pub fn told(answer: &pb::ExecuteResponse) -> Markup {
     const MOST: usize = 6;
-    let paragraphs: Vec<String> =
-        answers.iter().flat_map(|answer| paragraphs(&answer.events)).map(|paragraph| text_of(&paragraph)).collect();
-    let skipped = paragraphs.len().saturating_sub(MOST);
+    let paragraphs: Vec<String> = paragraphs(news(&answer.events)).iter().map(|paragraph| text_of(paragraph)).collect();
+    let untold = paragraphs.len().saturating_sub(MOST);
+    // An undo says first what it took, and an advance says last where it ended.
+    let is_replay = answer.events.iter().any(|event| event.rewrite);
+    let shown = if is_replay { &paragraphs[..paragraphs.len() - untold] } else { &paragraphs[untold..] };
     html! {
-        @if skipped > 0 { p.muted { "The feed has " (skipped) " more before these." } }
-        @for paragraph in &paragraphs[skipped..] { p { (paragraph) } }
-        @for answer in answers {
-            @for warning in &answer.warnings { p.warning { (warning) } }
-            @for die in &answer.unused_dice { p.warning { "No roll took the die that was entered for " (die.roll) "." } }
-        }
+        @for paragraph in shown { p { (paragraph) } }
+        @if untold > 0 { p.muted { "The feed has " (untold) " more." } }
+        @for skipped in &answer.skipped { p.warning { "One part was left out, and the rest stands: " (skipped.message) "." } }
+        @for warning in phrases::warnings(&answer.warnings, &answer.unused_dice) { p.warning { (warning) } }
     }
 }
 

@@ -24,12 +24,24 @@ pub async fn page(page: Page) -> Reply {
                 (parts::card("calendar", "Calendar", calendar_form(&page)))
             }
             div.stack {
-                (parts::card("house-rules", "House rules", actions::form(&page, "setHouseRules", Map::new())?))
+                (parts::card("house-rules", "House rules", html! { (actions::form(&page, "setHouseRules", Map::new())?) (from_the_past(&page)) }))
                 (parts::card("files", "Files", files::panel(&page)))
             }
         }
     };
     Ok(layout::campaign(&page, "/settings", "Settings", content))
+}
+
+fn from_the_past(page: &Page) -> Markup {
+    html! {
+        details {
+            summary { "Apply a house rule from a past point" }
+            form method="post" action=(page.href("/house-rule-from")) {
+                div.line { (parts::input("point", "From an event, a day or a session", "", "57, day 12, session 3")) button { "Pick the rule" } }
+                div.outcome role="alert" {}
+            }
+        }
+    }
 }
 
 fn invite_form(page: &Page) -> Markup {
@@ -140,5 +152,5 @@ pub async fn set_calendar(page: Page, posted: FormData) -> Reply {
         _ => return Err(refusal!(MissingField, "pick a calendar").into()),
     };
     let command = pb::SetCalendar { calendar: calendar.map(|calendar| calendar.message().clone()) };
-    Ok(parts::told(&[page.execute(&posted, "", command.into(), Vec::new()).await?]))
+    Ok(parts::told(&page.execute(&posted, vec![pb::Step::of(command, Vec::new())]).await?))
 }

@@ -29,16 +29,10 @@ pub async fn page(page: Page) -> Reply {
     }
     let agenda = page.agenda();
     let state = &page.state;
-    let last = if page.is_running() {
-        Some(page.call(pb::GetLastCommandRequest { campaign: page.id() }).await?)
-    } else {
-        None
-    };
-
     let content = html! {
         div #heading.heading data-region {
             div { p.eyebrow { "Tonight · " (agenda.session()) } h1 { (sentence(&state.date).trim_end_matches('.')) } }
-            @if let Some(last) = &last { div.actions { (second_thoughts(&page, last)) (session_button(&page)) } }
+            @if page.is_running() { div.actions { (session_button(&page)) } }
         }
         div.columns {
             div.stack {
@@ -67,27 +61,6 @@ fn session_button(page: &Page) -> Markup {
         sends(page, "End session", "endSession", &[])
     } else {
         sends(page, "Start session", "startSession", &[])
-    }
-}
-
-fn second_thoughts(page: &Page, last: &pb::GetLastCommandResponse) -> Markup {
-    let expected = last.sequence.to_string();
-    let button = |label: &str, change: &str, sequence: u64, story: &str| {
-        let fields = [
-            ("change", change),
-            ("sequence", &sequence.to_string()),
-            ("reason", label),
-            ("expected", &expected),
-            ("skipNewDecay", "true"),
-        ];
-        html! { @if sequence > 0 { div title=(story) { (parts::posts(&page.href("/amend"), label, &fields)) } } }
-    };
-    html! {
-        (button("Undo", "void", last.undo_sequence, &last.undo_story))
-        (button("Redo", "restore", last.redo_sequence, &last.redo_story))
-        @if !last.rerollable.is_empty() {
-            a.button href=(page.href_with(&format!("/amend/{}", last.undo_sequence), &[("change", "reroll")])) { "Reroll" }
-        }
     }
 }
 

@@ -45,7 +45,10 @@ pub fn markdown(view: &View, session: i32) -> Result<String> {
             EntryKind::Voided | EntryKind::Dropped => return ControlFlow::Continue(()),
             _ => header.opening,
         };
+        let is_undone = header.played_slot().is_none() && (header.is_rewind() || view.is_taken_back(header.opening));
         let is_bookkeeping = matches!(event.body, Some(Body::SessionStarted(_) | Body::SessionEnded(_)));
+        // A ruling that is returned is told where it was first given.
+        let is_bookkeeping = is_bookkeeping || is_undone;
         if !event.superseded && !event.sealed {
             let mut event = view.game().narrated(event, next);
             event.story.truncate(if is_bookkeeping { 0 } else { event.story.len() });

@@ -1,10 +1,10 @@
-//! Entering a file as ordinary logged commands: all of them, or none.
+//! Entering a file as ordinary logged commands. They are one action: all of them are entered or none, and undone together.
 
 use crate::{
     access::Pass,
     error::Result,
-    game::roster::Changes,
-    ledger::{Author, CampaignWriter, Decided, Submission},
+    game::{dice::Dice, roster::Changes},
+    ledger::{Action, Author, CampaignWriter, play},
     pb::command::Kind,
     rulesets::Game,
 };
@@ -20,30 +20,33 @@ pub struct Entered {
 }
 
 pub struct Importer<'a> {
-    writer: &'a mut CampaignWriter,
+    game: &'a mut Game,
     author: &'a Author,
+    action: Action,
     entered: Entered,
     untold: usize,
 }
 
 impl Importer<'_> {
     pub fn game(&self) -> &Game {
-        &self.writer.projection.game
+        self.game
     }
 
     /// Sends a command, and gives the id of the character, or else the NPC, that it was about.
     pub fn send(&mut self, command: impl Into<Kind>) -> Result<String> {
-        let Decided::New(answer) = self.writer.decide(&Submission::of(command.into(), self.author.clone()))? else {
-            return Ok(String::new());
-        };
+        let mut command = command.into();
+        self.game.make_ids(&mut command, None);
+        let draft = play(self.game, self.author, command, &mut Dice::default())?;
         if self.entered.changes.len() < MOST_TOLD {
-            self.entered.changes.push(self.game().for_gm().sentences(&answer.events).join(" "));
+            self.entered.changes.push(self.game.for_gm().sentences(&draft.events).join(" "));
         } else {
             self.untold += 1;
         }
-        answer.warnings.into_iter().for_each(|warning| self.warn(warning));
-        let subjects = answer.events.first().map(|event| event.subjects()).unwrap_or_default();
-        Ok(if subjects.character.is_empty() { subjects.npc } else { subjects.character }.to_owned())
+        draft.record.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        let subjects = draft.events.first().map(|event| event.subjects()).unwrap_or_default();
+        let id = if subjects.character.is_empty() { subjects.npc } else { subjects.character }.to_owned();
+        self.action.push(draft);
+        Ok(id)
     }
 
     pub fn apply(&mut self, changes: Changes) -> Result {
@@ -65,12 +68,16 @@ pub async fn enter(
 ) -> Result<Entered> {
     let author = pass.caller.author();
     let transaction = move |writer: &mut CampaignWriter| {
-        let mut importer = Importer { writer, author: &author, entered: Entered::default(), untold: 0 };
+        let game = &mut writer.projection.game;
+        let mut importer =
+            Importer { game, author: &author, action: Action::default(), entered: Entered::default(), untold: 0 };
         work(&mut importer)?;
-        let Importer { mut entered, untold, .. } = importer;
+        let Importer { action, mut entered, untold, .. } = importer;
         entered.changes.extend((untold > 0).then(|| format!("… and {untold} more.")));
         if dry_run {
             writer.roll_back();
+        } else {
+            writer.stage_action(action)?;
         }
         Ok(Entered { sequence: writer.projection.head(), ..entered })
     };

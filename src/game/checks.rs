@@ -11,7 +11,7 @@ use crate::{
 pub struct Sum(Vec<Term>);
 
 fn term(kind: TermKind, label: &str, value: i32, rule: &str) -> Term {
-    Term { kind: kind.into(), label: label.into(), value, rule: rule.into() }
+    Term { kind: kind.into(), label: label.into(), value, rule: rule.into(), ..Term::default() }
 }
 
 impl Sum {

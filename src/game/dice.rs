@@ -1,128 +1,143 @@
-//! Faces by roll name: from the table, from the past, or from the server.
+//! The dice handed to one command: the faces that are known, and where any other face comes from.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand::RngExt;
 
-use crate::pb::{Roll, RollSource, TableDice};
+pub use super::faces::Faces;
+use crate::{
+    digest::digest,
+    pb::{Roll, RollSource, TableDice},
+};
 
-/// Faces that are known before a command runs, in the order that each name will take them.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Faces(BTreeMap<String, VecDeque<Roll>>);
-
-impl Faces {
-    pub fn from_table(dice: &[TableDice]) -> Self {
-        let source = RollSource::Table.into();
-        let rolls = |die: &TableDice| {
-            let name = die.roll.clone();
-            die.faces.clone().into_iter().map(move |face| Roll { name: name.clone(), face, source, ..Roll::default() })
-        };
-        dice.iter().flat_map(rolls).collect()
-    }
-
-    /// The faces of rolls already made, marked as carried over.
-    pub fn from_past<'a>(rolls: impl IntoIterator<Item = &'a Roll>) -> Self {
-        let carry = |roll: &Roll| Roll {
-            name: roll.name.clone(),
-            face: roll.face,
-            source: roll.source,
-            reroll: roll.reroll,
-            carried: true,
-            ..Roll::default()
-        };
-        rolls.into_iter().map(carry).collect()
-    }
-
-    /// Puts the newer faces in the first places of each name, and keeps those past their end.
-    pub fn overlay(&mut self, newer: Self) {
-        for (name, mut faces) in newer.0 {
-            let older = self.0.remove(&name).unwrap_or_default();
-            let covered = faces.len();
-            faces.extend(older.into_iter().skip(covered));
-            self.0.insert(name, faces);
-        }
-    }
-
-    /// Gives each of the newer names its newer faces alone.
-    pub fn replace(&mut self, newer: Self) {
-        self.0.extend(newer.0);
-    }
-
-    pub fn without(mut self, name: &str) -> Self {
-        self.0.remove(name);
-        self
-    }
-
-    pub fn into_rolls(self) -> Vec<Roll> {
-        self.0.into_values().flatten().collect()
-    }
-}
-
-impl FromIterator<Roll> for Faces {
-    fn from_iter<T: IntoIterator<Item = Roll>>(rolls: T) -> Self {
-        let mut faces = Self::default();
-        for roll in rolls {
-            faces.0.entry(roll.name.clone()).or_default().push_back(roll);
-        }
-        faces
-    }
-}
-
-/// The dice handed to one command.
 #[derive(Debug, Default)]
 pub struct Dice {
     faces: Faces,
-    /// Make no optional roll that has no face waiting.
-    skip_new: bool,
-    /// The names under which that holds in any case, and those that `skip_new` has added to them.
-    pub left_out: BTreeSet<String>,
-    /// The server had to roll.
+    source: Source,
+    /// It needed a face that was not known.
     pub rolled_fresh: bool,
 }
 
+#[derive(Debug, Default)]
+enum Source {
+    #[default]
+    Random,
+    /// Always a 1, for trying commands out without rolling.
+    StandIn,
+    Replay(Box<NewRolls>),
+}
+
+/// One die of a command, by its roll name and its turn.
+pub type DieId = (String, usize);
+
+/// What a command that is decided again does about the rolls that history never made.
+#[derive(Debug, Default)]
+pub struct NewRolls {
+    /// A secret of this campaign and command, from which each new face follows (R25).
+    pub key: u128,
+    /// The GM's physical faces for them. Each is taken out as it is used.
+    pub given: BTreeMap<DieId, i32>,
+    pub skips_decay: bool,
+    pub holds_tasks: bool,
+    /// The names under which it makes no new roll. It gains those that the two flags leave out.
+    pub left_out: BTreeSet<String>,
+    /// The new rolls so far.
+    pub made: BTreeSet<DieId>,
+    /// How many rolls each name has had so far, old or new.
+    pub turns: BTreeMap<String, usize>,
+}
+
+/// A check that a replay may go without.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Optional {
+    Decay,
+    Task,
+    /// One that an earlier command held. It waits for a face, or for today.
+    OverdueTask,
+}
+
 impl Dice {
+    /// The server rolls whatever is not among the faces.
     pub fn new(faces: Faces) -> Self {
         Self { faces, ..Self::default() }
     }
 
-    /// For a command that an amendment decides again.
-    pub fn replaying(faces: Faces, skip_new: bool, left_out: BTreeSet<String>) -> Self {
-        Self { faces, skip_new, left_out, rolled_fresh: false }
+    pub fn rehearsing(faces: Faces) -> Self {
+        Self { faces, source: Source::StandIn, rolled_fresh: false }
     }
 
-    /// The faces that no roll took.
-    pub fn into_faces(self) -> Faces {
-        self.faces
+    pub fn replaying(faces: Faces, new_rolls: NewRolls) -> Self {
+        Self { faces, source: Source::Replay(Box::new(new_rolls)), rolled_fresh: false }
     }
 
     pub fn roll(&mut self, name: &str, sides: i32) -> Roll {
-        let waiting = self.faces.0.get_mut(name).and_then(VecDeque::pop_front);
-        let roll = waiting.unwrap_or_else(|| {
-            self.rolled_fresh = true;
-            let face = rand::rng().random_range(1..=sides);
-            Roll { name: name.to_owned(), face, source: RollSource::Server.into(), ..Roll::default() }
-        });
+        let roll = self.faces.take(name).unwrap_or_else(|| self.roll_fresh(name, sides));
+        if let Source::Replay(new_rolls) = &mut self.source {
+            *new_rolls.turns.entry(name.to_owned()).or_default() += 1;
+        }
         Roll { sides, ..roll }
     }
 
-    /// Whether to make a roll that an amendment may leave out (R18).
-    pub fn wants(&mut self, name: &str) -> bool {
-        if self.faces.0.get(name).is_some_and(|faces| !faces.is_empty()) {
-            return true;
+    fn roll_fresh(&mut self, name: &str, sides: i32) -> Roll {
+        self.rolled_fresh = true;
+        let (face, source) = match &mut self.source {
+            Source::Random => (rand::rng().random_range(1..=sides), RollSource::Server),
+            Source::StandIn => (1, RollSource::Server),
+            Source::Replay(new_rolls) => new_rolls.roll(name, sides),
+        };
+        Roll { name: name.to_owned(), face, source: source.into(), ..Roll::default() }
+    }
+
+    /// Whether to make a check that a replay may go without (R18, R26).
+    pub fn wants(&mut self, name: &str, check: Optional) -> bool {
+        match &mut self.source {
+            Source::Random | Source::StandIn => true,
+            Source::Replay(new_rolls) => self.faces.has(name) || new_rolls.wants(name, check),
         }
-        if self.skip_new {
-            self.left_out.insert(name.to_owned());
-        }
-        !self.left_out.contains(name)
     }
 
     /// The table's faces that no roll took.
     pub fn unused(&self) -> Vec<TableDice> {
-        let left = |(name, rolls): (&String, &VecDeque<Roll>)| {
-            let faces: Vec<i32> = rolls.iter().filter(|roll| !roll.carried).map(|roll| roll.face).collect();
-            (!faces.is_empty()).then(|| TableDice { roll: name.clone(), faces })
+        self.faces.given_now()
+    }
+
+    /// What became of the new rolls of a replay.
+    pub fn into_new_rolls(self) -> NewRolls {
+        if let Source::Replay(new_rolls) = self.source { *new_rolls } else { NewRolls::default() }
+    }
+}
+
+impl NewRolls {
+    fn next_die(&self, name: &str) -> DieId {
+        (name.to_owned(), self.turns.get(name).map_or(1, |taken| taken + 1))
+    }
+
+    fn roll(&mut self, name: &str, sides: i32) -> (i32, RollSource) {
+        let die = self.next_die(name);
+        let (_, turn) = die;
+        let given = self.given.remove(&die);
+        self.made.insert(die);
+        if let Some(face) = given {
+            return (face, RollSource::Table);
+        }
+        // With 128 bits, the remainder favors no face by any amount that could be measured.
+        let number = digest(&[&self.key.to_be_bytes(), &(turn as u64).to_be_bytes(), name.as_bytes()]);
+        ((number % sides as u128) as i32 + 1, RollSource::Server)
+    }
+
+    fn wants(&mut self, name: &str, check: Optional) -> bool {
+        if self.given.contains_key(&self.next_die(name)) {
+            return true;
+        }
+        let leaves_out = match check {
+            Optional::Decay => self.skips_decay,
+            Optional::Task => self.holds_tasks,
+            Optional::OverdueTask => return false,
         };
-        self.faces.0.iter().filter_map(left).collect()
+        if leaves_out {
+            self.left_out.insert(name.to_owned());
+        }
+        !self.left_out.contains(name)
     }
 }
 
@@ -130,22 +145,26 @@ impl Dice {
 mod tests {
     use super::*;
 
-    fn table(faces: &[i32]) -> Faces {
-        Faces::from_table(&[TableDice { roll: "d".into(), faces: faces.to_vec() }])
-    }
-
     #[test]
     fn the_server_rolls_once_the_tables_faces_run_out_and_can_roll_every_face() {
-        let mut dice = Dice::new(table(&[3]));
+        let mut dice = Dice::new(Faces::from_table(&[TableDice { roll: "d".into(), faces: vec![3] }]));
         assert_eq!((dice.roll("d", 6).source(), dice.rolled_fresh), (RollSource::Table, false));
         let faces: BTreeSet<i32> = (0..1_000).map(|_| dice.roll("d", 6).face).collect();
         assert_eq!((faces, dice.rolled_fresh), ((1..=6).collect(), true));
     }
 
     #[test]
-    fn an_overlay_keeps_the_faces_past_its_end() {
-        let mut faces = table(&[1, 2, 3]);
-        faces.overlay(table(&[9]));
-        assert_eq!(faces, table(&[9, 2, 3]));
+    fn new_faces_follow_from_the_key_and_the_name_and_are_even() {
+        let faces = |key, name| {
+            let mut dice = Dice::replaying(Faces::default(), NewRolls { key, ..NewRolls::default() });
+            Vec::from_iter((0..4_000).map(|_| dice.roll(name, 20).face))
+        };
+        let rolled = faces(1, "d");
+        assert_eq!(rolled, faces(1, "d"));
+        assert!(rolled != faces(2, "d") && rolled != faces(1, "e"));
+        for face in 1..=20 {
+            let times = rolled.iter().filter(|rolled| **rolled == face).count();
+            assert!((150..250).contains(&times), "{face} came up {times} times");
+        }
     }
 }

@@ -1,6 +1,9 @@
 //! Running an accepted command: rolling dice and emitting events, each evolved into state at once.
 
-use super::{Evolve, Game, dice::Dice};
+use super::{
+    Evolve, Game,
+    dice::{Dice, Optional},
+};
 use crate::{
     id::{CharacterId, NpcId},
     pb::{self, Event, Roll, event::Body, roll::Roller},
@@ -92,9 +95,9 @@ impl<R: Evolve> Play<'_, R> {
         face
     }
 
-    /// Whether to make a roll that an amendment may leave out.
-    pub fn wants(&mut self, name: &str) -> bool {
-        self.dice.wants(name)
+    /// Whether to make a check that a replay may go without.
+    pub fn wants(&mut self, name: &str, check: Optional) -> bool {
+        self.dice.wants(name, check)
     }
 
     /// Emits an event that the whole table sees.

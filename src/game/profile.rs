@@ -1,6 +1,11 @@
 //! What can be known of a rule set without a game of it.
 
-use super::{reading::Reading, roster::Layout, spec::CommandSpec};
+use super::{
+    origin::{Setters, TermOrigin},
+    reading::Reading,
+    roster::Layout,
+    spec::CommandSpec,
+};
 use crate::{
     error::Result,
     pb::{self, command::Kind, event::Body},
@@ -25,6 +30,10 @@ pub struct Profile {
     pub wording: &'static dyn StateWording,
     /// What the audit takes from one of its events, or `None` for any other event.
     pub read: fn(&Body) -> Option<Reading<'_>>,
+    /// Where the terms of an event's check come from. One that is not listed is the command's own, or the rule's.
+    pub origins: for<'a> fn(&'a Body, &'a pb::Check) -> Vec<TermOrigin<'a>>,
+    /// The events that set a task's terms.
+    pub task_setters: Setters,
     /// Adds the tables that a frontend shows beside its forms.
     pub add_tables: fn(&mut pb::GetRuleTablesResponse),
 }

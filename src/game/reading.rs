@@ -37,6 +37,13 @@ impl<'a> Reading<'a> {
 }
 
 impl<'a> PublicCheck<'a> {
+    pub fn passed(self) -> bool {
+        match self {
+            Self::Whole(check) => check.is_some_and(|check| check.passed),
+            Self::ByCharacter { passed, .. } | Self::Opposed { passed, .. } | Self::ByNpc { passed, .. } => passed,
+        }
+    }
+
     pub fn characters_total(self) -> Option<&'a Tally> {
         match self {
             Self::Whole(check) => check?.total.as_ref(),

@@ -6,7 +6,7 @@ use prost::Message;
 use crate::{
     digest::digest,
     error::Result,
-    game::Sender,
+    game::{self, Sender},
     limits,
     pb::{EntryHeader, EntryKind, Record, Role, record::Request},
 };
@@ -36,6 +36,11 @@ impl RequestIdentity {
             fingerprint: digest(&[&request.encode_to_vec()]),
         }))
     }
+
+    pub fn put_in(self, record: &mut Record) {
+        record.request_key = Bytes::copy_from_slice(&self.key.to_be_bytes());
+        record.fingerprint = Bytes::copy_from_slice(&self.fingerprint.to_be_bytes());
+    }
 }
 
 pub fn request_key(record: &Record) -> Option<u64> {
@@ -47,22 +52,17 @@ impl Author {
         if matches!(self.role, Role::Gm | Role::Admin) { Sender::Gm } else { Sender::Player }
     }
 
-    pub fn record(&self, request: Request, identity: Option<RequestIdentity>) -> Record {
-        let mut record = Record {
-            request: Some(request),
-            token_id: self.token_id.clone(),
-            role: self.role.into(),
-            ..Record::default()
-        };
-        if let Some(identity) = identity {
-            record.request_key = Bytes::copy_from_slice(&identity.key.to_be_bytes());
-            record.fingerprint = Bytes::copy_from_slice(&identity.fingerprint.to_be_bytes());
-        }
-        record
+    pub fn record(&self, request: Request) -> Record {
+        Record { request: Some(request), token_id: self.token_id.clone(), role: self.role.into(), ..Record::default() }
     }
 
     pub fn header(&self, kind: EntryKind) -> EntryHeader {
-        EntryHeader { kind: kind.into(), actor: self.name.clone(), ..EntryHeader::default() }
+        EntryHeader {
+            kind: kind.into(),
+            actor: self.name.clone(),
+            rules_version: game::VERSION,
+            ..EntryHeader::default()
+        }
     }
 
     /// Whether the record is of this author's very request.

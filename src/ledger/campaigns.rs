@@ -8,7 +8,7 @@ use tokio::sync::{Notify, watch};
 use super::{
     Author, Campaign, CampaignWriter, History,
     author::RequestIdentity,
-    draft::{Draft, Versions},
+    draft::{Draft, Drafts},
     read::{Projection, Requests, Snapshots},
 };
 use crate::{
@@ -101,9 +101,10 @@ impl Ledger {
         }
         let nothing = History::from_fn(|_, _| Ok(Vec::new()));
         let mut writer = CampaignWriter::new(Projection::new(game), Requests::default(), nothing, Snapshots::default());
-        let record = author.record(Request::Creation(request.clone()), identity);
+        let mut record = author.record(Request::Creation(request.clone()));
+        identity.inspect(|identity| identity.put_in(&mut record));
         let draft = Draft { header: author.header(EntryKind::Creation), record, events: vec![event] };
-        writer.stage(draft, Versions::default())?;
+        writer.stage(draft, Drafts::default())?;
         let entries = writer.take_staged();
         let created = History::from_fn(move |_, _| Ok(entries.clone()));
 

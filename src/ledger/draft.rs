@@ -11,7 +11,7 @@ use crate::{
 /// One command's record and events.
 #[derive(Message)]
 pub struct Draft {
-    /// Its kind, slot, place and actor. Sealing fills in the rest.
+    /// Its kind, slot, place, actor and rules. Sealing fills in the rest.
     #[prost(message, required, tag = "1")]
     pub header: EntryHeader,
     #[prost(message, required, tag = "2")]
@@ -20,14 +20,16 @@ pub struct Draft {
     pub events: Vec<Event>,
 }
 
-/// The versions that an amendment writes. There may be a million events, so they wait encoded, at a tenth of the size.
+/// What follows the first command of a commit: an action's other steps, or the versions that an amendment writes.
+///
+/// There may be a million events, so they wait encoded, at a tenth of the size.
 #[derive(Default)]
-pub struct Versions {
+pub struct Drafts {
     encoded: Vec<Vec<u8>>,
     events: usize,
 }
 
-impl Versions {
+impl Drafts {
     pub fn push(&mut self, draft: &Draft) {
         self.encoded.push(draft.encode_to_vec());
         self.events += draft.events.len();

@@ -36,6 +36,24 @@ impl EntryHeader {
             EntryKind::Unspecified | EntryKind::Creation | EntryKind::Note | EntryKind::Amendment => None,
         }
     }
+
+    pub fn command_sequence(&self) -> u64 {
+        self.played_slot().unwrap_or(self.opening)
+    }
+
+    /// The first event of its action. In format 1 each command is an action of its own.
+    pub fn action_sequence(&self) -> u64 {
+        if self.action == 0 { self.command_sequence() } else { self.action }
+    }
+
+    pub fn is_rewrite(&self) -> bool {
+        matches!(self.kind(), EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped)
+    }
+
+    /// Whether it is an undo, a revert or a redo.
+    pub fn is_rewind(&self) -> bool {
+        self.takes_back != 0 || self.returns != 0
+    }
 }
 
 impl Entry {
@@ -63,7 +81,7 @@ impl Entry {
             .collect()
     }
 
-    /// The events with the time and the actor of their entry.
+    /// The events with what they take from their entry's header.
     pub fn stamped_events(&self) -> Result<Vec<Event>> {
         let mut events = self.events()?;
         events.iter_mut().for_each(|event| stamp(event, &self.header));
@@ -102,6 +120,9 @@ impl Entry {
 pub fn stamp(event: &mut Event, header: &EntryHeader) {
     event.record_time = header.record_time;
     event.actor.clone_from(&header.actor);
+    event.action_sequence = header.action_sequence();
+    event.command_sequence = header.command_sequence();
+    event.rewrite = header.is_rewrite();
     for roll in &mut event.rolls {
         roll.sequence = event.sequence;
     }

@@ -14,11 +14,13 @@ mod read;
 mod tests;
 mod write;
 
-pub use amend::{Purpose, RETOLD_EVENTS, Replay, Retold};
+pub use amend::{
+    Findings, Note, Place, Purpose, RETOLD_EVENTS, Retold, Setter, counterpart, redo_summary, undo_summary,
+};
 pub use author::Author;
 pub use campaign::Campaign;
 pub use campaigns::{Ledger, SIGNING_KEYS};
 pub use entry::{Entry, ROOT_BYTES};
 pub use history::History;
 pub use read::{Key, Probe, Reader, Timeline};
-pub use write::{CampaignWriter, Decided, Submission};
+pub use write::{Action, CampaignWriter, Step, Submission, play};

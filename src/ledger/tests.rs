@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::{
-    draft::{Draft, Versions},
+    draft::{Draft, Drafts},
     read::{Projection, Requests, Snapshots},
     *,
 };
@@ -40,9 +40,8 @@ fn log() -> Vec<Entry> {
             event(added.into(), 1),
         ),
     ] {
-        let draft =
-            Draft { header: author().header(kind), record: author().record(request, None), events: vec![event] };
-        writer.stage(draft, Versions::default()).unwrap();
+        let draft = Draft { header: author().header(kind), record: author().record(request), events: vec![event] };
+        writer.stage(draft, Drafts::default()).unwrap();
     }
     writer.take_staged().into_iter().map(|raw| Entry::decode(raw.bytes, 1).unwrap()).collect()
 }
@@ -65,8 +64,8 @@ fn a_preview_flags_a_change_that_comes_from_newer_rules() {
     let reader = replay(entries).unwrap();
     assert_eq!(reader.projection.game.for_table().state().characters[0].level, 7, "history reads as it was written");
     let amendment = pb::Amendment { sequence: 2, ..Default::default() };
-    let replay = Replay::new(&reader, &amendment, &author(), Purpose::Preview).unwrap();
-    assert_eq!(replay.by_newer_rules, [(3, "addCharacter")]);
+    let replay = Note::of_amendment(&reader, &amendment, &author()).unwrap().replay.unwrap();
+    assert_eq!(replay.findings.by_newer_rules, [(3, "addCharacter")]);
 }
 
 #[test]

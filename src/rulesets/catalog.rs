@@ -19,6 +19,9 @@ const RECORD_COMMANDS: &[CommandSpec] = &[
     command("Resolve dispute").named(pb::ResolveDispute::JSON_NAME),
     command("Amend history").named(pb::AmendHistory::JSON_NAME),
     command("Unseal event").named(pb::UnsealEvent::JSON_NAME),
+    command("Revert amendment").named(pb::RevertAmendment::JSON_NAME),
+    command("Undo").named(pb::Undo::JSON_NAME),
+    command("Redo").named(pb::Redo::JSON_NAME),
 ];
 
 pub fn profile(rule_set: RuleSet) -> Result<&'static Profile> {

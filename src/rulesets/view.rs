@@ -4,8 +4,8 @@ use super::{Game, dispatch::with_game};
 use crate::{
     error::Result,
     game::{self, HouseRules, Profile, Rules, Sender, Views},
-    pb::{self, Event, command::Kind},
-    wording::{Names, People, Telling},
+    pb::{self, Event, command::Kind, event::Body},
+    wording::{Names, People, Telling, phrases},
 };
 
 #[derive(Clone, Copy)]
@@ -131,5 +131,15 @@ impl<'a> GameView<'a> {
         let names = self.names();
         let stories = events.iter().enumerate().map(|(place, event)| self.story(&names, event, events.get(place + 1)));
         stories.filter(|story| !story.is_empty()).collect()
+    }
+
+    /// Tells events in a few short sentences, without any that this reader may not see.
+    pub fn summary(self, events: &[Event]) -> String {
+        let mut events: Vec<Event> = events.iter().filter(|event| self.is_gm || !event.secret).cloned().collect();
+        // An advance is known by its days, which come last.
+        if events.last().is_some_and(|event| matches!(event.body, Some(Body::TimeAdvanced(_)))) {
+            events.rotate_right(1);
+        }
+        phrases::abridged(&self.sentences(&events))
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{App, Unary};
 use crate::{
     access::Pass,
-    audit::{explain, luck, odds, pages, preview, proofs},
+    audit::{explain, last, luck, odds, pages, preview, proofs, relationship},
     error::Result,
     filter_of,
     limits::page_size,
-    pb, refusal, require, rulesets,
+    pb, require, rulesets,
 };
 
 impl Unary for pb::ListRollsRequest {
@@ -28,7 +28,7 @@ impl Unary for pb::ExplainEventRequest {
 
 impl Unary for pb::ExplainRelationshipRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(move |view| explain::relationship(view, &self)).await
+        pass.read(move |view| relationship::explain(view, &self)).await
     }
 }
 
@@ -59,15 +59,14 @@ impl Unary for pb::GetLuckRequest {
 
 impl Unary for pb::GetLastCommandRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(preview::last_command).await
+        pass.read(last::last_command).await
     }
 }
 
 impl Unary for pb::PreviewAmendmentRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let amendment = self.amendment.ok_or_else(|| refusal!(MissingField, "amendment is required"))?;
         let author = pass.caller.author();
-        pass.read(move |view| preview::amendment(view, &amendment, &author)).await
+        pass.read(move |view| preview::amendment(view, &self, &author)).await
     }
 }
 

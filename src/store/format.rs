@@ -8,8 +8,10 @@ use crate::{
     require,
 };
 
-/// The version of entries, credentials, archives and PostgreSQL's tables.
-pub const FORMAT: u32 = 1;
+/// The version of entries, archives and PostgreSQL's tables. Format 1 is the same without actions, undo and held tasks.
+pub const FORMAT: u32 = 2;
+/// The version of tokens, links and sessions.
+pub const CREDENTIAL_FORMAT: u32 = 1;
 
 /// A read stops at the first entry that brings it past this.
 pub const READ_BYTES: usize = 256 << 10;

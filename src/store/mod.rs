@@ -7,8 +7,8 @@ mod format;
 mod postgres;
 
 pub use embedded::{Embedded, STORE_FOLDER, WATERMARKS_FILE};
-pub use format::{FORMAT, Listing, RawEntry, check_format};
-use format::{READ_BYTES, check_format_up_to};
+use format::READ_BYTES;
+pub use format::{CREDENTIAL_FORMAT, FORMAT, Listing, RawEntry, check_format, check_format_up_to};
 pub use postgres::Postgres;
 
 use crate::{

@@ -9,6 +9,7 @@ pub mod names;
 pub mod paragraphs;
 pub mod phrases;
 pub mod point;
+pub mod preview;
 pub mod record;
 pub mod telling;
 

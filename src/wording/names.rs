@@ -69,6 +69,13 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// A listed die as the table would name it: `Ama's d20 (decay, with Mira)`.
+    pub fn die(&self, roll: &pb::Roll) -> String {
+        let other = self.counterpart(roll);
+        let with = if other.is_empty() { String::new() } else { format!(", with {other}") };
+        format!("{}'s d{} ({}{with})", self.roller(roll), roll.sides, roll.purpose)
+    }
+
     /// The other party to a listed roll.
     pub fn counterpart<'b>(&'b self, roll: &'b pb::Roll) -> &'b str {
         match &roll.roller {

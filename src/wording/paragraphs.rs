@@ -1,6 +1,6 @@
 //! Gathering narrated events into paragraphs.
 
-use crate::pb::Event;
+use crate::pb::{Event, event::Body};
 
 /// Narrated events that belong together: of one command and day, and about the same people.
 pub fn paragraphs(events: &[Event]) -> Vec<Vec<&Event>> {
@@ -19,7 +19,7 @@ fn continues(last: &Event, event: &Event) -> bool {
     let now = event.subjects();
     let agree = |a: &str, b: &str| a == b || a.is_empty() || b.is_empty();
 
-    let is_same_moment = last.record_time == event.record_time && last.day == event.day;
+    let is_same_moment = last.is_of_same_command_as(event) && last.day == event.day;
     let is_marked_alike = last.superseded == event.superseded && last.secret == event.secret;
     let shares_someone = before.npc == now.npc
         && (!now.npc.is_empty() || (!now.character.is_empty() && before.character == now.character));
@@ -31,6 +31,13 @@ fn continues(last: &Event, event: &Event) -> bool {
 
 fn is_aid(event: &Event) -> bool {
     !event.subjects().helper.is_empty()
+}
+
+/// What an answer is worth telling: a redo says what it returned, so its new versions need not say it again.
+pub fn news(events: &[Event]) -> &[Event] {
+    let is_redo = matches!(events.first().and_then(|event| event.body.as_ref()), Some(Body::ActionReturned(_)));
+    let first_version = events.iter().position(|event| is_redo && event.rewrite);
+    &events[..first_version.unwrap_or(events.len())]
 }
 
 pub fn text_of(paragraph: &[&Event]) -> String {

@@ -2,7 +2,9 @@
 
 use heck::ToTitleCase;
 
-use crate::pb::{Check, Roll, RollSource, Tally, TermKind, Timestamp};
+use crate::pb::{
+    Check, CommandDropped, Dispute, DisputeStatus, Roll, RollSource, TableDice, Tally, TermKind, Timestamp,
+};
 
 /// `14 + 5 + 2 (aid)`. The die and the skill need no label.
 pub fn bare_sum(tally: &Tally) -> String {
@@ -84,6 +86,44 @@ pub fn quoting(text: &str) -> String {
     } else {
         format!(": “{}”", text.trim()) + if text.trim().ends_with(['.', '!', '?']) { "" } else { "." }
     }
+}
+
+/// The first sentences, each cut short if it is long.
+pub fn abridged(sentences: &[String]) -> String {
+    const MOST_SENTENCES: usize = 8;
+    const MOST_CHARS: usize = 240;
+    let cut = |sentence: &String| match sentence.char_indices().nth(MOST_CHARS) {
+        Some((end, _)) => format!("{}…", &sentence[..end]),
+        None => sentence.clone(),
+    };
+    let more = (sentences.len() > MOST_SENTENCES).then(|| "And more.".to_owned());
+    sentences.iter().take(MOST_SENTENCES).map(cut).chain(more).collect::<Vec<_>>().join(" ")
+}
+
+/// A command that an amendment drops, by what it had done, and why it can't stand.
+pub fn dropped(row: &CommandDropped) -> String {
+    let why = row.message.trim_end_matches('.');
+    let was = if row.summary.is_empty() { String::new() } else { format!(" It was: {}", row.summary) };
+    format!("#{} ({}) is dropped: {why}.{was}", row.sequence, plain(format_args!("{}", row.command)))
+}
+
+/// Who disputes a roll, and what has come of it.
+pub fn disputed(dispute: &Dispute) -> String {
+    let outcome = match dispute.status() {
+        DisputeStatus::Open | DisputeStatus::Unspecified => "There is no ruling yet.".to_owned(),
+        DisputeStatus::Upheld => format!("The record stands{}", quoting(&dispute.ruling)),
+        DisputeStatus::Amended => format!("It was amended{}", quoting(&dispute.ruling)),
+    };
+    format!("Disputed by {}{} {outcome}", dispute.opened_by, quoting(&dispute.claim))
+}
+
+/// An answer's warnings, and one for each physical die that no roll took.
+pub fn warnings<'a>(warnings: &'a [String], unused_dice: &'a [TableDice]) -> impl Iterator<Item = String> + 'a {
+    let unused = |die: &TableDice| {
+        let faces: Vec<String> = die.faces.iter().map(i32::to_string).collect();
+        format!("No roll took the {} that was given for {}.", list(&faces), die.roll)
+    };
+    warnings.iter().cloned().chain(unused_dice.iter().map(unused))
 }
 
 pub fn percent(chance: f64) -> String {

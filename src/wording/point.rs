@@ -3,7 +3,7 @@
 use crate::{
     calendar::{self, Calendar},
     error::Result,
-    limits, pb,
+    limits, pb, refusal,
 };
 
 /// Reads "120" or "#120" as an event, "session 4" or "s4", "day 12" or "d12", and anything else as a date.
@@ -26,6 +26,24 @@ pub fn parse(text: &str, calendar: Option<&Calendar>, today: i32) -> Result<pb::
             .map_err(|error| error.at("a point is an event number, \"day 12\", \"session 4\" or a date"))?;
     }
     Ok(request)
+}
+
+/// The request for the events from a point on, among which [`first_command`] looks.
+pub fn events_from(point: &pb::GetStateRequest) -> pb::ListEventsRequest {
+    pb::ListEventsRequest {
+        after_sequence: point.as_of_sequence.saturating_sub(1),
+        from_day: point.as_of_day,
+        session: point.as_of_session,
+        page_size: limits::LARGEST_PAGE as i32,
+        ..Default::default()
+    }
+}
+
+/// An event of the first game command that reaches a point. What is to hold from then on is inserted before it.
+pub fn first_command(point: &pb::GetStateRequest, events: &[pb::Event]) -> Result<u64> {
+    let is_named_version = |event: &pb::Event| event.rewrite && event.sequence == point.as_of_sequence;
+    let first = events.iter().find(|event| event.is_first_played() || is_named_version(event));
+    first.map(|event| event.sequence).ok_or_else(|| refusal!(UnknownEvent, "nothing was played at or after that point"))
 }
 
 /// A day number or a date. One with no year is the latest that is not after today.

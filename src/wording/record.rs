@@ -1,8 +1,8 @@
-//! The stories of the events about the record itself: disputes, amendments and unsealings.
+//! The stories of the events about the record itself: disputes, amendments, undos and unsealings.
 
 use super::{
     Telling,
-    phrases::{plain, quoting},
+    phrases::{self, quoting},
 };
 use crate::pb::{AmendmentKind, RecordEvent, event::Body};
 
@@ -30,15 +30,33 @@ pub fn tell(t: &Telling, event: RecordEvent) -> Option<String> {
             let reason = detailed.map_or(&e.reason, |amendment| &amendment.reason);
             format!("The GM {does} #{}{}", e.sequence, quoting(reason))
         }
-        RecordEvent::CommandDropped(e) => {
-            let command = plain(format_args!("{}", e.command));
-            format!("#{} ({command}) is dropped: {}.", e.sequence, e.message.trim_end_matches('.'))
+        RecordEvent::AmendmentDetailed(e) => {
+            let note = e.amendment.as_ref().map(|amendment| &amendment.gm_note).filter(|note| !note.is_empty())?;
+            format!("The GM's own note{}", quoting(note))
         }
+        // Whoever may read why it was dropped gets that story instead.
+        RecordEvent::DropAnnounced(_) if matches!(t.companion, Some(Body::CommandDropped(_))) => return None,
+        RecordEvent::DropAnnounced(e) => format!("#{} no longer happened. It was: {}", e.sequence, e.summary),
+        RecordEvent::CommandDropped(e) => phrases::dropped(e),
+        RecordEvent::ActionTakenBack(e) => rewound(t, "Undone", e.sequence, &e.summary, &e.reason),
+        RecordEvent::ActionReturned(e) => rewound(t, "Redone", e.sequence, &e.summary, &e.reason),
+        RecordEvent::DisputeReopened(_) => "The dispute is open again.".into(),
         RecordEvent::RerollDiscarded(e) => {
             format!("The reroll shows {}, so the {} stands.", t.event.rolls.first()?.face, e.kept_face)
         }
         RecordEvent::EventUnsealed(e) => format!("The GM shows the table #{}{}", e.sequence, quoting(&e.reason)),
-        // The amendment's own event tells these.
-        RecordEvent::AmendmentDetailed(_) | RecordEvent::CommandVoided(_) => return None,
+        // The first event of the action tells these.
+        RecordEvent::ActionDetailed(_) | RecordEvent::CommandVoided(_) => return None,
     })
+}
+
+/// `Undone (#21, “wrong NPC”): Ama keeps in touch with Mira.`
+fn rewound(t: &Telling, verb: &str, sequence: u64, summary: &str, reason: &str) -> String {
+    let (summary, reason) = match t.companion {
+        Some(Body::ActionDetailed(whole)) => (&*whole.summary, &*whole.reason),
+        _ => (summary, reason),
+    };
+    let summary = if summary.is_empty() { "something behind the GM's screen." } else { summary };
+    let why = if reason.trim().is_empty() { String::new() } else { format!(", “{}”", reason.trim()) };
+    format!("{verb} (#{sequence}{why}): {summary}")
 }

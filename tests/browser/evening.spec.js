@@ -125,10 +125,7 @@ test("a dispute goes from the player's claim to a replay with the same dice", as
 
   await menu(gm, "Disputes");
   await gm.locator("li", { hasText: "The door was unlocked" }).getByRole("link", { name: "Rule on it" }).click();
-  await gm.getByText("Amend another command instead").click();
-  await gm.getByRole("link", { name: /Cy asks Old Pike/ }).click();
-  await gm.getByLabel("Edit the command").check();
-  await fill(gm.locator(".option", { hasText: "Edit the command" }), { CR: 0, "GM modifier": -3 });
+  await fill(gm, { "DC: CR": 0, "DC: GM modifier": -3 });
   await expect(gm.locator(".retold td:first-child").nth(1)).toContainText("critical failure");
   await expect(gm.locator(".retold td:last-child").nth(1)).toContainText("Old Pike succeeds");
   await expect(player.locator("#trouble")).toBeVisible();

@@ -31,8 +31,8 @@ for (const [width, colorScheme] of [[1280, "light"], [390, "dark"]]) {
       ["past", gm, `${harbour}?at=49`],
       ["story", gm, `${harbour}/story?session=2`],
       ["disputes", gm, `${harbour}/disputes`],
-      ["ruling", gm, `${harbour}/amend/${decay}?dispute=odile-letter&change=dice`, async () => {
-        await gm.getByRole("textbox", { name: "decay/cy/odile" }).fill("16");
+      ["ruling", gm, `${harbour}/amend/${decay}?dispute=odile-letter`, async () => {
+        await gm.getByRole("textbox", { name: "Cy: d20" }).fill("16");
         await expect(gm.locator(".retold")).toBeVisible();
       }],
       ["settings", gm, `${harbour}/settings`],

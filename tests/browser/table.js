@@ -12,7 +12,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-const binary = process.env.CAMPAIGN_LEDGER_BIN ?? join(root, "target/debug/campaign-ledger");
+export const binary = process.env.CAMPAIGN_LEDGER_BIN ?? join(root, "target/debug/campaign-ledger");
 
 export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");

@@ -20,7 +20,7 @@ fn faces(t: &Table) -> Vec<(i32, bool)> {
 }
 
 fn preview(t: &Table, amendment: &str) -> pb::PreviewAmendmentResponse {
-    t.call::<pb::PreviewAmendmentRequest>(json!({"amendment": object(amendment)})).unwrap()
+    t.preview(&object(amendment))
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn r18_a_decay_check_that_was_left_out_stays_out_also_after_a_restart() {
     let mut t = with_mira();
     let (level, mistake) = (t.mark("levelUp character=ama"), t.mark("endRelationship character=ama npc=mira"));
     t.when("advanceTime days=365");
-    assert!(preview(&t, &format!("sequence={mistake}")).provisional);
+    assert_eq!(preview(&t, &format!("sequence={mistake}")).new_rolls[0].name, "decay/ama/mira");
     t.when(&format!("amend sequence={mistake} skipNewDecay=true"));
     t.restart();
     t.when(&format!("amend sequence={level}"));

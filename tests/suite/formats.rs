@@ -85,10 +85,42 @@ fn a_store_of_a_newer_format_is_refused() {
     let mut server = Server::playing();
     server.stop();
     let db = once_unlocked(|| sled::open(server.data().join("store")));
-    db.insert("format", &3u32.to_be_bytes()).unwrap();
+    db.insert("format", &4u32.to_be_bytes()).unwrap();
     db.flush().unwrap();
     drop(db);
     eventually("it says to upgrade", || {
-        server.start().unwrap_err().contains("format 3, and this release reads up to 2")
+        server.start().unwrap_err().contains("format 4, and this release reads up to 3")
     });
+}
+
+#[test]
+fn campaigns_of_each_format_are_undone_to_their_start_and_redone_and_amended() {
+    for (folder, expected) in [1, 2].map(fixture) {
+        let mut server = Server::with(&[]);
+        copy_folder(&folder.join("data"), &server.data());
+        server.start().unwrap();
+        for campaign in rows(&expected["campaigns"]) {
+            let api = Api { campaign: campaign["campaign"].as_str().unwrap().into(), ..server.api.clone() };
+            let game = || {
+                let mut state = api.state();
+                state["sequence"].take();
+                state["disputes"] = rows(&state["disputes"]).iter().map(|dispute| dispute["status"].clone()).collect();
+                state
+            };
+            assert!(api.events().unwrap().iter().all(|event| event["actionSequence"] == event["commandSequence"]));
+            let stored = game();
+
+            let undos = std::iter::from_fn(|| api.attempt("undo").ok()).count();
+            assert_eq!(api.attempt("undo").unwrap_err()["reason"], "NOTHING_TO_UNDO");
+            assert!(undos > 20 && game()["characters"].is_null());
+            (0..undos).for_each(|_| drop(api.when("redo")));
+            assert_eq!(game(), stored);
+
+            let amended = api.when("amend sequence=2 holdNewTasks=true skipNewDecay=true");
+            assert_ne!(game(), stored);
+            api.when(&format!("revertAmendment sequence={}", amended["sequence"]));
+            assert_eq!(game(), stored);
+            api.verify();
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::support::{
     words::{self, number, rows},
 };
 
-/// Plays a random game, with amendments that carry the secret word too.
+/// Plays a random game, with amendments, reverts, undos and redos that carry the secret word too.
 fn play(seed: u64, secrets: Secrets) -> Server {
     let (server, rng) = (Server::started(&[]), &mut StdRng::seed_from_u64(seed));
     server.api.create(rule_set(seed));
@@ -23,15 +23,21 @@ fn play(seed: u64, secrets: Secrets) -> Server {
         if step % 20 == 19 {
             let (word, sequence) = (secrets.word, rng.random_range(state.sequence * 3 / 4..state.sequence));
             let fields = format!(
-                "sequence={sequence} skipNewDecay=true replacement.addNpc.npc=z{step}{word} replacement.addNpc.name={word}"
+                "sequence={sequence} skipNewDecay=true holdNewTasks=true gmNote={word} replacement.addNpc.npc=z{step}{word} replacement.addNpc.name={word}"
             );
             if server
                 .api
                 .call("AuditService/PreviewAmendment", json!({"amendment": words::object(&fields)}))
-                .is_ok_and(|preview| preview["provisional"].is_null())
+                .is_ok_and(|preview| preview["newRolls"].is_null())
             {
-                server.api.when(&format!("amend {fields}"));
+                let amended = server.api.when(&format!("amend {fields}"));
+                server.api.when(&format!("revertAmendment sequence={}", amended["sequence"]));
+                server.api.when("redo");
             }
+            server.api.when(&format!("addNpc npc=y{step}{word} name={word}"));
+            let undos = [format!("undo reason={word}"), "undo".into(), "undo".into()];
+            let redos = ["redo".into(), "redo".into(), format!("redo reason={word}")];
+            undos.iter().chain(&redos).for_each(|command| drop(server.api.when(command)));
             server.api.when(&format!("openDispute sequence={sequence} claim=why"));
         }
     }
@@ -95,6 +101,7 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
             "/disputes",
             "/settings",
             "?at=40",
+            "/amend/30",
             "/download/roster",
             "/download/rolls",
             "/download/chronicle?secrets=true",
@@ -107,6 +114,11 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     seen.extend(
         pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
     );
+    let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
+    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from"] {
+        seen.push(("console".to_owned(), json!(api.submit(&format!("/c/c/{form}"), &cookie, &fields))));
+    }
+    assert_eq!(server.api.state(), state);
     seen
 }
 
@@ -144,7 +156,8 @@ fn spelled_out(value: &Value) -> String {
 fn a_marker_in_every_secret_field_is_found_by_the_gm_and_by_nobody_else() {
     let secret_fields = [
         "cr", "gmModifier", "skillBonus", "gearValue", "minimumRisk", "challengeLevel", "capability", "species",
-        "attention", "checkDetailed", "commandDropped",
+        "attention", "checkDetailed", "commandDropped", "actionDetailed", "amendmentDetailed", "field", "fieldValue",
+        "zeroTotalTerms", "zeroAgainstTerms", "revertible",
     ];
     for_seeds(2, |seed, _| {
         // The two seeds play the two rule sets.

@@ -4,6 +4,7 @@
 //! `CAMPAIGN_LEDGER_TEST_POSTGRES` set, `cargo test -- --ignored` runs the tests that need a database.
 
 mod access;
+mod actions;
 mod amendments;
 mod architecture;
 mod archives;
@@ -22,8 +23,10 @@ mod live;
 mod nodes;
 mod operating;
 mod properties;
+mod replays;
 mod rosters;
 mod rules;
+mod rulings;
 mod sheets;
 mod simulation;
 mod stores;

@@ -5,7 +5,7 @@ use clap::Subcommand;
 
 use super::flags::capability;
 use crate::cli::{
-    context::{Context, Planned, just},
+    context::{Context, just},
     flags::{DiceArgs, ModifierArgs, PairArgs, d20, for_pair},
     help::example,
 };
@@ -32,7 +32,7 @@ pub enum Verb {
         /// The NPC did not contribute to the job
         #[arg(long)]
         no_contribution: bool,
-        /// The story feat that the NPC is bound to
+        /// The story feat that the NPC is bound to. The table reads it
         #[arg(long, value_name = "FEAT")]
         story_feat: Option<String>,
         /// Offer the contact at once, without waiting for a level
@@ -111,8 +111,9 @@ pub enum Verb {
     Info {
         #[command(flatten)]
         pair: PairArgs,
+        /// The table reads it
         question: String,
-        /// A Knowledge skill in which the NPC is trained
+        /// A Knowledge skill in which the NPC is trained. Only the GM reads it
         #[arg(long)]
         skill: String,
         #[arg(long)]
@@ -126,6 +127,7 @@ pub enum Verb {
     Service {
         #[command(flatten)]
         pair: PairArgs,
+        /// The table reads it
         description: String,
         /// The contact's type that it falls under [default: their only one]
         #[arg(long = "type", value_name = "TYPE")]
@@ -136,6 +138,7 @@ pub enum Verb {
     Delivered {
         #[command(flatten)]
         pair: PairArgs,
+        /// The table reads it
         answer: Option<String>,
         /// The session in which it was asked [default: that of the oldest open one]
         #[arg(long)]
@@ -175,9 +178,9 @@ pub enum Verb {
     },
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     let rolling =
-        |command: pb::command::Kind, name, face| vec![Planned(command, DiceArgs::default().with(&[(name, face)]))];
+        |command: pb::command::Kind, name, face| vec![pb::Step::of(command, DiceArgs::default().with(&[(name, face)]))];
     Ok(match verb {
         Verb::Encounter { characters, npc, disposition, no_contribution, story_feat, offer_now } => {
             let npc = cx.npc(&npc)?;
@@ -251,9 +254,8 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
             rolling(command.into(), "character", roll)
         }
         Verb::Generate { name, year, capability, id, dice } => {
-            vec![Planned(
-                pb::GenerateNpc { npc: id.unwrap_or_default(), name, year: Some(year), capability: capability.into() }
-                    .into(),
+            vec![pb::Step::of(
+                pb::GenerateNpc { npc: id.unwrap_or_default(), name, year: Some(year), capability: capability.into() },
                 dice.dice,
             )]
         }

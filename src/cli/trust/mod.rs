@@ -9,10 +9,7 @@ mod tasks;
 use clap::Subcommand;
 pub use flags::{AdjustFlags, CharacterFlags, HouseRuleFlags, NpcFlags};
 
-use super::{
-    context::{Context, Planned},
-    part::Part,
-};
+use super::{context::Context, part::Part};
 use crate::pb;
 
 pub const PART: Part = Part {
@@ -36,7 +33,7 @@ pub enum Verb {
     Tasks(Box<tasks::Verb>),
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     match verb {
         Verb::Relationships(verb) => relationships::plan(verb, cx),
         Verb::Tasks(verb) => tasks::plan(*verb, cx),

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::cli::{
-    context::{Context, Planned, just},
+    context::{Context, just},
     flags::{DiceArgs, ModifierArgs, PairArgs, d20, for_pair},
     help::example,
 };
@@ -48,7 +48,7 @@ pub enum Verb {
         /// Names with commas between them, or "all"
         characters: String,
         npc: String,
-        /// What happened
+        /// What happened. The table reads it
         note: Option<String>,
         /// It makes a contact at once, or adds 5 to the check
         #[arg(long)]
@@ -89,6 +89,7 @@ pub enum Verb {
         #[command(flatten)]
         pair: PairArgs,
         trust: i32,
+        /// The table reads it
         #[arg(long, value_name = "REASON")]
         why: String,
     },
@@ -129,7 +130,7 @@ pub enum Verb {
     },
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Met { characters, npc, note, profound, skip_check, roll, approach, dice } => {
             let characters = cx.characters(&characters)?;
@@ -153,8 +154,8 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
                 ..Default::default()
             };
             let each = |(place, character)| {
-                Planned(
-                    pb::RecordInteraction { character, ..shared.clone() }.into(),
+                pb::Step::of(
+                    pb::RecordInteraction { character, ..shared.clone() },
                     dice.with(&[("character", roll.get(place).copied())]),
                 )
             };

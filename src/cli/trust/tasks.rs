@@ -4,14 +4,14 @@ use clap::{Args, Subcommand};
 
 use super::{odds::show_odds, relationships::ApproachArgs};
 use crate::cli::{
-    context::{Context, Planned, just},
+    context::{Context, just},
     flags::{DiceArgs, ModifierArgs, PairArgs, d20},
     help::example,
     out,
 };
 use crate::{
     pb::{self, event::Body},
-    rulesets::trust::tables::risk_guide,
+    rulesets::trust::{asking, tables::risk_guide},
 };
 
 /// The Risk guide, for the help of every verb that asks for a Risk.
@@ -28,7 +28,7 @@ pub struct Terms {
     /// The challenge rating
     #[arg(long)]
     cr: Option<i32>,
-    /// A skill on the NPC's sheet
+    /// A skill on the NPC's sheet. Only the GM reads it
     #[arg(long)]
     skill: Option<String>,
     /// A bonus to use in place of the sheet's
@@ -49,7 +49,7 @@ pub struct Terms {
     /// Gold paid on agreement
     #[arg(long, value_name = "GOLD")]
     price: Option<i32>,
-    /// A favor owed on agreement
+    /// A favor owed on agreement. The table reads it
     #[arg(long)]
     favor: Option<String>,
     /// Gold borrowed, if the task is a loan
@@ -61,7 +61,7 @@ pub struct Terms {
 pub struct Proposal {
     #[command(flatten)]
     pair: PairArgs,
-    /// What the contact is asked to do
+    /// What the contact is asked to do. The table reads it
     description: String,
     /// 1 to 5; the guide is below
     #[arg(long)]
@@ -92,6 +92,9 @@ pub struct Negotiation {
     /// If the contact agrees, settle the task within the scene
     #[arg(long)]
     now: bool,
+    /// With --now: the contact's physical d20 for the task itself
+    #[arg(long, requires = "now", value_parser = d20(), value_name = "FACE")]
+    task_roll: Option<i32>,
     /// Show the chances, and change nothing
     #[arg(long)]
     odds: bool,
@@ -128,6 +131,7 @@ pub enum Verb {
     #[command(after_help = with_guide("revise forge --price 80 --extra-time 2"))]
     Revise {
         task: String,
+        /// The table reads it
         #[arg(long)]
         description: Option<String>,
         /// 1 to 5; the guide is below
@@ -201,12 +205,12 @@ impl Proposal {
 }
 
 impl Negotiation {
-    fn planned(&self, task: String, cx: &Context) -> anyhow::Result<Planned> {
+    fn command(&self, task: String, cx: &Context) -> anyhow::Result<pb::Negotiate> {
         let approach = &self.approach;
         let (speaker, aid) = self.approach.people(cx)?;
         let modifier = approach.modifier.modifier;
         let modifier_reason = approach.modifier.why.clone();
-        let command = pb::Negotiate {
+        Ok(pb::Negotiate {
             task,
             enticement: self.enticement,
             modifier,
@@ -214,16 +218,26 @@ impl Negotiation {
             take_ten: approach.take_ten,
             speaker,
             aid,
-        };
-        Ok(Planned(command.into(), self.dice.with(&[("character", self.roll), ("contact", self.contact_roll)])))
+        })
+    }
+
+    /// `task` is empty for the one that the step before proposes.
+    fn steps(&self, task: String, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
+        anyhow::ensure!(!self.odds, "--odds sends no command");
+        let dice =
+            self.dice.with(&[("character", self.roll), ("contact", self.contact_roll), ("task", self.task_roll)]);
+        Ok(asking(self.command(task, cx)?, dice, self.now))
     }
 }
 
-pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
+pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
-        Verb::Ask { .. } | Verb::Odds { .. } => Vec::new(),
+        Verb::Ask { proposal, negotiation } => {
+            [just(proposal.command(cx)?), negotiation.steps(String::new(), cx)?].concat()
+        }
+        Verb::Odds { .. } => Vec::new(),
         Verb::Propose(proposal) => just(proposal.command(cx)?),
-        Verb::Negotiate { task, negotiation } => vec![negotiation.planned(cx.task(&task)?, cx)?],
+        Verb::Negotiate { task, negotiation } => negotiation.steps(cx.task(&task)?, cx)?,
         Verb::Revise { task, description, risk, clear, terms } => {
             let Terms { cr, skill, skill_bonus, gm_modifier, weeks, extra_time, stages, price, favor, loan } = terms;
             let [description, skill, favor] = [description, skill, favor].map(Option::unwrap_or_default);
@@ -252,12 +266,12 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
                 modifier: modifier.modifier,
                 modifier_reason: modifier.why,
             };
-            vec![Planned(command.into(), dice.with(&[("character", roll)]))]
+            vec![pb::Step::of(command, dice.with(&[("character", roll)]))]
         }
         Verb::Resolve { task, roll, dice } => {
             let task = cx.task(&task)?;
             let dice = dice.with(&[(&format!("task/{task}"), roll)]);
-            vec![Planned(pb::ResolveTask { task }.into(), dice)]
+            vec![pb::Step::of(pb::ResolveTask { task }, dice)]
         }
         Verb::Cancel { task } => just(pb::CancelTask { task: cx.task(&task)? }),
         Verb::Settle { task } => just(pb::SettleFavor { task: cx.task(&task)? }),
@@ -266,52 +280,35 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<Planned>> {
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     match verb {
-        Verb::Ask { proposal, negotiation } => ask(cx, Some(proposal.command(cx)?), String::new(), negotiation).await,
-        Verb::Negotiate { task, negotiation } => ask(cx, None, cx.task(&task)?, negotiation).await,
-        Verb::Odds { task, negotiation } => {
-            ask(cx, None, cx.task(&task)?, Negotiation { odds: true, ..negotiation }).await
+        Verb::Ask { proposal, negotiation } if negotiation.odds => {
+            odds(cx, Some(proposal.command(cx)?), String::new(), &negotiation).await
+        }
+        Verb::Negotiate { task, negotiation } if negotiation.odds => {
+            odds(cx, None, cx.task(&task)?, &negotiation).await
+        }
+        Verb::Odds { task, negotiation } => odds(cx, None, cx.task(&task)?, &negotiation).await,
+        Verb::Ask { .. } | Verb::Negotiate { .. } => {
+            let events = cx.run(plan(verb, cx)?).await?;
+            let agreed = events.iter().any(|event| matches!(event.body, Some(Body::TaskAgreed(_))));
+            let open = events.first().filter(|_| !agreed && !cx.json).map(|event| event.subjects().task);
+            out::lines(open.map(|task| format!("The task stays open as \"{task}\": negotiate, revise or cancel it.")))
         }
         verb => cx.run(plan(verb, cx)?).await.map(drop),
     }
 }
 
-async fn ask(
+async fn odds(
     cx: &Context,
     proposal: Option<pb::ProposeTask>,
-    mut task: String,
-    negotiation: Negotiation,
+    task: String,
+    negotiation: &Negotiation,
 ) -> anyhow::Result<()> {
-    let mut answers = Vec::new();
-    // Asking for the odds checks the proposal and the negotiation together, so a slip leaves no task behind.
-    if negotiation.odds || proposal.is_some() {
-        let is_under_way = cx.state.tasks.iter().any(|row| row.id == task && row.status() == pb::TaskStatus::Underway);
-        let command = if is_under_way {
-            pb::ResolveTask { task: task.clone() }.into()
-        } else {
-            negotiation.planned(task.clone(), cx)?.0
-        };
-        let request = pb::GetOddsRequest {
-            campaign: cx.id(),
-            command: Some(pb::Command::of(command)),
-            proposal: proposal.clone(),
-        };
-        let odds = cx.client.call(request).await?;
-        if negotiation.odds {
-            return cx.show(&odds, show_odds);
-        }
-    }
-    if let Some(proposal) = proposal {
-        answers.push(cx.send(Planned(proposal.into(), Vec::new()), None).await?);
-        task = answers[0].events.first().map(|event| event.subjects().task.to_owned()).unwrap_or_default();
-    }
-    let answer = cx.send(negotiation.planned(task.clone(), cx)?, None).await?;
-    let agreed = answer.events.iter().any(|event| matches!(event.body, Some(Body::TaskAgreed(_))));
-    answers.push(answer);
-    if agreed && negotiation.now {
-        answers.push(cx.send(Planned(pb::ResolveTask { task: task.clone() }.into(), Vec::new()), None).await?);
-    }
-    if !agreed && !cx.json {
-        out::line(&format!("The task stays open as \"{task}\": negotiate, revise or cancel it."))?;
-    }
-    cx.finish(answers).map(drop)
+    let is_under_way = cx.state.tasks.iter().any(|row| row.id == task && row.status() == pb::TaskStatus::Underway);
+    let command = if is_under_way {
+        pb::Command::of(pb::ResolveTask { task })
+    } else {
+        pb::Command::of(negotiation.command(task, cx)?)
+    };
+    let request = pb::GetOddsRequest { campaign: cx.id(), command: Some(command), proposal };
+    cx.show(&cx.client.call(request).await?, show_odds)
 }

@@ -75,7 +75,10 @@ async function send(form, button) {
   outcome?.replaceChildren(...(body instanceof FormData ? [bar] : []));
   const answer = await post(form.getAttribute("action") ?? "", body, bar);
   const next = answer.getResponseHeader("x-next");
-  if (next) return location.assign(next);
+  if (next) {
+    for (const field of draftFields(form)) sessionStorage.removeItem(draftKey(field));
+    return location.assign(next);
+  }
   form.ariaBusy = null;
   if (answer.status === 0 || (answer.status > 500 && !answer.responseText.includes("refusal"))) return say(NO_ANSWER);
   if (answer.status < 500) delete form.dataset.request;
@@ -107,6 +110,28 @@ function openSheet(html) {
 /** @type {WeakMap<HTMLFormElement, {ask: () => void, settle: () => Promise<void>}>} */
 const previews = new WeakMap();
 
+/** Shows a preview, and copies its numbers beside the terms. Someone may be typing a face into it.
+ * @param {HTMLFormElement} form @param {Element} target @param {string} html @returns {void} */
+function showPreview(form, target, html) {
+  const typing = target.contains(document.activeElement) ? /** @type {HTMLInputElement} */ (document.activeElement) : null;
+  const typed = typing?.value ?? "";
+  fill(target, html);
+  const twin = [...target.querySelectorAll("input")].find((input) => input.name === typing?.name);
+  if (twin) {
+    twin.focus({ preventScroll: true });
+    twin.value = typed;
+    twin.setSelectionRange(typed.length, typed.length);
+  }
+  const numbers = new Map([...target.querySelectorAll("[data-into]")].map((span) => [span.getAttribute("data-into"), span.textContent]));
+  const otherwise = target.querySelector("[data-otherwise]")?.getAttribute("data-otherwise") ?? "";
+  for (const cell of form.querySelectorAll("[data-after]")) cell.textContent = numbers.get(cell.getAttribute("data-after")) ?? otherwise;
+}
+
+/** A ruling's words outlast a visit to another command's page. @param {HTMLFormElement} form @returns {HTMLTextAreaElement[]} */
+const draftFields = (form) => ("draft" in form.dataset ? [...form.querySelectorAll("textarea")].filter((field) => "quiet" in field.dataset) : []);
+/** @param {HTMLTextAreaElement} field @returns {string} */
+const draftKey = (field) => `${field.form?.dataset.draft} ${field.name}`;
+
 /** Keeps a form's odds, or its before and after, in step with its fields. @param {HTMLFormElement} form @returns {void} */
 function watch(form) {
   let timer = 0;
@@ -117,7 +142,7 @@ function watch(form) {
     latest = latest.then(async () => {
       const answer = await post(form.dataset.preview ?? "", bodyOf(form));
       const target = form.querySelector(".preview");
-      if (target && answer.status !== 0) fill(target, answer.responseText);
+      if (target && answer.status !== 0) showPreview(form, target, answer.responseText);
     });
   };
   previews.set(form, {
@@ -136,7 +161,10 @@ function watch(form) {
 
 /** Starts what newly placed markup asks for. @param {ParentNode} part @returns {void} */
 function wake(part) {
-  for (const form of part.querySelectorAll("form")) if (form.dataset.preview) watch(form);
+  for (const form of part.querySelectorAll("form")) {
+    if (form.dataset.preview) watch(form);
+    for (const field of draftFields(form)) field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
+  }
   for (const input of part.querySelectorAll("input")) if ("link" in input.dataset) input.value = new URL(input.value, location.origin).href;
   for (const slot of part.querySelectorAll("[data-load]")) {
     get(slot.getAttribute("data-load") ?? "").then((answer) => answer.text()).then((html) => fill(slot, html), () => fill(slot, refusal("The server did not answer.")));
@@ -240,6 +268,7 @@ document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
   if (!field.form) return;
   field.form.dataset.dirty = "";
+  for (const words of draftFields(field.form)) sessionStorage.setItem(draftKey(words), words.value);
   if (!("quiet" in field.dataset)) previews.get(field.form)?.ask();
   if (field.type === "range") field.form.querySelector("output")?.replaceChildren(`#${field.value}`);
 });

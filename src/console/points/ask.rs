@@ -35,7 +35,8 @@ fn card(page: &Page, agenda: &Agenda, command: &str, title: &str, level: i32) ->
             html! { section.card { h2 { (title) } p.muted { "No contact of level " (level) " or more can be asked now." } } },
         );
     };
-    let form = Form { page, id: command, prefix: "", values: &json!({}), without: &["character", "npc"] };
+    let form =
+        Form { page, id: command, prefix: "", values: &json!({}), without: &["character", "npc"], is_amending: false };
     Ok(html! {
         form.card method="post" action=(page.href("/do")) data-preview=[spec.odds.map(|_| page.href("/odds"))] {
             h2 { (title) }

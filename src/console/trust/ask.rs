@@ -8,8 +8,8 @@ use crate::{
         dice, fields, form_data::FormData, forms::Form, odds, page::Page, parts, reply::Reply, screens::pair_select,
     },
     error::Result,
-    pb::{self, event::Body},
-    require, rulesets,
+    pb, require,
+    rulesets::{self, trust::asking},
     wording::Agenda,
 };
 
@@ -18,7 +18,7 @@ pub fn form(page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
     let propose = fields::command_message("proposeTask")?;
     let negotiate = fields::command_message("negotiate")?;
     let dice = dice::fields(page, rulesets::spec("negotiate")?, "");
-    let form = Form { page, id: "ask", prefix: "", values: &json!({"risk": 1}), without: &[] };
+    let form = Form { page, id: "ask", prefix: "", values: &json!({"risk": 1}), without: &[], is_amending: false };
     Ok(Some(html! {
         form.columns.lead method="post" action=(page.href("/ask")) data-preview=(page.href("/ask/odds")) {
             section.card {
@@ -31,7 +31,7 @@ pub fn form(page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
                 h2 { "The negotiation" }
                 div.fields { (form.only(&negotiate, &["enticement", "speaker", "aid"])) }
                 details { summary { "Modifiers" } div.fields { (form.only(&negotiate, &["modifier", "modifierReason", "takeTen"])) } }
-                details { summary { "Physical dice" } div.fields { @if let Some(dice) = dice { (dice) } } }
+                details { summary { "Physical dice" } div.fields { @if let Some(dice) = dice { (dice) } (dice::field("task", "Task's d20, if settled now")) } }
             }
             section.card.sticky {
                 h2 { "The odds" }
@@ -50,28 +50,18 @@ fn asked(page: &Page, posted: &FormData) -> Result<(pb::ProposeTask, pb::Negotia
 }
 
 pub async fn submit(page: Page, posted: FormData) -> Reply {
-    let (proposal, mut negotiate) = asked(&page, &posted)?;
-    let dice = dice::posted(&posted)?;
-    let proposes_only = posted.is_on("only");
-    // The negotiation is checked with the proposal, so that a slip in it leaves no task behind.
-    if !proposes_only {
-        odds::ask(&page, negotiate.clone().into(), Some(proposal.clone())).await?;
-        if let Some(game) = rulesets::Game::blank(page.rule_set.id) {
-            game.check_dice(&negotiate.clone().into(), &dice)?;
-        }
+    let (proposal, negotiate) = asked(&page, &posted)?;
+    let mut steps = vec![pb::Step::of(proposal, Vec::new())];
+    if !posted.is_on("only") {
+        let has_task_die = !posted.text("die.task").is_empty();
+        require!(
+            !has_task_die || posted.is_on("now"),
+            InvalidDice,
+            "the task's d20 is rolled now only if it is settled within the scene"
+        );
+        steps.extend(asking(negotiate, dice::posted(&posted)?, posted.is_on("now")));
     }
-    let mut answers = vec![page.execute(&posted, "-propose", proposal.into(), Vec::new()).await?];
-    let task = answers[0].events.first().map(|event| event.subjects().task.to_owned()).unwrap_or_default();
-    if !proposes_only {
-        negotiate.task.clone_from(&task);
-        answers.push(page.execute(&posted, "-negotiate", negotiate.into(), dice).await?);
-    }
-    if posted.is_on("now")
-        && answers.iter().flat_map(|answer| &answer.events).any(|event| matches!(event.body, Some(Body::TaskAgreed(_))))
-    {
-        answers.push(page.execute(&posted, "-resolve", pb::ResolveTask { task }.into(), Vec::new()).await?);
-    }
-    Ok(parts::told(&answers))
+    Ok(parts::told(&page.execute(&posted, steps).await?))
 }
 
 pub async fn odds(page: Page, posted: FormData) -> Reply {

@@ -90,6 +90,8 @@ fn helpers(state: &pb::State, name: &str, chosen: &str) -> Markup {
     html! {
         fieldset.wide.ticks {
             legend { "Aid: each who makes DC 10 adds 2" }
+            // With no box ticked, this says that there is no aid.
+            input type="hidden" name=(name) value="";
             @for (id, who) in parts::characters(state) {
                 label.tick { input type="checkbox" name=(name) value=(id) checked[chosen.split(", ").any(|aids| aids == id)]; span { (who) } }
             }

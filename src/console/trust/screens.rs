@@ -54,9 +54,13 @@ impl Screens for Part {
                 html! { @if is_gm { (sends(page, "Settle", "settleFavor", &[("task", &task.id)])) } },
             ))
         });
+        let (overdue, due): (Vec<_>, Vec<_>) =
+            words::tasks_due(state).into_iter().filter(is_theirs).partition(|task| task.overdue);
+        let none_due = if overdue.is_empty() { scope.if_none("No task is under way.") } else { "" };
         html! {
+            (rows("overdue", "Overdue, and rolled by the next advance", "", overdue.into_iter().map(task)))
             (rows("trouble", "Trouble", "", trouble))
-            (rows("due", "Tasks due", scope.if_none("No task is under way."), words::tasks_due(state).into_iter().filter(is_theirs).map(task)))
+            (rows("due", "Tasks due", none_due, due.into_iter().map(task)))
             (rows("open", "Open to negotiate", "", words::tasks_open(state).into_iter().filter(is_theirs).take(OPEN_TASKS).map(task)))
             (rows("favors", "Favors owed", "", favors))
         }

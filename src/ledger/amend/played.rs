@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::findings::RETOLD_EVENTS;
 use crate::{
     error::Result,
     game::{
@@ -10,11 +11,11 @@ use crate::{
     },
     ledger::{
         Author,
-        draft::{Draft, public_note},
-        entry::damaged,
+        draft::Draft,
+        entry::{Entry, damaged},
         read::timeline::Slot,
     },
-    pb::{Command, EntryHeader, EntryKind, Event, Roll, command::Kind, event::Body, record::Request},
+    pb::{Command, EntryHeader, EntryKind, Event, Record, Roll, command::Kind, record::Request},
     rulesets::Game,
 };
 
@@ -34,8 +35,43 @@ pub struct Played {
     pub left_out: BTreeSet<String>,
 }
 
-pub fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
+fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
     events.iter().flat_map(|event| &event.rolls)
+}
+
+/// Enough of a command's events to tell it by: the first ones, and the last.
+pub fn sample(events: &[Event]) -> Vec<Event> {
+    let last = events.last().filter(|_| events.len() > RETOLD_EVENTS);
+    events.iter().take(RETOLD_EVENTS).chain(last).cloned().collect()
+}
+
+/// The command that a version's first entry keeps.
+pub fn command_of(entry: &Entry) -> Result<Kind> {
+    command_in(entry.record()?.unwrap_or_default().request, &entry.header)
+}
+
+fn command_in(request: Option<Request>, header: &EntryHeader) -> Result<Kind> {
+    match request {
+        Some(Request::Command(Command { kind: Some(command) })) => Ok(command),
+        _ => Err(damaged(header.opening, "its command is missing")),
+    }
+}
+
+/// A stored version as a new one, under the rules that decided it. Its dice are carried over, not rolled again.
+pub fn restated(version: &Slot) -> Result<Draft> {
+    let old = version.header();
+    let kind = if version.stands() { EntryKind::Revised } else { old.kind() };
+    let header = EntryHeader {
+        kind: kind.into(),
+        slot: version.id,
+        actor: old.actor.clone(),
+        rules_version: old.rules_version,
+        ..EntryHeader::default()
+    };
+    let Record { request, token_id, role, faces, pinned_days, .. } = version.entries[0].record()?.unwrap_or_default();
+    let mut events = version.stored_events()?;
+    events.iter_mut().flat_map(|event| &mut event.rolls).for_each(|roll| roll.carried = true);
+    Ok(Draft { header, record: Record { request, token_id, role, faces, pinned_days, ..Record::default() }, events })
 }
 
 impl Played {
@@ -44,9 +80,7 @@ impl Played {
         let events = slot.events()?;
         let record = slot.entries[0].record()?.unwrap_or_default();
         let author = Author { role: record.role(), token_id: record.token_id, name: header.actor.clone() };
-        let Some(Request::Command(Command { kind: Some(command) })) = record.request else {
-            return Err(damaged(header.opening, "its command is missing"));
-        };
+        let command = command_in(record.request, header)?;
         let faces =
             if record.faces.is_empty() { Faces::from_past(rolls(&events)) } else { Faces::from_past(&record.faces) };
         Ok(Self {
@@ -63,8 +97,20 @@ impl Played {
         })
     }
 
-    pub fn dice(&self, skip_new: bool) -> Dice {
-        Dice::replaying(self.faces.clone(), skip_new, self.left_out.clone())
+    /// A new command, to be inserted just before this one.
+    pub fn with_one_before(&self, command: Kind, author: &Author) -> Self {
+        Self {
+            slot: 0,
+            before: self.slot,
+            stands: true,
+            command,
+            author: author.clone(),
+            rules_version: crate::game::VERSION,
+            events: Vec::new(),
+            faces: Faces::default(),
+            pinned_days: None,
+            left_out: BTreeSet::new(),
+        }
     }
 
     /// Decides it with its sender's role, and gives the outcome with any warnings.
@@ -98,13 +144,13 @@ impl Played {
         self.draft(header, outcome.events)
     }
 
-    /// A version of one event that keeps the command and its faces, so that it can be restored.
-    pub fn no_longer_stands(self, kind: EntryKind, marker: Body, by: &Author) -> Draft {
-        self.draft(by.header(kind), vec![Event { secret: kind == EntryKind::Dropped, ..public_note(marker) }])
+    /// A version that only says so. It keeps the command and its faces, so that it can be restored.
+    pub fn no_longer_stands(self, kind: EntryKind, markers: Vec<Event>, by: &Author) -> Draft {
+        self.draft(by.header(kind), markers)
     }
 
     fn draft(self, header: EntryHeader, events: Vec<Event>) -> Draft {
-        let mut record = self.author.record(Request::Command(Command::of(self.command)), None);
+        let mut record = self.author.record(Request::Command(Command::of(self.command)));
         record.faces = self.faces.into_rolls();
         record.pinned_days = self.pinned_days.unwrap_or(0);
         Draft { header: EntryHeader { slot: self.slot, before: self.before, ..header }, record, events }

@@ -1,29 +1,25 @@
-//! Working an amendment out on a copy of the game. A preview shows the [`Replay`], and an amendment appends it.
+//! Going through the order of play on a copy of the game, and drafting a new version of each command that changes.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
-use super::{
-    change::{self, Change},
-    played::Played,
-};
+use super::{findings::Findings, named::Named, played::Played};
 use crate::{
+    digest::digest,
     error::{Error, Result},
-    game::{self, Outcome, dice::Dice},
+    game::{
+        self, Outcome,
+        dice::{Dice, DieId, Faces, NewRolls},
+    },
     ledger::{
         Author, Reader,
-        draft::{Draft, Versions, public_note, secret_note},
-        read::{Projection, disputes::check_sequence, timeline::Slot},
+        draft::{Draft, Drafts, public_note, secret_note},
+        read::{Projection, timeline::Slot},
     },
-    limits::AMENDMENT_REACH,
-    pb::{self, Amendment, AmendmentKind, EntryKind, Event},
-    refusal, require,
+    limits::{self, AMENDMENT_REACH},
+    pb::{self, EntryKind, event::Body},
+    require,
     rulesets::Game,
 };
-
-/// How many changed commands a preview tells before and after.
-const RETOLD: usize = 20;
-/// How many of a command's events are enough to tell it.
-pub const RETOLD_EVENTS: usize = 48;
 
 /// A preview keeps none of the new versions, so its memory doesn't grow with its reach.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,157 +28,227 @@ pub enum Purpose {
     Commit,
 }
 
-/// A command that comes out differently, by its first events.
-pub struct Retold {
-    pub sequence: u64,
-    pub before: Vec<Event>,
-    pub after: Vec<Event>,
+/// What to do about the rolls that history never made.
+#[derive(Clone, Copy, Default)]
+pub struct NewRollTerms<'a> {
+    pub skips_decay: bool,
+    pub holds_tasks: bool,
+    pub faces: &'a [pb::NewFace],
 }
 
 pub struct Replay {
     /// The game as it would be.
     pub game: Game,
-    pub dropped: Vec<pb::CommandDropped>,
-    /// The server rolled a die that was never rolled before.
-    pub provisional: bool,
-    /// The first commands that changed.
-    pub retold: Vec<Retold>,
-    /// Commands that today's rules would decide differently even without the amendment, with their names.
-    pub by_newer_rules: Vec<(u64, &'static str)>,
-    pub warnings: Vec<String>,
-    amendment: Amendment,
-    kind: AmendmentKind,
-    slot: u64,
-    /// The table saw something of the named command, or will of its replacement.
-    is_public: bool,
-    discarded_die: Option<Event>,
-    unused_dice: Vec<pb::TableDice>,
+    pub findings: Findings,
+    pub(super) reader: Reader,
+    pub(super) purpose: Purpose,
+    /// The event whose new form the findings are to hold.
+    pub(super) follows: Option<Named>,
+    /// The earliest slot that may change.
+    first: u64,
+    /// The game as it was played, kept only where the rules have changed since.
+    as_played: Option<Game>,
+    /// The salt of the creation's record. Every node has it, and it is withheld from the table.
+    dice_secret: bytes::Bytes,
+    skips_decay: bool,
+    holds_tasks: bool,
+    given_faces: BTreeMap<u64, BTreeMap<DieId, i32>>,
     left_out: Vec<pb::LeftOut>,
-    purpose: Purpose,
-    versions: Versions,
+    versions: Drafts,
+}
+
+fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<DieId, i32>>> {
+    require!(
+        faces.len() <= limits::STEPS,
+        TooLarge,
+        "newFaces has {} entries; the limit is {}",
+        faces.len(),
+        limits::STEPS
+    );
+    let mut by_slot = BTreeMap::<u64, BTreeMap<DieId, i32>>::new();
+    for given in faces {
+        let roll = limits::required_name("newFaces.roll", &given.roll)?;
+        let turn = limits::number("newFaces.turn", given.turn, 0..=i32::MAX)?.max(1) as usize;
+        let other = by_slot.entry(given.sequence).or_default().insert((roll, turn), given.face);
+        require!(other.is_none(), InvalidDice, "newFaces has two faces for {}; keep one", given.roll);
+    }
+    Ok(by_slot)
 }
 
 impl Replay {
-    /// It blocks. Whether it is refused never depends on a die that it rolls.
-    pub fn new(reader: &Reader, amendment: &Amendment, author: &Author, purpose: Purpose) -> Result<Self> {
-        let Reader { projection, history, .. } = reader;
-        let kind = change::kind_of(amendment)?;
-        let head = projection.head();
-        let sequence = amendment.sequence;
-        check_sequence("amendment.sequence", sequence, head)?;
-        let slot = history.entry_at(sequence)?.header.played_slot().ok_or_else(|| {
-            refusal!(
-                NotAmendable,
-                "event {sequence} is not from a game command; the creation, disputes and amendments stand as they are"
-            )
-        })?;
-        let anchor = projection.timeline.anchor(slot);
+    /// It blocks.
+    pub(super) fn start(reader: &Reader, first: u64, terms: NewRollTerms, purpose: Purpose) -> Result<Self> {
+        let projection = &reader.projection;
+        let given_faces = faces_by_slot(terms.faces)?;
+        let anchor = projection.timeline.anchor(first);
         require!(
-            head - anchor <= AMENDMENT_REACH,
+            projection.timeline.played_since(anchor, reader.head()) <= AMENDMENT_REACH,
             TooFarBack,
-            "event {sequence} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
+            "event {first} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
         );
         let game = reader.game_before(anchor, true)?;
-        // The game as it was played, kept only where the rules have changed since.
-        let mut as_played = (projection.first_rules < game::VERSION).then(|| game.clone());
-        let mut replay = Self {
+        Ok(Self {
+            as_played: (projection.first_rules < game::VERSION).then(|| game.clone()),
             game,
-            dropped: Vec::new(),
-            provisional: false,
-            retold: Vec::new(),
-            by_newer_rules: Vec::new(),
-            warnings: Vec::new(),
-            amendment: amendment.clone(),
-            kind,
-            slot,
-            is_public: false,
-            discarded_die: None,
-            unused_dice: Vec::new(),
-            left_out: Vec::new(),
+            findings: Findings::default(),
+            reader: reader.clone(),
             purpose,
-            versions: Versions::default(),
-        };
+            follows: None,
+            first,
+            dice_secret: reader.history.entry_at(1)?.stored.record.unwrap_or_default().salt,
+            skips_decay: terms.skips_decay,
+            holds_tasks: terms.holds_tasks,
+            given_faces,
+            left_out: Vec::new(),
+            versions: Drafts::default(),
+        })
+    }
+
+    /// Visits each slot from the first that may change to the last. It blocks.
+    pub(super) fn walk(&mut self, mut visit: impl FnMut(&mut Self, &Slot) -> Result) -> Result {
+        let Reader { projection, history, .. } = &self.reader.clone();
         let mut reached = false;
-        projection.timeline.walk(history, anchor, head, |each: Slot| {
-            reached |= each.id == slot;
-            if !reached {
-                for game in [Some(&mut replay.game), as_played.as_mut()].into_iter().flatten() {
-                    each.events()?.iter().for_each(|event| game.evolve(event));
-                }
-            } else if each.id == slot || each.stands() {
-                let played = Played::read(&each, projection.timeline.left_out(each.id))?;
-                if let Some(game) = &mut as_played {
-                    replay.compare_rules(game, &played);
-                }
-                if each.id == slot { replay.change(played, author)? } else { replay.decide_again(played) }
+        projection.timeline.walk(history, projection.timeline.anchor(self.first), projection.head(), |slot| {
+            reached |= slot.id == self.first;
+            if reached {
+                visit(self, &slot)?
+            } else {
+                self.carry_over(&slot)?
             }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        require!(reached, NotAmendable, "event {sequence} has no place in the order of play");
-        Ok(replay)
-    }
-
-    fn compare_rules(&mut self, as_played: &mut Game, played: &Played) {
-        if played.stands && played.rules_version < game::VERSION {
-            let again = played.decide(&mut as_played.clone(), &mut played.dice(false));
-            if !again.is_ok_and(|(outcome, _)| played.came_out_as(&outcome.events)) {
-                self.by_newer_rules.push((played.slot, played.command.name()));
+            if let Some(game) = &mut self.as_played {
+                slot.events()?.iter().for_each(|event| game.evolve(event));
             }
-        }
-        played.events.iter().for_each(|event| as_played.evolve(event));
-    }
-
-    /// Applies the amendment to the command that it names.
-    fn change(&mut self, played: Played, author: &Author) -> Result {
-        self.is_public = played.events.iter().any(|event| !event.secret);
-        let change = Change::work_out(self.kind, &self.amendment, &played, &self.game, author)?;
-        let Some(Change { command, mut dice, discarded_die, is_new }) = change else {
-            self.retell(played.slot, &played.events, &[]);
-            let voided = pb::CommandVoided { sequence: self.slot };
-            self.write(|| played.no_longer_stands(EntryKind::Voided, voided.into(), author));
-            return Ok(());
-        };
-        let (outcome, warnings) = command.decide(&mut self.game, &mut dice).map_err(|error| match self.kind {
-            AmendmentKind::Replace | AmendmentKind::Insert => error.at("the replacement is refused"),
-            _ => error.at("the command is refused there"),
+            Ok(if self.findings.is_provisional { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        self.is_public |= outcome.events.iter().any(|event| !event.secret);
-        self.warnings = warnings;
-        self.unused_dice = dice.unused();
-        self.discarded_die = discarded_die;
-        let inserts = self.kind == AmendmentKind::Insert;
-        self.keep(command, outcome, dice, is_new);
-        if inserts && played.stands {
-            self.decide_again(played);
+        require!(reached, NotAmendable, "event {} has no place in the order of play", self.first);
+        for given in std::mem::take(&mut self.given_faces).into_values() {
+            self.findings.note_new_rolls(0, &[], &NewRolls { given, ..NewRolls::default() });
         }
         Ok(())
     }
 
-    fn decide_again(&mut self, played: Played) {
-        let mut dice = played.dice(self.amendment.skip_new_decay);
+    /// Plays a command as it is stored.
+    pub(super) fn carry_over(&mut self, slot: &Slot) -> Result {
+        slot.events()?.iter().for_each(|event| self.game.evolve(event));
+        Ok(())
+    }
+
+    pub(super) fn read(&self, slot: &Slot) -> Result<Played> {
+        Played::read(slot, self.reader.projection.left_out(slot.id))
+    }
+
+    /// Reads a command that is about to be decided, and flags it if newer rules alone would change it.
+    pub(super) fn read_to_decide(&mut self, slot: &Slot) -> Result<Played> {
+        let played = self.read(slot)?;
+        if let Some(game) = self.as_played.as_ref().filter(|_| played.stands && played.rules_version < game::VERSION) {
+            let new_rolls = NewRolls { left_out: played.left_out.clone(), ..NewRolls::default() };
+            let again = played.decide(&mut game.clone(), &mut Dice::replaying(played.faces.clone(), new_rolls));
+            if !again.is_ok_and(|(outcome, _)| played.came_out_as(&outcome.events)) {
+                self.findings.note_newer_rules(played.slot, played.command.name());
+            }
+        }
+        Ok(played)
+    }
+
+    /// The dice for a command. The same command always gets the same new faces (R25).
+    pub(super) fn dice(&self, played: &Played, faces: Faces) -> Result<Dice> {
+        let given = self.given_faces.get(&played.slot).cloned().unwrap_or_default();
+        for ((roll, _), face) in &given {
+            let die = pb::TableDice { roll: roll.clone(), faces: vec![*face] };
+            self.game.check_dice(&played.command, &[die]).map_err(|error| error.at("newFaces"))?;
+        }
+        // A command being inserted has no slot yet, so it goes by its place among those before its host.
+        let guests = self.reader.projection.timeline.inserted_before(played.before).len() as u64;
+        let place = [played.slot, played.before, guests].map(u64::to_be_bytes);
+        let new_rolls = NewRolls {
+            key: digest(&[&self.dice_secret, place.as_flattened()]),
+            given,
+            skips_decay: self.skips_decay,
+            holds_tasks: self.holds_tasks,
+            left_out: played.left_out.clone(),
+            ..NewRolls::default()
+        };
+        Ok(Dice::replaying(faces, new_rolls))
+    }
+
+    /// Decides a command that stands once more. If the rules now refuse it, it is dropped.
+    pub(super) fn decide_again(&mut self, slot: &Slot) -> Result {
+        if !slot.stands() {
+            return Ok(());
+        }
+        let played = self.read_to_decide(slot)?;
+        let mut dice = self.dice(&played, played.faces.clone())?;
         match played.decide(&mut self.game, &mut dice) {
             Ok((outcome, _)) => self.keep(played, outcome, dice, false),
-            Err(Error { refusal, message, .. }) => {
-                let command = played.command.name().to_owned();
-                let dropped = pb::CommandDropped { sequence: played.slot, reason: refusal.reason(), message, command };
-                self.dropped.push(dropped.clone());
-                self.retell(played.slot, &played.events, &[]);
-                let author = played.author.clone();
-                self.write(|| played.no_longer_stands(EntryKind::Dropped, dropped.into(), &author));
-            }
+            Err(error) => self.drop_command(played, error),
+        }
+        Ok(())
+    }
+
+    /// Drafts a new version of a command, unless it came out as it was. `is_new` drafts one in any case.
+    pub(super) fn keep(&mut self, played: Played, outcome: Outcome, dice: Dice, is_new: bool) {
+        self.findings.unused_dice.extend(dice.unused());
+        let new_rolls = dice.into_new_rolls();
+        self.given_faces.remove(&played.slot);
+        self.findings.note_new_rolls(played.slot, &outcome.events, &new_rolls);
+        let names: Vec<String> = new_rolls.left_out.difference(&played.left_out).cloned().collect();
+        if !names.is_empty() {
+            self.left_out.push(pb::LeftOut { slot: played.slot, names });
+        }
+        if let Some(place) = self
+            .follows
+            .as_ref()
+            .filter(|named| named.slot == played.slot)
+            .and_then(|named| named.place_in(&outcome.events))
+        {
+            self.findings.named_after = outcome.events[place..].iter().take(2).cloned().collect();
+        }
+        if is_new || !played.came_out_as(&outcome.events) {
+            self.findings.retell(played.slot.max(played.before), &played.events, &outcome.events);
+            self.write(|| played.revised(outcome));
         }
     }
 
-    /// Writes a new version of a command, unless it came out as it was.
-    fn keep(&mut self, played: Played, outcome: Outcome, dice: Dice, is_new: bool) {
-        self.provisional |= dice.rolled_fresh;
-        if dice.left_out.len() > played.left_out.len() {
-            self.left_out.push(pb::LeftOut { slot: played.slot, names: dice.left_out.into_iter().collect() });
+    pub(super) fn void(&mut self, played: Played, by: &Author) {
+        self.findings.retell(played.slot, &played.events, &[]);
+        let voided = public_note(pb::CommandVoided { sequence: played.slot });
+        self.write(|| played.no_longer_stands(EntryKind::Voided, vec![voided], by));
+    }
+
+    /// The table is told what it had seen of the command, and only the GM is told why it can't stand (R29).
+    fn drop_command(&mut self, played: Played, error: Error) {
+        let today = &self.reader.projection.game;
+        let sequence = played.slot;
+        let sample = super::played::sample(&played.events);
+        let dropped = pb::CommandDropped {
+            sequence,
+            reason: error.refusal.reason(),
+            message: error.message,
+            command: played.command.name().to_owned(),
+            summary: today.for_gm().summary(&sample),
+        };
+        let summary = today.for_table().summary(&sample);
+        self.findings.note_dropped(&dropped);
+        self.findings.retell(sequence, &played.events, &[]);
+        let announced = (!summary.is_empty()).then(|| public_note(pb::DropAnnounced { sequence, summary }));
+        let markers = announced.into_iter().chain([secret_note(dropped)]).collect();
+        let author = played.author.clone();
+        self.write(|| played.no_longer_stands(EntryKind::Dropped, markers, &author));
+    }
+
+    /// Makes an earlier version of a command its newest again, just as it was stored.
+    pub(super) fn restate(&mut self, now: &Slot, earlier: &Slot) -> Result {
+        let draft = super::played::restated(earlier)?;
+        let events = if earlier.stands() { &draft.events[..] } else { &[] };
+        events.iter().for_each(|event| self.game.evolve(event));
+        self.findings.retell(now.id, &now.events()?, events);
+        if let Some(Body::CommandDropped(dropped)) = draft.events.last().and_then(|event| event.body.as_ref())
+            && now.stands()
+        {
+            self.findings.note_dropped(dropped);
         }
-        if is_new || !played.came_out_as(&outcome.events) {
-            self.retell(played.slot.max(played.before), &played.events, &outcome.events);
-            self.write(|| played.revised(outcome));
-        }
+        self.write(|| draft);
+        Ok(())
     }
 
     fn write(&mut self, version: impl FnOnce() -> Draft) {
@@ -191,29 +257,16 @@ impl Replay {
         }
     }
 
-    fn retell(&mut self, sequence: u64, before: &[Event], after: &[Event]) {
-        if self.retold.len() < RETOLD {
-            let [before, after] = [before, after].map(|events| events[..events.len().min(RETOLD_EVENTS)].to_vec());
-            self.retold.push(Retold { sequence, before, after });
-        }
-    }
-
-    /// The whole commit. `lead` has the request, and the ruling if there is one.
-    pub fn into_drafts(mut self, mut lead: Draft, projection: &mut Projection) -> (Draft, Versions) {
-        let opening = projection.head() + 1;
-        projection.game = self.game;
-        // A reason can give away the secret command that it is about.
-        let reason = if self.is_public { self.amendment.reason.clone() } else { String::new() };
-        let amended = pb::HistoryAmended { sequence: self.amendment.sequence, kind: self.kind.into(), reason };
-        let detailed = pb::AmendmentDetailed { amendment: Some(Box::new(self.amendment)) };
-        lead.events.extend([public_note(amended), secret_note(detailed)].into_iter().chain(self.discarded_die));
-        lead.header.kind = EntryKind::Amendment.into();
-        lead.header.slot = self.slot;
+    /// The whole commit. `lead` has the request, and the events that tell it.
+    pub(super) fn into_drafts(mut self, mut lead: Draft, projection: &mut Projection) -> (Draft, Drafts) {
         // An inserted command's slot is its first event, and it is the first version written.
-        let inserted = self.left_out.iter_mut().filter(|row| row.slot == 0);
-        inserted.for_each(|row| row.slot = opening + lead.events.len() as u64);
-        lead.record.warnings = self.warnings;
-        lead.record.unused_dice = self.unused_dice;
+        let inserted = projection.head() + 1 + lead.events.len() as u64;
+        self.left_out.iter_mut().filter(|row| row.slot == 0).for_each(|row| row.slot = inserted);
+        projection.game = self.game;
+        lead.header.kind = EntryKind::Amendment.into();
+        lead.header.slot = self.first;
+        lead.record.warnings = self.findings.warnings;
+        lead.record.unused_dice = self.findings.unused_dice;
         lead.record.left_out = self.left_out;
         (lead, self.versions)
     }

@@ -15,7 +15,20 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Disputes {
     disputes: OrdMap<String, Arc<pb::Dispute>>,
+    /// The rulings that were taken back, by dispute.
+    overturned: OrdMap<String, Vec<Overturned>>,
     unsealed: OrdSet<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Overturned {
+    /// The dispute while that ruling stood.
+    ruled: Arc<pb::Dispute>,
+    reopened_sequence: u64,
+}
+
+fn reopened(dispute: &pb::Dispute) -> pb::Dispute {
+    pb::Dispute { status: DisputeStatus::Open.into(), ruling: String::new(), resolved_sequence: 0, ..dispute.clone() }
 }
 
 pub fn check_sequence(field: &str, sequence: u64, head: u64) -> Result {
@@ -46,6 +59,13 @@ impl Disputes {
                     dispute.resolved_sequence = event.sequence;
                 }
             }
+            Some(Body::DisputeReopened(e)) => {
+                if let Some(dispute) = self.disputes.get_mut(&e.dispute) {
+                    let ruled = std::mem::replace(dispute, Arc::new(reopened(dispute)));
+                    let overturned = Overturned { ruled, reopened_sequence: event.sequence };
+                    self.overturned.entry(e.dispute.clone()).or_default().push(overturned);
+                }
+            }
             Some(Body::EventUnsealed(e)) => drop(self.unsealed.insert(e.sequence)),
             _ => {}
         }
@@ -58,12 +78,25 @@ impl Disputes {
     /// The disputes as they stood at a point, oldest first.
     pub fn as_of(&self, as_of: u64) -> Vec<pb::Dispute> {
         let opened = self.disputes.values().filter(|dispute| dispute.opened_sequence <= as_of);
-        let mut disputes: Vec<pb::Dispute> = opened.map(|dispute| pb::Dispute::clone(dispute)).collect();
-        for dispute in disputes.iter_mut().filter(|dispute| dispute.resolved_sequence > as_of) {
-            dispute.status = DisputeStatus::Open.into();
-            dispute.ruling = String::new();
-            dispute.resolved_sequence = 0;
-        }
+        let mut disputes: Vec<pb::Dispute> = opened.map(|dispute| self.as_it_stood(dispute, as_of)).collect();
+        disputes.sort_by_key(|dispute| dispute.opened_sequence);
+        disputes
+    }
+
+    fn as_it_stood(&self, dispute: &pb::Dispute, as_of: u64) -> pb::Dispute {
+        let earlier = self.overturned.get(&dispute.id).into_iter().flatten();
+        let mut rulings = earlier.filter(|row| as_of < row.reopened_sequence).map(|row| &*row.ruled).chain([dispute]);
+        rulings.find(|ruled| ruled.resolved_sequence <= as_of).cloned().unwrap_or_else(|| reopened(dispute))
+    }
+
+    /// Today's disputes of the events that match.
+    pub fn of_events(&self, matches: impl Fn(u64) -> bool) -> Vec<pb::Dispute> {
+        let mut disputes: Vec<_> = self
+            .disputes
+            .values()
+            .filter(|dispute| matches(dispute.sequence))
+            .map(|dispute| pb::Dispute::clone(dispute))
+            .collect();
         disputes.sort_by_key(|dispute| dispute.opened_sequence);
         disputes
     }

@@ -79,7 +79,8 @@ pub fn catch_up(
             snapshots.save_game(projection);
         }
 
-        let may_have_request_id = matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment);
+        let may_have_request_id =
+            entry.header.action == 0 && matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment);
         if let Some(record) = entry.stored.record.filter(|_| may_have_request_id) {
             recent_records.push_back((entry.header.opening, record.data));
             recent_records.drain(..recent_records.len().saturating_sub(REMEMBERED_REQUESTS));

@@ -1,8 +1,10 @@
 //! Durable state: working it out from the log, keeping it in snapshots, and serving it. Nothing here waits for a write.
 
+mod actions;
 pub mod disputes;
 mod fold;
 mod index;
+mod latest;
 pub mod load;
 mod projection;
 mod published;

@@ -1,8 +1,10 @@
 //! Everything that is derived from one campaign's log, up to its head.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{disputes::Disputes, index::Index, timeline::Timeline};
+use super::{actions::Actions, disputes::Disputes, index::Index, timeline::Timeline};
 use crate::{
     error::Result,
     ledger::entry::{Entry, damaged},
@@ -18,10 +20,19 @@ pub struct Projection {
     pub tree: Frontier,
     pub index: Index,
     pub timeline: Timeline,
+    pub actions: Actions,
     pub disputes: Disputes,
     /// The version of the rules that the campaign was created under.
     pub first_rules: u32,
     latest: Extent,
+    /// The first command of the latest commit.
+    lead: Lead,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Lead {
+    opening: u64,
+    kind: EntryKind,
 }
 
 /// Where a command lies in the log.
@@ -46,9 +57,11 @@ impl Projection {
             tree: Frontier::default(),
             index: Index::default(),
             timeline: Timeline::default(),
+            actions: Actions::default(),
             disputes: Disputes::default(),
             first_rules: 0,
             latest: Extent::default(),
+            lead: Lead::default(),
         }
     }
 
@@ -60,11 +73,27 @@ impl Projection {
         self.latest.commit_end == self.head()
     }
 
+    /// The first event of the newest amendment that stands.
+    pub fn newest_amendment(&self) -> Option<u64> {
+        let mut amendments = self.timeline.amendments().rev().filter(|amended| !amended.is_rewind);
+        amendments.find(|amended| !self.actions.is_taken_back(amended.opening)).map(|amended| amended.opening)
+    }
+
+    /// The roll names under which a command makes no new roll, by the amendments that stand.
+    pub fn left_out(&self, slot: u64) -> BTreeSet<String> {
+        let standing = self.timeline.left_out(slot).iter().filter(|row| !self.actions.is_taken_back(row.amendment));
+        standing.flat_map(|row| row.names.iter().cloned()).collect()
+    }
+
     /// Takes in the next entry: all but the game, which an amendment may fold anew.
     pub fn absorb(&mut self, entry: &Entry, events: &[Event], left_out: &[LeftOut]) -> Result {
         let header = &entry.header;
         self.check_place(entry)
             .map_err(|problem| damaged(self.head() + 1, format_args!("an entry is out of place: {problem}")))?;
+        if self.is_between_commits() {
+            self.lead = Lead { opening: header.opening, kind: header.kind() };
+            self.actions.absorb(header, events);
+        }
         self.latest = Extent::of(header);
         if header.first == 1 {
             self.first_rules = header.rules_version;
@@ -97,17 +126,34 @@ impl Projection {
         }
         must(header.opening == header.first, "its command does not open with it")?;
         must(entry.stored.record.is_some(), "it has no record")?;
+        must(header.takes_back.max(header.returns) < header.opening, "it undoes or redoes a later action")?;
+        let leads = || {
+            must(self.is_between_commits(), "the commit before it is not finished")?;
+            must(header.action == 0, "it opens a commit, yet names another's action")
+        };
+        let follows = |lead: EntryKind| {
+            must(
+                self.latest.commit_end == header.commit_end && self.lead.kind == lead,
+                "it is not part of the commit before it",
+            )?;
+            must(
+                header.action == self.lead.opening || entry.stored.format == 1 && header.action == 0,
+                "it names another action",
+            )
+        };
         match header.kind() {
-            EntryKind::Creation | EntryKind::Play | EntryKind::Note => {
-                must(self.is_between_commits(), "the commit before it is not finished")?;
+            EntryKind::Play if header.action != 0 => follows(EntryKind::Play),
+            EntryKind::Play => leads(),
+            EntryKind::Creation | EntryKind::Note => {
+                leads()?;
                 must(header.closing == header.commit_end, "its commit has more than its command")
             }
             EntryKind::Amendment => {
-                must(self.is_between_commits(), "the commit before it is not finished")?;
+                leads()?;
                 must(header.slot < header.opening, "it amends a later command")
             }
             EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped => {
-                must(self.latest.commit_end == header.commit_end, "it is not part of an amendment")?;
+                follows(EntryKind::Amendment)?;
                 if header.before == 0 {
                     must(header.slot < header.opening, "it is a version of a later command")
                 } else {

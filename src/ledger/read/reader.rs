@@ -10,7 +10,7 @@ use super::{
     disputes::check_sequence,
     fold::{Point, fold},
     load::load,
-    timeline::{Slot, read_version},
+    timeline::{Slot, read_command},
 };
 use crate::{
     error::Result,
@@ -147,39 +147,12 @@ impl Reader {
         })
     }
 
-    /// A slot in its newest version.
-    pub fn slot(&self, id: u64) -> Result<Slot> {
-        match self.projection.timeline.version(id, self.head()) {
-            Some(version) => read_version(&self.history, id, version),
-            None => {
-                let closing = self.history.entry_at(id)?.header.closing;
-                Ok(Slot { id, entries: self.history.entries(id, closing).collect::<Result<_>>()? })
-            }
+    /// A slot in the newest version that it had at a point.
+    pub fn slot_as_of(&self, id: u64, as_of: u64) -> Result<Slot> {
+        match self.projection.timeline.version(id, as_of) {
+            Some(version) => read_command(&self.history, id, version.opening, version.closing),
+            None => read_command(&self.history, id, id, self.history.entry_at(id)?.header.closing),
         }
-    }
-
-    /// The last game command that stands, and the voided one that follows it: what undo and redo name.
-    pub fn last_commands(&self) -> Result<(Option<u64>, Option<u64>)> {
-        let timeline = &self.projection.timeline;
-        let mut undo = None;
-        let mut redo = None;
-        // Of the voided commands at the end, redo takes the one that was voided last.
-        self.scan(1..=self.head(), &Probe::new([], [], 1..=i32::MAX), true, |entry| {
-            if entry.header.kind() != EntryKind::Play || entry.header.first != entry.header.opening {
-                return Ok(ControlFlow::Continue(()));
-            }
-            for slot in timeline.inserted_before(entry.header.opening).into_iter().chain([entry.header.opening]).rev() {
-                let Some(gone) = timeline.version(slot, self.head()).filter(|version| !version.stands) else {
-                    undo = Some(slot);
-                    return Ok(ControlFlow::Break(()));
-                };
-                if self.history.entry_at(gone.opening)?.header.kind() == EntryKind::Voided {
-                    redo = redo.max(Some((gone.opening, slot)));
-                }
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok((undo, redo.map(|(_, slot)| slot)))
     }
 
     #[expect(clippy::type_complexity, reason = "closures have no names")]

@@ -3,7 +3,7 @@
 //! A *slot* is a game command's place in that order, named by the first event of its first version. Only slots that
 //! an amendment touched are listed here; any other stands as it was first written.
 
-use std::{collections::BTreeSet, ops::ControlFlow};
+use std::ops::ControlFlow;
 
 use imbl::{OrdMap, Vector};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::Result,
     ledger::{
-        entry::{Entry, damaged},
+        entry::{ENTRY_EVENTS, Entry, damaged},
         history::History,
     },
     pb::{EntryHeader, EntryKind, Event, LeftOut},
@@ -25,15 +25,27 @@ pub struct Timeline {
     inserted: OrdMap<u64, Vec<u64>>,
     /// For an inserted slot: the slot that it went before.
     hosts: OrdMap<u64, u64>,
+    /// Oldest first, with each undo, revert and redo that wrote versions.
     amendments: Vector<Amended>,
-    left_out: OrdMap<u64, BTreeSet<String>>,
+    left_out: OrdMap<u64, Vec<LeftOutBy>>,
 }
 
+/// One commit that can write versions.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Amended {
-    commit_end: u64,
-    /// Where the slot that it named plays.
+pub struct Amended {
+    pub opening: u64,
+    pub commit_end: u64,
+    /// It is an undo, a revert or a redo.
+    pub is_rewind: bool,
+    /// Where the first slot that it changed plays.
     anchor: u64,
+}
+
+/// The checks that one amendment left out of a command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftOutBy {
+    pub amendment: u64,
+    pub names: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +53,13 @@ pub struct Version {
     pub commit_end: u64,
     pub opening: u64,
     pub closing: u64,
-    pub stands: bool,
+    pub kind: EntryKind,
+}
+
+impl Version {
+    pub fn stands(self) -> bool {
+        self.kind == EntryKind::Revised
+    }
 }
 
 /// One slot, with the entries of its newest version.
@@ -61,10 +79,22 @@ impl Slot {
 
     /// Its game events: none if it doesn't stand.
     pub fn events(&self) -> Result<Vec<Event>> {
+        if self.stands() { self.stored_events() } else { Ok(Vec::new()) }
+    }
+
+    /// Its game events, or those that say that it doesn't stand.
+    pub fn stored_events(&self) -> Result<Vec<Event>> {
         match &self.entries[..] {
-            _ if !self.stands() => Ok(Vec::new()),
             [only] => only.events(),
             several => Ok(several.iter().map(Entry::events).collect::<Result<Vec<_>>>()?.concat()),
+        }
+    }
+
+    /// Its game events, without the middle of a long command.
+    pub fn outer_events(&self) -> Result<Vec<Event>> {
+        match &self.entries[..] {
+            [first, _, .., last] => Ok([first.events()?, last.events()?].concat()),
+            _ => self.events(),
         }
     }
 }
@@ -75,14 +105,15 @@ impl Timeline {
         let EntryHeader { commit_end, opening, closing, slot, before, .. } = *header;
         match header.kind() {
             EntryKind::Amendment => {
-                self.amendments.push_back(Amended { commit_end, anchor: self.anchor(slot) });
+                let is_rewind = header.is_rewind();
+                self.amendments.push_back(Amended { opening, commit_end, is_rewind, anchor: self.anchor(slot) });
                 for row in left_out {
-                    self.left_out.entry(row.slot).or_default().extend(row.names.iter().cloned());
+                    let names = row.names.clone();
+                    self.left_out.entry(row.slot).or_default().push(LeftOutBy { amendment: opening, names });
                 }
             }
             kind @ (EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped) => {
-                let stands = kind == EntryKind::Revised;
-                self.versions.entry(slot).or_default().push(Version { commit_end, opening, closing, stands });
+                self.versions.entry(slot).or_default().push(Version { commit_end, opening, closing, kind });
                 if before != 0 {
                     self.inserted.entry(before).or_default().push(slot);
                     self.hosts.insert(slot, before);
@@ -115,14 +146,39 @@ impl Timeline {
         self.versions.get(&slot)?.iter().rev().find(|version| version.commit_end <= as_of).copied()
     }
 
+    /// Every version that amendments wrote of a slot, oldest first.
+    pub fn versions(&self, slot: u64) -> &[Version] {
+        self.versions.get(&slot).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a slot stands today.
+    pub fn stands(&self, slot: u64) -> bool {
+        self.versions(slot).last().is_none_or(|version| version.stands())
+    }
+
+    pub fn amendments(&self) -> impl DoubleEndedIterator<Item = &Amended> {
+        self.amendments.iter()
+    }
+
+    pub fn amendment_holding(&self, sequence: u64) -> Option<Amended> {
+        let (Ok(place) | Err(place)) = self.amendments.binary_search_by_key(&sequence, |amended| amended.commit_end);
+        self.amendments.get(place).filter(|amended| amended.opening <= sequence).copied()
+    }
+
+    /// How many events follow one, without those of amendments.
+    pub fn played_since(&self, sequence: u64, head: u64) -> u64 {
+        let later = self.amendments().rev().take_while(|amended| amended.opening > sequence);
+        head - sequence - later.map(|amended| amended.commit_end + 1 - amended.opening).sum::<u64>()
+    }
+
     pub fn is_superseded(&self, entry: &Entry, as_of: u64) -> bool {
         let is_play = matches!(entry.header.kind(), EntryKind::Play | EntryKind::Revised);
         let newest = entry.header.played_slot().filter(|_| is_play).and_then(|slot| self.version(slot, as_of));
         newest.is_some_and(|version| version.opening != entry.header.opening)
     }
 
-    pub fn left_out(&self, slot: u64) -> BTreeSet<String> {
-        self.left_out.get(&slot).cloned().unwrap_or_default()
+    pub fn left_out(&self, slot: u64) -> &[LeftOutBy] {
+        self.left_out.get(&slot).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the game as it was at `sequence` is still a true start for the game at `as_of`.
@@ -133,7 +189,7 @@ impl Timeline {
 
     /// Visits, in the order of play and as they stood at `as_of`, the slots anchored from `from` on.
     ///
-    /// `from` must be the first event of a commit. The creation of the campaign is visited as slot 1.
+    /// `from` must be the first event of a command. The creation of the campaign is visited as slot 1.
     pub fn walk(
         &self,
         history: &History,
@@ -142,8 +198,15 @@ impl Timeline {
         mut visit: impl FnMut(Slot) -> Result<ControlFlow<()>>,
     ) -> Result {
         let mut command = Vec::new();
-        for entry in history.entries(from, as_of) {
+        let mut entries = history.entries(from, as_of);
+        while let Some(entry) = entries.next() {
             let entry = entry?;
+            // A version is read with its slot, so a long run of them is not worth reading here.
+            if entry.header.kind() == EntryKind::Amendment
+                && entry.header.commit_end - entry.last() > ENTRY_EVENTS as u64
+            {
+                entries = history.entries(entry.header.commit_end + 1, as_of);
+            }
             if !matches!(entry.header.kind(), EntryKind::Creation | EntryKind::Play) {
                 continue;
             }
@@ -155,14 +218,15 @@ impl Timeline {
             }
             for id in self.inserted_before(anchor) {
                 let Some(version) = self.version(id, as_of) else { continue };
-                if visit(read_version(history, id, version)?)?.is_break() {
+                if visit(read_command(history, id, version.opening, version.closing)?)?.is_break() {
                     return Ok(());
                 }
             }
             let first_version = Slot { id: anchor, entries: std::mem::take(&mut command) };
-            let slot = self
-                .version(anchor, as_of)
-                .map_or(Ok(first_version), |version| read_version(history, anchor, version))?;
+            let slot = match self.version(anchor, as_of) {
+                Some(version) => read_command(history, anchor, version.opening, version.closing)?,
+                None => first_version,
+            };
             if visit(slot)?.is_break() {
                 break;
             }
@@ -184,7 +248,8 @@ impl Timeline {
     }
 }
 
-pub fn read_version(history: &History, id: u64, version: Version) -> Result<Slot> {
-    let entries: Vec<Entry> = history.entries(version.opening, version.closing).collect::<Result<_>>()?;
-    if entries.is_empty() { Err(damaged(version.opening, "it is missing")) } else { Ok(Slot { id, entries }) }
+/// One version of a slot, by its first and last events.
+pub fn read_command(history: &History, id: u64, opening: u64, closing: u64) -> Result<Slot> {
+    let entries: Vec<Entry> = history.entries(opening, closing).collect::<Result<_>>()?;
+    if entries.is_empty() { Err(damaged(opening, "it is missing")) } else { Ok(Slot { id, entries }) }
 }

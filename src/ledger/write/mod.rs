@@ -1,5 +1,6 @@
 //! Deciding commands one after another, and making them durable.
 
+mod action;
 mod decide;
 mod lock;
 mod queue;
@@ -7,8 +8,9 @@ mod seal;
 mod submission;
 mod writer;
 
+pub use action::{Action, play};
 pub use decide::Decided;
 pub use lock::WriterLock;
 pub use queue::Queue;
-pub use submission::Submission;
+pub use submission::{Step, Submission};
 pub use writer::CampaignWriter;

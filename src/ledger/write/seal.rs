@@ -4,9 +4,8 @@ use prost::Message;
 
 use crate::{
     error::Result,
-    game,
     ledger::{
-        draft::{Draft, Versions},
+        draft::{Draft, Drafts},
         entry::{ENTRY_EVENTS, Entry, ROOT_BYTES, encode_event, stamp},
         read::Projection,
     },
@@ -17,26 +16,23 @@ use crate::{
 
 /// Makes one commit of drafts whose events the game has already taken in. It adds the entries to `sealed`, and gives
 /// the events for the answer.
-pub fn seal(
-    projection: &mut Projection,
-    lead: Draft,
-    versions: Versions,
-    sealed: &mut Vec<RawEntry>,
-) -> Result<Vec<Event>> {
-    let commit_end = projection.head() + (lead.events.len() + versions.events()) as u64;
+pub fn seal(projection: &mut Projection, lead: Draft, rest: Drafts, sealed: &mut Vec<RawEntry>) -> Result<Vec<Event>> {
+    let opening = projection.head() + 1;
+    let commit_end = projection.head() + (lead.events.len() + rest.events()) as u64;
     let record_time = Some(pb::now());
-    let mut seal = |mut draft: Draft, sealed: &mut Vec<RawEntry>| {
+    let mut seal = |mut draft: Draft, action: u64, sealed: &mut Vec<RawEntry>| {
+        draft.header.action = action;
         draft.header.commit_end = commit_end;
         draft.header.record_time = record_time;
         seal_draft(projection, draft, sealed)
     };
-    let mut answer = seal(lead, sealed)?;
-    let first_version = sealed.len();
-    for draft in versions.into_drafts() {
-        seal(draft?, sealed)?;
+    let mut answer = seal(lead, 0, sealed)?;
+    let first_of_rest = sealed.len();
+    for draft in rest.into_drafts() {
+        seal(draft?, opening, sealed)?;
     }
-    // Reading the versions back keeps a large answer and a large draft from being in memory together.
-    for raw in &sealed[first_version..] {
+    // Reading the rest back keeps a large answer and a large draft from being in memory together.
+    for raw in &sealed[first_of_rest..] {
         if answer.len() < EVENTS_PER_COMMAND {
             answer.extend(Entry::decode(raw.bytes.clone(), raw.last)?.stamped_events()?);
         }
@@ -56,7 +52,6 @@ fn seal_draft(projection: &mut Projection, draft: Draft, sealed: &mut Vec<RawEnt
         }
     }
     header.clock = table.day();
-    header.rules_version = game::VERSION;
     header.opening = projection.head() + 1;
     header.closing = projection.head() + events.len() as u64;
     if header.before != 0 {

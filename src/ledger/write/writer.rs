@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::seal::seal;
+use super::{action::Action, seal::seal};
 use crate::{
     error::Result,
     ledger::{
         author::request_key,
-        draft::{Draft, Versions},
+        draft::{Draft, Drafts},
         history::History,
         read::{Projection, Reader, Requests, Snapshots, load},
     },
@@ -66,12 +66,17 @@ impl CampaignWriter {
     }
 
     /// Seals one commit, to go out with the next write.
-    pub fn stage(&mut self, lead: Draft, versions: Versions) -> Result<Vec<Event>> {
+    pub fn stage(&mut self, lead: Draft, rest: Drafts) -> Result<Vec<Event>> {
         let opening = self.projection.head() + 1;
         let request = request_key(&lead.record).map(|key| StagedRequest { key, opening });
-        let events = seal(&mut self.projection, lead, versions, &mut self.staged)?;
+        let events = seal(&mut self.projection, lead, rest, &mut self.staged)?;
         self.staged_requests.extend(request);
         Ok(events)
+    }
+
+    /// Stages the commands of an action that were played on this writer's game, if there are any.
+    pub fn stage_action(&mut self, action: Action) -> Result {
+        action.into_drafts().map_or(Ok(()), |(lead, rest)| self.stage(lead, rest).map(drop))
     }
 
     pub fn take_staged(&mut self) -> Vec<RawEntry> {

@@ -12,6 +12,7 @@ mod files;
 mod generating;
 mod inquiries;
 mod offers;
+mod origins;
 mod rules;
 mod state;
 mod story;

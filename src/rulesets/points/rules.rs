@@ -1,12 +1,12 @@
 //! Where Contact Points meets the shared game: its profile, and its part in the shared commands.
 
 use super::{
-    ContactPoints, Game, Plan, Play, Scene, State, agenda, commands, earning, field, files, offers, state::DEEPEST,
-    story, tables,
+    ContactPoints, Game, Plan, Play, Scene, State, agenda, commands, earning, field, files, offers, origins,
+    state::DEEPEST, story, tables,
 };
 use crate::{
     error::Result,
-    game::{Profile, Rules, claim, fill_id, profile::Scale},
+    game::{Profile, Rules, claim, fill_id, origin::Setters, profile::Scale},
     id::{CharacterId, NpcId},
     limits,
     pb::{self, PointsCommand, Subjects, command::Kind},
@@ -26,6 +26,8 @@ impl Rules for ContactPoints {
         roster: files::ROSTER,
         wording: &agenda::Wording,
         read: story::read,
+        origins: origins::of_terms,
+        task_setters: Setters { always: &[], if_sent: &[] },
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "contactPoints";

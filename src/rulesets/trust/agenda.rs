@@ -18,7 +18,7 @@ pub fn trouble(agenda: &Agenda, row: &pb::Relationship) -> Option<String> {
     Some(format!("{whom}, caught at Risk {} for {who}, {}.", trouble.risk, remedy(&trouble, |day| agenda.when(day))))
 }
 
-/// Soonest first.
+/// Soonest first, so any that are overdue lead.
 pub fn tasks_due(state: &pb::State) -> Vec<&pb::Task> {
     let mut due: Vec<_> = state.tasks.iter().filter(|task| task.status() == TaskStatus::Underway).collect();
     due.sort_by_key(|task| task.due_day);
@@ -38,6 +38,7 @@ pub fn task_terms(agenda: &Agenda, task: &pb::Task) -> String {
     let stage =
         if task.stages > 1 { format!(", stage {} of {}", task.stages_passed + 1, task.stages) } else { String::new() };
     let standing = match task.status() {
+        TaskStatus::Underway if task.overdue => format!("overdue since {}", agenda.names.date(task.due_day)),
         TaskStatus::Underway => format!("due {}", agenda.when(task.due_day)),
         status if task.next_ask_day > 0 => format!("{}, ask again {}", plain(status), agenda.when(task.next_ask_day)),
         status => plain(status),

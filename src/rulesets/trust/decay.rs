@@ -9,6 +9,7 @@ use crate::{
     game::{
         HouseRules, about,
         checks::{Sum, against_dc},
+        dice::Optional,
     },
     id::Pair,
     limits,
@@ -41,14 +42,17 @@ pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
     };
     let falls_today = next_day(relationship, table.house_rules, play.today - 1) == Some(play.today);
     let available = table.met.get(&pair.npc).is_some_and(|npc| npc.available);
-    if !falls_today || !available || relationship.tasks_under_way > 0 || character.inactive {
+    // A task keeps the two in touch, unless it is overdue (R26).
+    let is_busy =
+        || relationship.tasks_under_way > 0 && relationship.tasks_under_way > table.own.overdue(pair, play.today);
+    if !falls_today || !available || character.inactive || is_busy() {
         return false;
     }
     let trust = relationship.trust;
     let name = format!("decay/{}/{}", pair.character, pair.npc);
     let diplomacy = Sum::of("Diplomacy", character.sheet.diplomacy(), "T26");
     let dc = Sum::of("Trust DC", trust.dc(), "T26").plus("past failures", relationship.failure_bonus, "T18");
-    if !play.wants(&name) {
+    if !play.wants(&name, Optional::Decay) {
         return false;
     }
     let check = against_dc(diplomacy.with_die(play.roll(&name, 20, &pair.character, "decay")), dc);

@@ -11,6 +11,7 @@ mod evolve;
 mod files;
 mod negotiation;
 mod odds;
+mod origins;
 mod rules;
 mod scales;
 mod state;
@@ -22,6 +23,7 @@ mod trouble;
 mod view;
 mod work;
 
+pub use commands::asking;
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};

@@ -1,8 +1,8 @@
 //! Where Trust and Risk meets the shared game: its profile, and its part in the shared commands.
 
 use super::{
-    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, commands, files, story, tables, tasks, time,
-    trouble,
+    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, commands, files, origins, story, tables, tasks,
+    time, trouble,
 };
 use crate::{
     error::Result,
@@ -30,6 +30,8 @@ impl Rules for TrustAndRisk {
         roster: files::ROSTER,
         wording: &agenda::Wording,
         read: story::read,
+        origins: origins::of_terms,
+        task_setters: origins::TASK_SETTERS,
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "a Trust penalty";

@@ -220,6 +220,12 @@ impl State {
         self.tasks_due.len()
     }
 
+    /// How many of a pair's tasks were due before today. Only a replay that held them leaves any.
+    pub fn overdue(&self, pair: &Pair, today: i32) -> i32 {
+        let overdue = self.tasks_due.range(..(today, 0)).filter_map(|(_, id)| self.tasks.get(id));
+        overdue.filter(|task| task.pair == *pair).count() as i32
+    }
+
     pub fn penalties(&self, character: &str) -> Penalties {
         self.penalties.get(character).copied().unwrap_or_default()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Game, Play, Risk, Scene, State, decay, trouble, work};
-use crate::{error::Result, id::Pair, limits, pb::StopCause};
+use crate::{error::Result, game::dice::Optional, id::Pair, limits, pb::StopCause};
 
 /// The open deadlines, by pair.
 fn deadlines(state: &State) -> impl Iterator<Item = (&Pair, i32)> {
@@ -60,17 +60,20 @@ pub fn pass_days(play: &mut Play, last: i32, skip_decay: bool, stop_on_trouble: 
     // A skipped decay check leaves no event, so the advance keeps its own list of those to come.
     let due = play.game().table.own.decay_due.iter().take_while(|(day, _)| *day <= last && !skip_decay);
     let mut decay_due: BTreeSet<(i32, Pair)> = due.cloned().collect();
+    // The first day also looks at tasks that were overdue already. One that is held is then passed over.
+    let mut first_due = i32::MIN;
     loop {
         let state = &play.game().table.own;
         let today = play.today;
-        let tasks = state.tasks_due.get_min().map(|((day, _), _)| *day);
+        let tasks = state.tasks_due.range((first_due, 0)..).next().map(|((day, _), _)| *day);
         // A deadline matters on its day, to stop, and on the next, to lose the contact.
         let deadline = deadlines(state).map(|(_, day)| if day > today { day } else { day + 1 }).min();
         let next = [tasks, deadline, decay_due.first().map(|(day, _)| *day)].into_iter().flatten().fold(last, i32::min);
         play.today = next.max(today + 1);
 
         let mut touched = Vec::new();
-        let cause = pass_day(play, &mut decay_due, &mut touched);
+        let cause = pass_day(play, first_due, &mut decay_due, &mut touched);
+        first_due = play.today + 1;
         if play.today >= last || (stop_on_trouble && cause != StopCause::Unspecified) {
             return cause;
         }
@@ -84,17 +87,28 @@ pub fn pass_days(play: &mut Play, last: i32, skip_decay: bool, stop_on_trouble: 
     }
 }
 
-/// Tasks due, then deadlines, then decay. `touched` gets the pairs whose next decay check has moved.
-fn pass_day(play: &mut Play, decay_due: &mut BTreeSet<(i32, Pair)>, touched: &mut Vec<Pair>) -> StopCause {
+/// Tasks due from `first_due` to today, then deadlines, then decay.
+///
+/// `touched` gets the pairs whose next decay check has moved.
+fn pass_day(
+    play: &mut Play,
+    first_due: i32,
+    decay_due: &mut BTreeSet<(i32, Pair)>,
+    touched: &mut Vec<Pair>,
+) -> StopCause {
     let today = play.today;
     let mut new_trouble = false;
-    let due = play.game().table.own.tasks_due.iter().take_while(|((day, _), _)| *day <= today);
+    let due = play.game().table.own.tasks_due.range((first_due, 0)..(today + 1, 0));
     for (key, id) in due.map(|(key, id)| (*key, id.clone())).collect::<Vec<_>>() {
         let state = &play.game().table.own;
         // Trouble earlier in the day may have cancelled it.
         if state.tasks_due.contains_key(&key) {
             touched.extend(state.tasks.get(&id).map(|task| task.pair.clone()));
-            new_trouble |= work::check_stage(play, &id);
+            let (due_day, _) = key;
+            let check = if due_day < today { Optional::OverdueTask } else { Optional::Task };
+            if play.wants(&work::roll_name(&id), check) {
+                new_trouble |= work::check_stage(play, &id);
+            }
         }
     }
     let missed = deadlines(&play.game().table.own).filter(|(_, day)| *day < today);

@@ -100,6 +100,7 @@ fn task_row(id: &str, task: &Task, today: i32, screen: Option<&Screen>) -> pb::T
         character: (&task.pair.character).into(),
         npc: (&task.pair.npc).into(),
         due_day: task.due_day,
+        overdue: task.status == pb::TaskStatus::Underway && task.due_day <= today,
         retry_day: task.retry_day,
         next_ask_day: if waits { task.first_ask_day() } else { 0 },
         stages_passed: task.stages_passed,

@@ -45,12 +45,16 @@ pub fn resolve(scene: Scene, command: &pb::ResolveTask) -> Result<Plan> {
     }))
 }
 
+pub fn roll_name(id: &TaskId) -> String {
+    format!("task/{id}")
+}
+
 /// Makes the check of the current stage today, and says whether the contact fell into trouble.
 pub fn check_stage(play: &mut Play, id: &TaskId) -> bool {
     let Some(task) = play.game().table.own.tasks.get(id).cloned() else { return false };
     let pair = &task.pair;
     let secret = play.game().screen.own.terms(id);
-    let face = play.roll(&format!("task/{id}"), 20, &pair.npc, "task");
+    let face = play.roll(&roll_name(id), 20, &pair.npc, "task");
     let check = against_dc(skill(&secret).with_die(face), dc(&task, &secret));
     let passed = check.passed;
     let critical = is_critical(check.margin);

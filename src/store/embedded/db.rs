@@ -24,8 +24,8 @@ use crate::{
     store::{Listing, RawEntry, check_format_up_to},
 };
 
-/// The version of this store's layout. Format 1 had no journal and no packs, so it opens as it is.
-const FORMAT: u32 = 2;
+/// The version of this store. Format 1 had no journal and no packs, and format 2 only older entries, so both open as they are.
+const FORMAT: u32 = 3;
 
 /// The last log number given out. It outlives a reopening, so that a log being imported keeps its number.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);

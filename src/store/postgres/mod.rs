@@ -84,7 +84,13 @@ impl Postgres {
         let client = store.pool.get().await.map_err(|error| unavailable(&error))?;
         client.batch_execute(SCHEMA).await.map_err(|error| unavailable(&error))?;
         drop(client);
-        check_format("the database", store.setting("format", FORMAT.to_string()).await?.parse().unwrap_or(u32::MAX))?;
+        let stored = store.setting("format", FORMAT.to_string()).await?;
+        let format = stored.parse().unwrap_or(u32::MAX);
+        check_format("the database", format)?;
+        if format < FORMAT {
+            let sql = "UPDATE ledger_settings SET value = $1 WHERE name = 'format' AND value = $2";
+            store.query(sql, &[&FORMAT.to_string(), &stored]).await?;
+        }
         Ok(store)
     }
 

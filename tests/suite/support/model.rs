@@ -197,7 +197,7 @@ pub fn amend_randomly(table: &super::table::Table, model: &mut Model, rng: &mut 
             == pb::Amendment { sequence: amendment.sequence, reason: amendment.reason.clone(), ..Default::default() };
         let gained = usize::from(amendment.insert || amendment.restore);
         assert_eq!(standing(model) + gained - usize::from(voids) - preview.dropped.len(), standing(&after));
-        assert!(!preview.provisional);
+        assert!(!preview.provisional && preview.new_rolls.is_empty());
         *model = after;
         model.check(preview.state.unwrap());
     }

@@ -244,6 +244,14 @@ impl Api {
         (response.status().as_u16(), String::from_utf8_lossy(&response.body_mut().read_to_vec().unwrap()).into())
     }
 
+    /// Posts a form of the console, and gives the answer's status and text.
+    pub fn submit(&self, path: &str, cookie: &str, fields: &[(&str, &str)]) -> (u16, String) {
+        let request =
+            self.agent.post(format!("{}{path}", self.url)).header("origin", &self.url).header("cookie", cookie);
+        let mut response = request.send_form(fields.iter().copied().chain([("request", path)])).unwrap();
+        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    }
+
     /// Signs in to the console, and gives the cookie.
     pub fn sign_in(&self) -> String {
         let response = self

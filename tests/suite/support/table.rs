@@ -100,6 +100,19 @@ impl Table {
         self.attempt(command).unwrap()
     }
 
+    pub fn act(&self, steps: &[&str]) -> Result<pb::ExecuteResponse, Error> {
+        self.call::<pb::ExecuteRequest>(words::action(steps))
+    }
+
+    pub fn amend(&self, amendment: &Value) -> Result<pb::ExecuteResponse, Error> {
+        self.call::<pb::ExecuteRequest>(json!({"command": {"amendHistory": {"amendment": amendment}}}))
+    }
+
+    #[track_caller]
+    pub fn preview(&self, amendment: &Value) -> pb::PreviewAmendmentResponse {
+        self.call::<pb::PreviewAmendmentRequest>(json!({"amendment": amendment})).unwrap()
+    }
+
     /// Runs a command, and gives its first event's sequence.
     #[track_caller]
     pub fn mark(&self, command: &str) -> u64 {
@@ -116,6 +129,11 @@ impl Table {
 
     pub fn state(&self) -> pb::State {
         self.ask::<pb::GetStateRequest>("")
+    }
+
+    /// The state without its place in the log.
+    pub fn game(&self) -> pb::State {
+        pb::State { sequence: 0, ..self.state() }
     }
 
     pub fn events(&self) -> Vec<pb::Event> {

@@ -35,6 +35,11 @@ pub fn request(line: &str) -> Value {
     json!({"command": {&words[0]: fields}, "tableDice": dice})
 }
 
+/// An Execute request of several steps, without its campaign.
+pub fn action(lines: &[&str]) -> Value {
+    json!({"steps": Value::from_iter(lines.iter().map(|line| request(line)))})
+}
+
 /// Compares across proto3 JSON, which leaves defaults out, writes large numbers as text, and prefixes enums.
 pub fn matches(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {

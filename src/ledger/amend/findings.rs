@@ -1,0 +1,85 @@
+//! What a replay found on its way, for the preview and the answer. No list here grows with its reach.
+
+use crate::{
+    game::{dice::NewRolls, faces::rolled},
+    pb::{self, Event},
+};
+
+/// How many changed commands a preview tells before and after.
+const RETOLD: usize = 20;
+/// How many of a command's events are enough to tell it.
+pub const RETOLD_EVENTS: usize = 48;
+/// How many dropped commands, new rolls and flags a preview lists.
+const LISTED: usize = 1_000;
+
+#[derive(Default)]
+pub struct Findings {
+    /// Some command comes out differently, or a die is rolled again.
+    pub changes_something: bool,
+    /// The first commands that changed.
+    pub retold: Vec<Retold>,
+    pub dropped: Vec<pb::CommandDropped>,
+    pub dropped_count: usize,
+    pub new_rolls: Vec<pb::Roll>,
+    pub new_roll_count: usize,
+    /// Commands that today's rules would decide differently even without the amendment, with their names.
+    pub by_newer_rules: Vec<(u64, &'static str)>,
+    /// The named event as it comes out, and the event after it.
+    pub named_after: Vec<Event>,
+    /// The replay stopped at the die of a reroll, which a preview may not roll.
+    pub is_provisional: bool,
+    pub reroll_chance: Option<f64>,
+    pub warnings: Vec<String>,
+    pub unused_dice: Vec<pb::TableDice>,
+}
+
+/// A command that comes out differently, by its first events.
+pub struct Retold {
+    pub sequence: u64,
+    pub before: Vec<Event>,
+    pub after: Vec<Event>,
+}
+
+impl Findings {
+    /// Notes a changed command. Of a long one it keeps the part where it first differs.
+    pub(super) fn retell(&mut self, sequence: u64, before: &[Event], after: &[Event]) {
+        self.changes_something = true;
+        if self.retold.len() == RETOLD {
+            return;
+        }
+        let agreed = before.iter().zip(after).take_while(|(old, new)| old.body == new.body).count();
+        // The difference may be in a companion, which the event before it tells.
+        let start = if before.len().max(after.len()) > RETOLD_EVENTS / 4 { agreed.saturating_sub(1) } else { 0 };
+        let [before, after] =
+            [before, after].map(|events| events[start..].iter().take(RETOLD_EVENTS).cloned().collect());
+        self.retold.push(Retold { sequence, before, after });
+    }
+
+    pub(super) fn note_dropped(&mut self, dropped: &pb::CommandDropped) {
+        self.dropped_count += 1;
+        if self.dropped.len() < LISTED {
+            self.dropped.push(dropped.clone());
+        }
+    }
+
+    pub(super) fn note_newer_rules(&mut self, slot: u64, command: &'static str) {
+        if self.by_newer_rules.len() < LISTED {
+            self.by_newer_rules.push((slot, command));
+        }
+    }
+
+    pub(super) fn note_new_rolls(&mut self, slot: u64, events: &[Event], new_rolls: &NewRolls) {
+        self.new_roll_count += new_rolls.made.len();
+        let spare =
+            |((roll, _), face): (&(String, usize), &i32)| pb::TableDice { roll: roll.clone(), faces: vec![*face] };
+        self.unused_dice.extend(new_rolls.given.iter().map(spare));
+        if new_rolls.made.is_empty() {
+            return;
+        }
+        let new = rolled(events).filter(|die| new_rolls.made.contains(&(die.roll.name.clone(), die.turn)));
+        let listed =
+            new.map(|die| pb::Roll { sequence: slot, turn: die.turn as i32, ..events[die.place].listed(die.roll) });
+        let room = LISTED - self.new_rolls.len();
+        self.new_rolls.extend(listed.take(room));
+    }
+}

@@ -1,0 +1,136 @@
+//! An action: game commands that are played in order, and stored as one commit (R21, R22).
+
+use tonic::Code;
+
+use super::submission::{Step, Submission};
+use crate::{
+    error::{Error, Result},
+    game::{
+        dice::{Dice, Faces},
+        spec::NamedFor,
+    },
+    ledger::{
+        Author,
+        draft::{Draft, Drafts},
+    },
+    limits,
+    pb::{self, Command, EntryKind, TableDice, command::Kind, record::Request},
+    refusal,
+    rulesets::{self, Game},
+};
+
+/// The commands that have been played so far. The first one's record speaks for them all.
+#[derive(Default)]
+pub struct Action {
+    lead: Option<Draft>,
+    rest: Drafts,
+    skipped: Vec<pb::SkippedStep>,
+    dice_of_skipped: Vec<TableDice>,
+}
+
+/// Decides one game command, which has its ids. A refusal leaves the game as it was.
+pub fn play(game: &mut Game, author: &Author, command: Kind, dice: &mut Dice) -> Result<Draft> {
+    let mut accepted = game.check(author.sender(), &command)?;
+    let warnings = std::mem::take(&mut accepted.warnings);
+    let outcome = accepted.run(dice, None);
+    let mut record = author.record(Request::Command(Command::of(command)));
+    record.warnings = warnings;
+    record.unused_dice = dice.unused();
+    record.pinned_days = outcome.pinned_days.unwrap_or(0);
+    Ok(Draft { header: author.header(EntryKind::Play), record, events: outcome.events })
+}
+
+impl Action {
+    pub fn push(&mut self, mut draft: Draft) {
+        let Some(lead) = &mut self.lead else {
+            self.lead = Some(draft);
+            return;
+        };
+        let warnings = &mut lead.record.warnings;
+        for warning in std::mem::take(&mut draft.record.warnings) {
+            if warnings.len() < limits::STEPS && !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        lead.record.unused_dice.append(&mut draft.record.unused_dice);
+        self.rest.push(&draft);
+    }
+
+    fn events(&self) -> usize {
+        self.lead.as_ref().map_or(0, |lead| lead.events.len()) + self.rest.events()
+    }
+
+    /// `None` if nothing was played.
+    pub fn into_drafts(self) -> Option<(Draft, Drafts)> {
+        let mut lead = self.lead?;
+        lead.record.skipped = self.skipped;
+        lead.record.unused_dice.extend(self.dice_of_skipped);
+        Some((lead, self.rest))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Run {
+    /// On a copy of the game, with stand-ins for the server's dice, to find all that refuses the action as a whole.
+    Rehearsal,
+    /// With real dice. After a rehearsal, or with a single step, it can't be refused once it has changed the game.
+    ForReal,
+}
+
+/// Plays a submission's steps.
+pub fn play_steps(game: &mut Game, submission: &Submission, run: Run) -> Result<(Draft, Drafts)> {
+    let mut action = Action::default();
+    let mut has_rolled = false;
+    let mut last_task = String::new();
+    let mut first_refusal = None;
+    for (place, step) in submission.steps.iter().enumerate() {
+        let (command, table_dice) = fill_in(game, step, &last_task)?;
+        if place + 1 < submission.steps.len() {
+            command.subjects().task.clone_into(&mut last_task);
+        }
+        let faces = Faces::from_table(&table_dice);
+        let mut dice = if run == Run::Rehearsal { Dice::rehearsing(faces) } else { Dice::new(faces) };
+        let played = limits::events(action.events() + 1, "Send fewer steps at a time.")
+            .and_then(|()| game.check_dice(&command, &table_dice))
+            .and_then(|()| play(game, &submission.author, command, &mut dice));
+        match played {
+            Ok(draft) => action.push(draft),
+            Err(error) => {
+                let is_left_out = match run {
+                    Run::Rehearsal if is_malformed(&error) => false,
+                    Run::Rehearsal | Run::ForReal => has_rolled || step.is_optional,
+                };
+                if !is_left_out {
+                    return Err(submission.at_step(place, error));
+                }
+                let reason = error.refusal.reason();
+                action.skipped.push(pb::SkippedStep { step: place as i32 + 1, reason, message: error.message.clone() });
+                action.dice_of_skipped.extend(table_dice);
+                first_refusal.get_or_insert(submission.at_step(place, error));
+            }
+        }
+        has_rolled |= dice.rolled_fresh;
+    }
+    action.into_drafts().ok_or_else(|| first_refusal.unwrap_or_else(|| refusal!(MissingField, "steps is empty")))
+}
+
+/// It would be refused whatever the state of the game.
+fn is_malformed(error: &Error) -> bool {
+    matches!(error.refusal.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::PermissionDenied)
+}
+
+/// The step's command with the ids that it left out, and its dice under their full names.
+fn fill_in(game: &Game, step: &Step, last_task: &str) -> Result<(Kind, Vec<TableDice>)> {
+    let mut command = step.command.clone();
+    let mut table_dice = step.table_dice.clone();
+    game.make_ids(&mut command, None);
+    if let Some(task) = command.task_mut().filter(|task| task.is_empty() && !last_task.is_empty()) {
+        last_task.clone_into(task);
+        for die in rulesets::spec(command.name())?.dice.iter().filter(|die| die.named_for == NamedFor::Task) {
+            for given in table_dice.iter_mut().filter(|given| given.roll == die.name) {
+                given.roll = die.name_for(last_task);
+            }
+        }
+    }
+    Ok((command, table_dice))
+}
