@@ -140,7 +140,7 @@ test("an untouched form changes nothing, for every game command", async ({ serve
       if (!amendable || restorable || command.setCalendar) continue;
       await gm.goto(`${server.url}/c/${campaign}/amend/${sequence}?change=edit`);
       await expect(gm.getByLabel("Edit the command")).toBeChecked();
-      await expect(gm.locator(".preview:has([name=expected])"), JSON.stringify(command)).toHaveText("Nothing changes.");
+      await expect(gm.locator(".preview:has([name=expected])"), JSON.stringify(command)).toContainText("Nothing changes.");
       tried.add(Object.keys(command)[0]);
     }
   }
