@@ -87,8 +87,8 @@ impl Backups {
         for campaign in self.ledger.list().await? {
             let id = campaign.id.clone();
             let path = self.folder.join(format!("{}.{EXTENSION}", campaign.id));
-            answer.campaigns = answer.campaigns + 1;
-            answer.events = answer.events + campaign.sequence;
+            answer.campaigns += 1;
+            answer.events += campaign.sequence;
             let known = tips.remove(&id).filter(|_| !reread);
             let history = self.ledger.history_of(&id).await?;
             match blocking(move || back_up(&path, campaign, &history, known, reread)).await {

@@ -26,6 +26,7 @@ pub const PART: Part = Part {
 };
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 pub enum Verb {
     #[command(flatten)]
     Relationships(relationships::Verb),

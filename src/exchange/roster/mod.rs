@@ -17,7 +17,7 @@ use crate::{
 
 pub use self::rows::Roster;
 
-/// Reads a CSV, TSV or xlsx file, without importer it. It blocks.
+/// Reads a CSV, TSV or xlsx file, without entering it. It blocks.
 pub fn read(file: &[u8], rule_set: RuleSet) -> Result<Roster> {
     Roster::read(grid::read(file)?, rulesets::profile(rule_set)?)
 }
