@@ -3,6 +3,9 @@
 use heck::ToShoutySnakeCase;
 use tonic::Code;
 
+/// A message may quote what a caller sent. A gRPC client drops a call whose status is much longer than this.
+const MESSAGE_BYTES: usize = 1_500;
+
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// A refusal or a fault. The message says what is wrong and what would work.
@@ -48,7 +51,9 @@ refusals! {
     Aborted: StaleSequence;
     Unauthenticated: InvalidToken;
     PermissionDenied: NotAllowed;
-    ResourceExhausted: TooLarge, TooManyEvents, TooFarBack, RateLimited, TooManyStreams;
+    ResourceExhausted: TooLarge, TooManyEvents, TooFarBack, RateLimited, TooManyStreams, TooManyCalls,
+        TooManyDisputes, TooManyTokens;
+    DeadlineExceeded: DeadlineExceeded;
     Unimplemented: UnknownMethod;
     Unavailable: StoreUnavailable, Stopping;
     DataLoss: StoreDamaged;
@@ -61,14 +66,24 @@ impl Refusal {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { refusal: self, message: message.into(), wait_days: None }
+        Error { refusal: self, message: shortened(message.into()), wait_days: None }
     }
+}
+
+/// A long message loses its middle, since it starts with the cause and ends with the advice.
+fn shortened(message: String) -> String {
+    if message.len() <= MESSAGE_BYTES {
+        return message;
+    }
+    let start = message.floor_char_boundary(MESSAGE_BYTES * 2 / 3);
+    let end = message.ceil_char_boundary(message.len() - MESSAGE_BYTES / 4);
+    format!("{} … {}", &message[..start], &message[end..])
 }
 
 impl Error {
     /// Says where it went wrong, such as in which row of a file.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self { message: shortened(format!("{place}: {}", self.message)), ..self }
     }
 }
 
@@ -99,4 +114,12 @@ macro_rules! require {
 /// Runs work that reads the disk or takes long, off the threads that serve calls.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await?
+}
+
+/// As [`blocking`], for work that is usually too short to be worth the change of threads.
+pub async fn blocking_if<T: Send + 'static>(
+    is_long: bool,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    if is_long { blocking(work).await } else { work() }
 }

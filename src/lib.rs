@@ -14,14 +14,15 @@ pub mod game;
 pub mod id;
 pub mod ledger;
 pub mod limits;
-
 pub mod metrics;
+pub mod paging;
 pub mod pb;
 pub mod proof;
 pub mod rulesets;
 pub mod segmented;
 pub mod server;
 pub mod service;
+pub mod spool;
 pub mod store;
 pub mod tls;
 mod waves;

@@ -5,6 +5,10 @@ use std::{ops::RangeInclusive, time::Duration};
 use crate::{error::Result, require};
 
 pub const REQUEST_BYTES: usize = 1 << 20;
+/// What a gRPC client accepts unless it is told otherwise.
+pub const ANSWER_BYTES: usize = 4 << 20;
+pub const AMENDMENT_BYTES: usize = 512 << 10;
+pub const CALENDAR_BYTES: usize = 64 << 10;
 pub const FILE_BYTES: usize = 32 << 20;
 pub const ARCHIVE_BYTES: u64 = 16 << 30;
 pub const ROSTER_ROWS: usize = 10_000;
@@ -33,16 +37,34 @@ pub const AMENDMENT_REACH: u64 = 1_000_000;
 pub const REMEMBERED_REQUESTS: usize = 10_000;
 /// How many rows of a long list the state holds, beside those that need attention.
 pub const RECENT_ROWS: usize = 200;
+pub const OPEN_DISPUTES_PER_PLAYER: usize = 25;
+/// A frontend may open all of its users' disputes with one GM's token.
+pub const OPEN_DISPUTES_PER_GM: usize = 200;
 pub const DEFAULT_PAGE: usize = 100;
 pub const LARGEST_PAGE: usize = 1_000;
 
 pub const CONNECTIONS: usize = 10_000;
 pub const STREAMS_PER_CONNECTION: u32 = 1_024;
 pub const STREAMS_PER_TOKEN: usize = 2_000;
-pub const CALLS_PER_SECOND: u32 = 2_000;
-pub const CALL_BURST: u32 = 20_000;
+pub const OPEN_CALLS_PER_TOKEN: usize = 4_096;
+pub const CALLS: Rate = Rate { per_second: 2_000, burst: 20_000 };
+/// For one token's sign-in links and sign-ins together.
+pub const SIGN_INS: Rate = Rate { per_second: 1, burst: 200 };
+/// For the whole server.
+pub const FAILED_SIGN_INS: Rate = Rate { per_second: 10, burst: 100 };
+pub const TOKENS_PER_CAMPAIGN: usize = 1_000;
+/// Of each of these the newest are kept.
+pub const ENDED_TOKENS_PER_CAMPAIGN: usize = 200;
+pub const LINKS_PER_TOKEN: usize = 20;
+pub const SESSIONS_PER_TOKEN: usize = 100;
 /// For a connection with no call, and for a request that stops arriving.
 pub const IDLE: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy)]
+pub struct Rate {
+    pub per_second: u32,
+    pub burst: u32,
+}
 
 pub fn number(field: &str, value: i32, range: RangeInclusive<i32>) -> Result<i32> {
     require!(range.contains(&value), OutOfRange, "{field} is {value}; it must be {} to {}", range.start(), range.end());

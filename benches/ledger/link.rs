@@ -100,23 +100,30 @@ impl Http {
         Self { socket: connect(address).await, buffer: Vec::with_capacity(8 << 10) }
     }
 
+    /// Signs in to the console, and gives the header that holds the cookie.
+    pub async fn sign_in(&mut self, token: &str) -> String {
+        let signed_in = self.send("POST /sign-in", "origin: http://ledger", &format!("secret={token}")).await;
+        String::from_utf8_lossy(signed_in)
+            .lines()
+            .find_map(|line| line.strip_prefix("set-"))
+            .expect("a cookie")
+            .to_owned()
+    }
+
     /// Gives the whole response, headers and all.
-    pub async fn send(&mut self, line: &str, headers: &str, body: &str) -> &str {
+    pub async fn send(&mut self, line: &str, headers: &str, body: &str) -> &[u8] {
         let request =
             format!("{line} HTTP/1.1\r\nhost: ledger\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
         self.socket.write_all(request.as_bytes()).await.expect("an open connection");
         self.buffer.clear();
         loop {
             assert!(self.socket.read_buf(&mut self.buffer).await.expect("an open connection") > 0);
-            let Some((head, body)) =
-                std::str::from_utf8(&self.buffer).ok().and_then(|text| text.split_once("\r\n\r\n"))
-            else {
-                continue;
-            };
+            let Some(end) = self.buffer.windows(4).position(|bytes| bytes == b"\r\n\r\n") else { continue };
+            let (head, body) = (std::str::from_utf8(&self.buffer[..end]).expect("text"), &self.buffer[end + 4..]);
             let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-            if Some(body.len()) == length {
-                assert!(head.starts_with("HTTP/1.1 200"), "{line}: {head}{body}");
-                return std::str::from_utf8(&self.buffer).expect("text");
+            if length.map_or(body.ends_with(b"\r\n0\r\n\r\n"), |length: usize| body.len() == length) {
+                assert!(head.starts_with("HTTP/1.1 200"), "{line}: {head}{}", String::from_utf8_lossy(body));
+                return &self.buffer;
             }
         }
     }

@@ -1,5 +1,5 @@
 //! The release server against its peers, in one run. `scripts/bench` provides the peers; `docs/performance.md` has the
-//! method. Name parts to run only those: `throughput`, `scale`, `memory`.
+//! method. Name parts to run only those: `throughput`, `scale`, `width`, `memory`.
 
 mod link;
 mod memory;
@@ -8,6 +8,8 @@ mod play;
 mod scale;
 mod server;
 mod throughput;
+mod width;
+mod world;
 
 use std::time::Duration;
 
@@ -36,6 +38,9 @@ async fn main() {
     }
     if is_wanted("scale") {
         scale::measure().await;
+    }
+    if is_wanted("width") {
+        width::measure().await;
     }
     if is_wanted("memory") {
         memory::measure().await;

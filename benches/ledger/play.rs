@@ -122,8 +122,8 @@ impl Player {
     pub async fn over_json(&mut self, link: &mut Http) {
         let body = serde_json::to_string(&self.next()).expect("JSON");
         let headers = format!("content-type: application/json\r\nauthorization: Bearer {TOKEN}");
-        self.agreed =
-            link.send("POST /campaignledger.v1.LedgerService/Execute", &headers, &body).await.contains("taskAgreed");
+        let answer = link.send("POST /campaignledger.v1.LedgerService/Execute", &headers, &body).await;
+        self.agreed = std::str::from_utf8(answer).expect("text").contains("taskAgreed");
     }
 }
 

@@ -64,7 +64,10 @@ pub async fn measure() {
     let mut replays = Vec::new();
     for _ in 0..3 {
         replays.push(
-            timed(async { assert!(link.call(pb::VerifyCampaignRequest { campaign: "large".into() }).await.ok) }).await,
+            timed(async {
+                assert!(link.call(pb::VerifyCampaignRequest { campaign: "large".into(), since_last: false }).await.ok)
+            })
+            .await,
         );
     }
     let replay = percentile(&mut replays, 0.0).as_secs_f64();
@@ -109,15 +112,16 @@ pub async fn measure() {
     let file = server.folder.path().join("large.ledger");
     let target = Server::start();
     let file = file.to_str().expect("a plain path");
-    let export = server.client(&["export", "--campaign", "large", "--output", file]).as_secs_f64();
-    let import = target.client(&["import", file]).as_secs_f64();
+    let export = server.client(&["export", "--campaign", "large", "--output", file]).0.as_secs_f64();
+    let import = target.client(&["import", file]).0.as_secs_f64();
     row("export of a million events", format!("{export:.1} s, at most {} MiB", server.peak_memory()));
     row("import of them", format!("{import:.1} s, at most {} MiB", target.peak_memory()));
 }
 
 async fn preview(server: &Server, link: &mut Grpc, other: &mut Player) {
     let amendment = pb::Amendment { sequence: SIZES[1].1 - 100_000, skip_new_decay: true, ..Default::default() };
-    let request = pb::PreviewAmendmentRequest { campaign: "large".into(), amendment: Some(amendment), command: None };
+    let request =
+        pb::PreviewAmendmentRequest { campaign: "large".into(), amendment: Some(amendment), ..Default::default() };
     let alone = timed(link.call(request.clone())).await;
     let mut beside = [(other, Grpc::new(&server.address).await)];
     let (_, rate) =
@@ -130,8 +134,7 @@ async fn preview(server: &Server, link: &mut Grpc, other: &mut Player) {
 
 async fn console(server: &Server) {
     let mut link = Http::new(&server.address).await;
-    let signed_in = link.send("POST /sign-in", "origin: http://ledger", &format!("secret={TOKEN}")).await;
-    let cookie = signed_in.lines().find_map(|line| line.strip_prefix("set-")).expect("a cookie").to_owned();
+    let cookie = link.sign_in(TOKEN).await;
     let mut slowest = (Duration::ZERO, "");
     for page in [
         "", "/contacts", "/contacts/p7/p7", "/ask", "/audit", "/audit/500000", "/story", "/disputes", "/settings",

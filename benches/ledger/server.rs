@@ -1,6 +1,8 @@
 //! The release binary, with its defaults.
 
 use std::{
+    collections::HashMap,
+    ffi::OsString,
     fs,
     io::{BufRead, BufReader},
     path::Path,
@@ -61,18 +63,35 @@ impl Server {
         kibibytes.expect("a peak") >> 10
     }
 
-    /// Runs a client verb, and gives how long it took.
-    pub fn client(&self, words: &[&str]) -> Duration {
+    /// The nanoseconds that each of its threads has run.
+    pub fn processor_times(&self) -> HashMap<OsString, u64> {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).expect("Linux").flatten();
+        let time = |thread: &fs::DirEntry| {
+            fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse().ok()
+        };
+        threads.filter_map(|thread| Some((thread.file_name(), time(&thread)?))).collect()
+    }
+
+    pub fn processor_time_since(&self, before: &HashMap<OsString, u64>) -> Duration {
+        // The kernel counts a thread's time when it goes to sleep.
+        std::thread::sleep(Duration::from_millis(3));
+        let since = |(thread, time): (OsString, u64)| time - before.get(&thread).unwrap_or(&0);
+        Duration::from_nanos(self.processor_times().into_iter().map(since).sum())
+    }
+
+    /// Runs a client verb, and gives how long it took and how many bytes it printed.
+    pub fn client(&self, words: &[&str]) -> (Duration, usize) {
         let started = Instant::now();
         let mut command = Command::new(BINARY);
         command
+            .env("CAMPAIGN_LEDGER_CAMPAIGN", crate::world::CAMPAIGN)
             .args(words)
             .env("CAMPAIGN_LEDGER_URL", &self.address)
             .env("CAMPAIGN_LEDGER_TOKEN", TOKEN)
             .env("HOME", self.folder.path());
         let output = command.output().expect("the binary");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        started.elapsed()
+        (started.elapsed(), output.stdout.len())
     }
 
     pub fn bytes_in(&self, part: &str) -> u64 {

@@ -2,16 +2,23 @@
 
 use std::sync::Arc;
 
+use super::Seat;
 use crate::{
     ledger::Author,
+    paging::Encoding,
     pb::{self, Role},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Caller {
     pub token: Arc<pb::Token>,
     /// The console session that they came by, if any.
-    pub(super) session: Option<Arc<str>>,
+    pub session: Option<Arc<str>>,
+    pub seat: Arc<Seat>,
+    /// How their answers are sent. `None` in this process, where an answer may have any size.
+    pub encoding: Option<Encoding>,
+    /// The ledger's count of revocations from before their token was looked up.
+    pub revocations_seen: u64,
 }
 
 impl Caller {

@@ -1,29 +1,32 @@
-//! Tokens, sign-in links and console sessions. Each is a random secret, of which only a hash is kept.
+//! Tokens, and telling who holds one. Each credential is a random secret, of which only a hash is kept.
 
 use std::sync::Arc;
 
 use subtle::ConstantTimeEq;
 
 use super::{
-    Caller, Gate, Pass,
+    Caller, Gate, Pass, Seat,
     secret::{ADMIN, ID_BYTES, hash, new_secret},
 };
 use crate::{
     error::{Error, Result},
     id::CharacterId,
-    limits,
+    limits::{self, TOKENS_PER_CAMPAIGN},
     pb::{self, Credential, CredentialKind, Role, Timestamp},
     refusal, require,
     store::{CREDENTIAL_FORMAT, check_format_up_to},
 };
 
-const HOUR: i64 = 60 * 60;
-/// The admin's link is printed where a service's log may keep it, so it doesn't last.
-const ADMIN_LINK_SECONDS: i64 = HOUR;
-const LINK_SECONDS: i64 = 7 * 24 * HOUR;
-pub const SESSION_SECONDS: i64 = 90 * 24 * HOUR;
 /// The end of the year 9999, where RFC 3339 ends.
 const LATEST_SECONDS: i64 = 253_402_300_799;
+
+/// Links and sessions are stored under no campaign.
+pub(super) const NO_CAMPAIGN: &str = "";
+
+pub(super) fn newest_first(rows: &mut [Credential]) {
+    let made = |row: &Credential| row.token.as_ref()?.create_time.map(|time| (time.seconds, time.nanos));
+    rows.sort_by_key(|row| std::cmp::Reverse(made(row)));
+}
 
 fn invalid() -> Error {
     refusal!(
@@ -32,11 +35,11 @@ fn invalid() -> Error {
     )
 }
 
-fn in_seconds(seconds: i64) -> Option<Timestamp> {
-    Some(Timestamp { seconds: pb::now().seconds + seconds, nanos: 0 })
+pub(super) fn has_ended(credential: &Credential) -> bool {
+    credential.is_revoked() || credential.token.as_ref().and_then(|token| token.expire_time).is_some_and(has_passed)
 }
 
-fn has_passed(time: Timestamp) -> bool {
+pub(super) fn has_passed(time: Timestamp) -> bool {
     let now = pb::now();
     (time.seconds, time.nanos) <= (now.seconds, now.nanos)
 }
@@ -44,18 +47,25 @@ fn has_passed(time: Timestamp) -> bool {
 impl Gate {
     /// The caller behind a bearer token.
     pub async fn authenticate(&self, secret: &str) -> Result<Caller> {
+        let revocations_seen = *self.ledger.revocations.borrow();
         let token = if hash(secret).ct_eq(&self.admin.hash).into() {
             self.admin.token.clone()
         } else {
             Arc::new(self.open(secret, CredentialKind::Token).await?.token.unwrap_or_default())
         };
-        Ok(Caller { token, session: None })
+        self.seat(token, None, revocations_seen)
     }
 
     /// The caller behind a console session. It lasts only while its token does.
     pub async fn authenticate_session(&self, secret: &str) -> Result<Caller> {
+        let revocations_seen = *self.ledger.revocations.borrow();
         let session = self.open(secret, CredentialKind::Session).await?;
-        Ok(Caller { token: self.parent(&session.parent).await?, session: Some(session.id().into()) })
+        self.seat(self.parent(&session.parent).await?, Some(session.id().into()), revocations_seen)
+    }
+
+    fn seat(&self, token: Arc<pb::Token>, session: Option<Arc<str>>, revocations_seen: u64) -> Result<Caller> {
+        let seat = Seat::take(self.shares.of(&token.token_id))?;
+        Ok(Caller { token, session, seat, encoding: None, revocations_seen })
     }
 
     /// Refuses a caller whose token or session has ended since they called.
@@ -70,12 +80,11 @@ impl Gate {
     async fn live(&self, id: &str) -> Result<Credential> {
         let credential = self.ledger.store.credential(id).await?.ok_or_else(invalid)?;
         check_format_up_to(CREDENTIAL_FORMAT, "a token", credential.format)?;
-        let expired = credential.token.as_ref().and_then(|token| token.expire_time).is_some_and(has_passed);
-        if credential.is_revoked() || expired { Err(invalid()) } else { Ok(credential) }
+        if has_ended(&credential) { Err(invalid()) } else { Ok(credential) }
     }
 
     /// A secret is `cl_ID_RANDOM`. The id finds the stored hash, which is then compared in constant time.
-    async fn open(&self, secret: &str, kind: CredentialKind) -> Result<Credential> {
+    pub(super) async fn open(&self, secret: &str, kind: CredentialKind) -> Result<Credential> {
         let id = secret.split('_').nth(1).filter(|id| is_credential_id(id)).ok_or_else(invalid)?;
         let credential = self.live(id).await?;
         if bool::from(hash(secret).ct_eq(&credential.hash)) && credential.kind() == kind {
@@ -85,7 +94,7 @@ impl Gate {
         }
     }
 
-    async fn parent(&self, id: &str) -> Result<Arc<pb::Token>> {
+    pub(super) async fn parent(&self, id: &str) -> Result<Arc<pb::Token>> {
         if id == self.admin.mark {
             Ok(self.admin.token.clone())
         } else {
@@ -94,7 +103,12 @@ impl Gate {
     }
 
     /// Stores a new credential, and gives its id and its secret.
-    async fn issue(&self, kind: CredentialKind, token: pb::Token, parent: String) -> Result<(String, String)> {
+    pub(super) async fn issue(
+        &self,
+        kind: CredentialKind,
+        token: pb::Token,
+        parent: String,
+    ) -> Result<(String, String)> {
         let id = hex::encode(rand::random::<[u8; ID_BYTES]>());
         let secret = format!("cl_{id}_{}", new_secret());
         let token = Some(pb::Token { token_id: id.clone(), create_time: Some(pb::now()), ..token });
@@ -130,6 +144,16 @@ impl Gate {
             (_, Some(character)) => (*character).to_owned(),
             _ => kind.as_str_name().trim_start_matches("ROLE_").to_lowercase(),
         };
+        // One at a time, so that calls which come together can't each find room.
+        let _my_turn = pass.share.inviting.lock().await;
+        let (ended, live): (Vec<_>, Vec<_>) =
+            self.ledger.store.credentials(&campaign).await?.into_iter().partition(has_ended);
+        require!(
+            live.len() < TOKENS_PER_CAMPAIGN,
+            TooManyTokens,
+            "this campaign has {TOKENS_PER_CAMPAIGN} tokens in use; revoke one first"
+        );
+        self.remove_old_tokens(ended).await?;
         let token = pb::Token { campaign, name, role, characters, expire_time, ..Default::default() };
         let (token_id, token) = self.issue(CredentialKind::Token, token, String::new()).await?;
         Ok(pb::CreateTokenResponse { token, token_id })
@@ -142,7 +166,7 @@ impl Gate {
         Ok(tokens)
     }
 
-    async fn token_of(&self, pass: &Pass, id: &str) -> Result<pb::Token> {
+    pub(super) async fn token_of(&self, pass: &Pass, id: &str) -> Result<pb::Token> {
         require!(!id.is_empty(), MissingField, "tokenId is required");
         let campaign = &pass.as_gm()?.listing.campaign.id;
         let stored = if is_credential_id(id) { self.ledger.store.credential(id).await? } else { None };
@@ -153,11 +177,27 @@ impl Gate {
     }
 
     pub async fn revoke_token(&self, pass: &Pass, id: &str) -> Result {
-        self.revoke(&self.token_of(pass, id).await?.token_id).await.map(drop)
+        self.revoke(&self.token_of(pass, id).await?.token_id).await?;
+        let mut its_own = self.ledger.store.credentials(NO_CAMPAIGN).await?;
+        its_own.retain(|row| row.parent == id);
+        self.remove(&its_own).await
+    }
+
+    pub(super) async fn remove(&self, rows: &[Credential]) -> Result {
+        if !rows.is_empty() {
+            self.ledger.store.remove_credentials(rows.iter().map(|row| row.id().to_owned()).collect()).await?;
+        }
+        Ok(())
+    }
+
+    /// A campaign's list of tokens keeps the latest that have ended, for the GM to look back on.
+    async fn remove_old_tokens(&self, mut ended: Vec<Credential>) -> Result {
+        newest_first(&mut ended);
+        self.remove(ended.get(limits::ENDED_TOKENS_PER_CAMPAIGN..).unwrap_or_default()).await
     }
 
     /// Wakes the open streams even if the caller leaves before the answer.
-    async fn revoke(&self, id: &str) -> Result<bool> {
+    pub(super) async fn revoke(&self, id: &str) -> Result<bool> {
         let ledger = self.ledger.clone();
         let id = id.to_owned();
         let task = tokio::spawn(async move {
@@ -172,47 +212,7 @@ impl Gate {
     pub async fn look_as(&self, pass: &Pass, id: &str) -> Result<Caller> {
         let pb::Token { campaign, name, role, characters, .. } = self.token_of(pass, id).await?;
         let token = pb::Token { campaign, name, role, characters, ..pb::Token::clone(&pass.caller.token) };
-        Ok(Caller { token: Arc::new(token), session: pass.caller.session.clone() })
-    }
-
-    /// A link for the caller, or for a token of the campaign that the pass opens.
-    pub async fn create_link(&self, pass: &Pass, token_id: Option<&str>) -> Result<pb::CreateSignInLinkResponse> {
-        let (parent, seconds) = match token_id {
-            Some(id) => {
-                let token = self.token_of(pass, id).await?;
-                let ended = token.revoked || token.expire_time.is_some_and(has_passed);
-                require!(!ended, UnknownToken, "that token has ended; invite its holder again");
-                (token.token_id, LINK_SECONDS)
-            }
-            None if pass.caller.token.token_id == ADMIN => (self.admin.mark.clone(), ADMIN_LINK_SECONDS),
-            None => (pass.caller.token.token_id.clone(), LINK_SECONDS),
-        };
-        let expire_time = in_seconds(seconds);
-        let (_, code) =
-            self.issue(CredentialKind::Link, pb::Token { expire_time, ..Default::default() }, parent).await?;
-        Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time, ..Default::default() })
-    }
-
-    /// Spends a link's code, or takes a token, and gives the secret of a new session.
-    pub async fn sign_in(&self, secret: &str) -> Result<String> {
-        let parent = match self.open(secret, CredentialKind::Link).await {
-            Ok(link) if self.revoke(link.id()).await? => link.parent,
-            _ => match self.authenticate(secret).await?.token.token_id.as_str() {
-                ADMIN => self.admin.mark.clone(),
-                id => id.to_owned(),
-            },
-        };
-        self.parent(&parent).await?;
-        let session = pb::Token { expire_time: in_seconds(SESSION_SECONDS), ..Default::default() };
-        let (_, secret) = self.issue(CredentialKind::Session, session, parent).await?;
-        Ok(secret)
-    }
-
-    pub async fn sign_out(&self, caller: &Caller) -> Result {
-        match &caller.session {
-            Some(session) => self.revoke(session).await.map(drop),
-            None => Ok(()),
-        }
+        Ok(Caller { token: Arc::new(token), ..pass.caller.clone() })
     }
 }
 

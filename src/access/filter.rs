@@ -1,4 +1,4 @@
-//! Which events a read asks for, and where its next page begins.
+//! Which events a read asks for.
 
 use std::ops::RangeInclusive;
 
@@ -99,29 +99,5 @@ impl Filter {
                 || event.body.as_ref().is_some_and(|body| self.kinds.iter().any(|kind| kind == body.name())))
             && self.days().contains(&event.day)
             && !(self.with_rolls && event.rolls.is_empty())
-    }
-}
-
-/// A page token: the event to resume at, and how many rows to skip from there.
-#[derive(Clone, Copy, Debug)]
-pub struct Cursor {
-    pub sequence: u64,
-    pub skip: usize,
-}
-
-impl Cursor {
-    pub fn parse(token: &str) -> Result<Option<Self>> {
-        let parse =
-            |(sequence, skip): (&str, &str)| Some(Self { sequence: sequence.parse().ok()?, skip: skip.parse().ok()? });
-        let cursor = token.split_once('.').and_then(parse);
-        if cursor.is_some() || token.is_empty() { Ok(cursor) } else { Err(Self::invalid()) }
-    }
-
-    pub fn invalid() -> crate::error::Error {
-        refusal!(InvalidField, "pageToken is not one that this method gave; leave it out to start again")
-    }
-
-    pub fn token(self) -> String {
-        format!("{}.{}", self.sequence, self.skip)
     }
 }

@@ -3,22 +3,47 @@
 use std::sync::Arc;
 
 use super::{
-    Caller, Pass, StreamPermit,
+    Caller, Pass,
     policy::{self, Need},
-    quota::Quotas,
-    secret::Admin,
+    quota::{Allowance, Hold},
+    secret::{ADMIN, Admin},
+    share::Shares,
 };
-use crate::{error::Result, id::CampaignId, ledger::Ledger, pb::Role, refusal, require};
+use crate::{
+    error::Result,
+    id::CampaignId,
+    ledger::Ledger,
+    limits::{CALLS, FAILED_SIGN_INS, STREAMS_PER_TOKEN},
+    metrics::METRICS,
+    pb::Role,
+    refusal, require,
+};
 
 pub struct Gate {
     pub ledger: Arc<Ledger>,
     pub(super) admin: Admin,
-    quotas: Quotas,
+    pub(super) shares: Shares,
+    pub(super) failed_sign_ins: Allowance,
+}
+
+pub struct StreamPermit {
+    _counted: Hold,
+}
+
+impl Drop for StreamPermit {
+    fn drop(&mut self) {
+        METRICS.streams.dec();
+    }
 }
 
 impl Gate {
     pub fn new(ledger: Arc<Ledger>, admin_token: &str) -> Self {
-        Self { ledger, admin: Admin::new(admin_token), quotas: Quotas::default() }
+        Self {
+            ledger,
+            admin: Admin::new(admin_token),
+            shares: Shares::default(),
+            failed_sign_ins: Allowance::new(FAILED_SIGN_INS),
+        }
     }
 
     /// A method with no stated policy is refused.
@@ -26,9 +51,13 @@ impl Gate {
         let need =
             policy::of(method).ok_or_else(|| refusal!(NotAllowed, "{method} has no policy, so nobody may call it"))?;
         let is_admin = caller.role() == Role::Admin;
-        if !is_admin {
-            self.quotas.spend_call(&caller.token.token_id)?;
-        }
+        let share = caller.seat.share.clone();
+        require!(
+            is_admin || share.calls.spend(),
+            RateLimited,
+            "this token may make {} calls a second; slow down, then retry",
+            CALLS.per_second
+        );
         let name = method.rsplit('/').next().unwrap_or(method);
         match need {
             Need::Admin => {
@@ -43,7 +72,7 @@ impl Gate {
             Need::Table | Need::AnyToken => {}
         }
         if matches!(need, Need::Admin | Need::AnyToken) {
-            return Ok(Pass { caller: caller.clone(), campaign: None });
+            return Ok(Pass { caller: caller.clone(), campaign: None, share });
         }
         CampaignId::parse(campaign)?;
         // The same answer whether or not the other campaign exists.
@@ -53,11 +82,18 @@ impl Gate {
             "this token opens only the campaign {:?}",
             caller.token.campaign
         );
-        Ok(Pass { caller: caller.clone(), campaign: Some(self.ledger.campaign(campaign).await?) })
+        let opened = self.ledger.campaign(campaign).await?;
+        let share = if is_admin { self.shares.of(&[ADMIN, campaign].join(" ")) } else { share };
+        Ok(Pass { caller: caller.clone(), campaign: Some(opened), share })
     }
 
     /// Counts a stream against its token until the permit is dropped.
     pub fn open_stream(&self, caller: &Caller) -> Result<StreamPermit> {
-        self.quotas.open_stream(&caller.token.token_id)
+        let counted = caller.seat.share.streams.try_take(1);
+        let counted = counted.ok_or_else(|| {
+            refusal!(TooManyStreams, "this token has {STREAMS_PER_TOKEN} streams open; close one first")
+        })?;
+        METRICS.streams.inc();
+        Ok(StreamPermit { _counted: counted })
     }
 }

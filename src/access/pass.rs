@@ -2,25 +2,31 @@
 
 use std::sync::Arc;
 
-use super::{Caller, View};
+use super::{Caller, View, quota::Hold, share::Share};
 use crate::{
     error::{Result, blocking},
-    ledger::{Campaign, Reader},
+    ledger::{Campaign, History, Leash, Reader},
     pb::{self, Role},
     refusal, require,
 };
+
+/// A read that needs more of the log than this starts again in the slow lane.
+const QUICK_READ_BYTES: usize = 2 << 20;
 
 #[derive(Clone)]
 pub struct Pass {
     pub caller: Caller,
     pub(super) campaign: Option<Arc<Campaign>>,
+    /// The token's, but the admin has one for each campaign, so that one campaign's frontend can't hold up another's.
+    pub(super) share: Arc<Share>,
 }
 
-/// A campaign twice over, with nothing hidden. Neither may leave the server.
-pub struct Replayed {
-    /// Worked out from the stored log alone.
-    pub stored: Reader,
-    pub served: Reader,
+/// A campaign as it is stored and as it is served, with nothing hidden. Neither may leave the server.
+pub struct Unverified {
+    pub history: History,
+    pub head: u64,
+    /// The reason, if it can't be served.
+    pub served: Result<Reader>,
 }
 
 impl Pass {
@@ -41,7 +47,7 @@ impl Pass {
     /// The same pass, seeing only what the table sees.
     pub fn for_table(&self) -> Self {
         let token = Arc::new(pb::Token { role: Role::Viewer.into(), ..pb::Token::clone(&self.caller.token) });
-        Self { caller: Caller { token, session: self.caller.session.clone() }, campaign: self.campaign.clone() }
+        Self { caller: Caller { token, ..self.caller.clone() }, ..self.clone() }
     }
 
     pub fn watch_head(&self) -> Result<tokio::sync::watch::Receiver<u64>> {
@@ -50,25 +56,84 @@ impl Pass {
 
     /// The campaign as of its durable head, as this caller may see it.
     pub async fn view(&self) -> Result<View> {
-        Ok(View::new(self.opened()?.reader().await?, self.caller.is_gm()))
+        Ok(View::new(self.opened()?.reader().await?, &self.caller))
     }
 
-    /// Reads through the caller's view, off the threads that serve calls.
-    pub async fn read<T: Send + 'static>(&self, read: impl FnOnce(&View) -> Result<T> + Send + 'static) -> Result<T> {
-        let view = self.view().await?;
-        blocking(move || read(&view)).await
+    /// Reads through the caller's view, in their turn and off the threads that serve calls.
+    ///
+    /// The work ends soon after this future is dropped.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl Fn(&View) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        self.read_from(self.view().await?, read).await
     }
 
-    /// Replays the stored log from its start. It does so even if the campaign can't be served, to find where it is damaged.
-    pub async fn replay(&self) -> Result<Replayed> {
+    /// As [`Self::read`], for a stream that keeps to one head.
+    pub async fn read_from<T: Send + 'static>(
+        &self,
+        view: View,
+        read: impl Fn(&View) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        self.quickly(move |leash| read(&view.on_leash(leash))).await
+    }
+
+    /// Runs work in the quick lane, and again in the slow one if it turns out to read much of the log.
+    pub async fn quickly<T: Send + 'static>(
+        &self,
+        work: impl Fn(&Leash) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        let work = Arc::new(work);
+        let first_try = work.clone();
+        self.caller.seat.end_turn();
+        let leash = Leash::new(QUICK_READ_BYTES);
+        let answer = self.in_turn(self.share.quick.take(1).await, &leash, move |leash| first_try(leash)).await;
+        if leash.ran_out() { self.slowly(move |leash| work(leash)).await } else { answer }
+    }
+
+    /// Runs work on much of a log, or on a file, in the slow lane.
+    pub async fn slowly<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Leash) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.caller.seat.end_turn();
+        self.in_turn(self.share.slow.take(1).await, &Leash::new(usize::MAX), work).await
+    }
+
+    /// The work has the turn while it runs, so a caller who leaves frees it only once the thread is free too.
+    async fn in_turn<T: Send + 'static>(
+        &self,
+        turn: Hold,
+        leash: &Leash,
+        work: impl FnOnce(&Leash) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _if_the_caller_leaves = leash.cut_on_drop();
+        let leash = leash.clone();
+        let (answer, turn) = blocking(move || Ok((work(&leash)?, turn))).await?;
+        self.keep_turn(turn);
+        Ok(answer)
+    }
+
+    /// Takes a turn for a large answer that is not read from the log.
+    pub async fn wait_for_turn(&self) {
+        self.keep_turn(self.share.quick.take(1).await);
+    }
+
+    /// An answer for the wire keeps its turn until it is encoded and counted.
+    pub(super) fn keep_turn(&self, turn: Hold) {
+        if self.caller.encoding.is_some() {
+            self.caller.seat.keep_turn(turn, &self.share);
+        }
+    }
+
+    /// It gives the stored log even if the campaign can't be served, so that the damage can be found.
+    pub async fn unverified(&self) -> Result<Unverified> {
         let campaign = self.opened()?;
         let served = campaign.reader().await;
         let head = match &served {
             Ok(reader) => reader.head(),
             Err(error) => campaign.stored_head().await.map_err(|_| error.clone())?,
         };
-        let history = campaign.history();
-        let stored = blocking(move || Reader::replay(&history, head)).await?;
-        Ok(Replayed { stored, served: served? })
+        Ok(Unverified { history: campaign.history(), head, served })
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{Caller, Pass, view::seal};
 use crate::{
-    error::Result,
-    ledger::{Step, Submission},
+    error::{Result, blocking},
+    ledger::{Executed, Step, Submission},
     pb::{self, command::Kind},
     refusal, require,
     rulesets::{self, GameView},
@@ -15,8 +15,9 @@ pub const PLAYERS_ROLL: &str = "character";
 impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
         let mut submission = Box::new(Submission::new(request, self.caller.author())?);
+        submission.keeps = Some(self.caller.seat.clone());
         if self.caller.is_gm() {
-            return self.opened()?.execute(submission).await;
+            return self.submit(submission).await;
         }
         submission.check_each_step(|step| check_command(&self.caller, step))?;
         let caller = self.caller.clone();
@@ -24,8 +25,30 @@ impl Pass {
         submission.guard = Some(Box::new(move |table, submission| {
             submission.check_each_step(|step| check_against_game(&caller, table, step))
         }));
-        let mut answer = self.opened()?.execute(submission).await?;
+        let mut answer = self.submit(submission).await?;
         answer.events.iter_mut().filter(|event| event.secret).for_each(seal);
+        Ok(answer)
+    }
+
+    /// Whatever may have a large answer takes a turn, so that a caller who reads none of them gets only a few.
+    async fn submit(&self, submission: Box<Submission>) -> Result<pb::ExecuteResponse> {
+        let campaign = self.opened()?;
+        let mut turn = if campaign.is_heavy(&submission) { Some(self.share.heavy.take(1).await) } else { None };
+        let answer = match campaign.execute(submission).await? {
+            Executed::New(answer) => answer,
+            Executed::Repeated(repeat) => {
+                let held = match turn {
+                    Some(turn) => turn,
+                    None => self.share.heavy.take(1).await,
+                };
+                let (answer, held) = blocking(move || Ok((repeat.answer()?, held))).await?;
+                turn = Some(held);
+                answer
+            }
+        };
+        if let Some(turn) = turn {
+            self.keep_turn(turn);
+        }
         Ok(answer)
     }
 }

@@ -29,6 +29,7 @@ pub fn of(method: &str) -> Option<Need> {
         | "LedgerService/WatchEvents"
         | "LedgerService/ListTasks"
         | "LedgerService/ListInquiries"
+        | "LedgerService/ListDisputes"
         | "AuditService/ListRolls"
         | "AuditService/ExplainEvent"
         | "AuditService/ExplainRelationship"

@@ -1,73 +1,98 @@
-//! Each token's share of the server: its rate of calls, and its open streams.
+//! The two kinds of limit on callers: an amount that they hold for a time, and a rate.
 
-use std::{collections::HashMap, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{
-    error::Result,
-    limits::{CALL_BURST, CALLS_PER_SECOND, STREAMS_PER_TOKEN},
-    metrics::METRICS,
-    require,
-};
+use crate::limits::Rate;
 
-#[derive(Default)]
-pub struct Quotas(Mutex<HashMap<String, Quota>>);
-
-struct Quota {
-    calls_left: f64,
-    counted: Instant,
-    /// Each open stream holds a clone.
-    streams: Arc<()>,
+/// One token's part of something that the whole server also has only so much of.
+///
+/// A caller waits for their own part first, so one token has few places in the server's queue however much it asks.
+#[derive(Clone)]
+pub struct Quota {
+    own: Arc<Semaphore>,
+    server: Option<Arc<Semaphore>>,
 }
 
-pub struct StreamPermit {
-    _counted: Arc<()>,
+/// It is given back when this is dropped.
+pub struct Hold {
+    _own: Option<OwnedSemaphorePermit>,
+    server: Option<OwnedSemaphorePermit>,
 }
 
-impl Drop for StreamPermit {
-    fn drop(&mut self) {
-        METRICS.streams.dec();
+impl Quota {
+    pub fn new(own: usize, server: Option<&Arc<Semaphore>>) -> Self {
+        Self { own: Arc::new(Semaphore::new(own)), server: server.cloned() }
+    }
+
+    /// The token's part alone, for amounts so small that no other token's greed should hold them up.
+    pub fn own_part(&self) -> Self {
+        Self { own: self.own.clone(), server: None }
+    }
+
+    pub fn try_take(&self, amount: usize) -> Option<Hold> {
+        let take = |from: &Arc<Semaphore>| from.clone().try_acquire_many_owned(u32::try_from(amount).ok()?).ok();
+        let own = take(&self.own)?;
+        let server = match &self.server {
+            Some(server) => Some(take(server)?),
+            None => None,
+        };
+        Some(Hold { _own: Some(own), server })
+    }
+
+    /// The amount must be within the token's part.
+    pub async fn take(&self, amount: usize) -> Hold {
+        let own = self.own.clone().acquire_many_owned(amount as u32).await.ok();
+        let server = match &self.server {
+            Some(server) => server.clone().acquire_many_owned(amount as u32).await.ok(),
+            None => None,
+        };
+        Hold { _own: own, server }
     }
 }
 
-impl Quotas {
-    fn with<T>(&self, token: &str, then: impl FnOnce(&mut Quota) -> T) -> T {
-        let mut quotas = self.0.lock();
-        match quotas.get_mut(token) {
-            Some(quota) => then(quota),
-            None => {
-                let fresh = Quota { calls_left: CALL_BURST.into(), counted: Instant::now(), streams: Arc::new(()) };
-                then(quotas.entry(token.to_owned()).or_insert(fresh))
-            }
-        }
+impl Hold {
+    /// Keeps only the token's own part.
+    pub fn let_others_pass(&mut self) {
+        self.server = None;
+    }
+}
+
+/// A token bucket.
+pub struct Allowance {
+    rate: Rate,
+    left: Mutex<(f64, Instant)>,
+}
+
+impl Allowance {
+    pub fn new(rate: Rate) -> Self {
+        Self { rate, left: Mutex::new((rate.burst.into(), Instant::now())) }
     }
 
-    pub fn spend_call(&self, token: &str) -> Result {
-        self.spend_call_at(token, Instant::now())
+    /// False if there is nothing left.
+    pub fn spend(&self) -> bool {
+        self.spend_at(Instant::now())
     }
 
-    fn spend_call_at(&self, token: &str, now: Instant) -> Result {
-        self.with(token, |quota| {
-            let earned = now.saturating_duration_since(quota.counted).as_secs_f64() * f64::from(CALLS_PER_SECOND);
-            quota.calls_left = (quota.calls_left + earned).min(CALL_BURST.into());
-            quota.counted = now;
-            require!(
-                quota.calls_left >= 1.0,
-                RateLimited,
-                "this token may make {CALLS_PER_SECOND} calls a second; slow down, then retry"
-            );
-            quota.calls_left -= 1.0;
-            Ok(())
-        })
+    pub fn is_spent(&self) -> bool {
+        *self.left_at(Instant::now()) < 1.0
     }
 
-    pub fn open_stream(&self, token: &str) -> Result<StreamPermit> {
-        self.with(token, |quota| {
-            let is_full = Arc::strong_count(&quota.streams) > STREAMS_PER_TOKEN;
-            require!(!is_full, TooManyStreams, "this token has {STREAMS_PER_TOKEN} streams open; close one first");
-            METRICS.streams.inc();
-            Ok(StreamPermit { _counted: quota.streams.clone() })
+    fn spend_at(&self, now: Instant) -> bool {
+        let mut left = self.left_at(now);
+        let has_some = *left >= 1.0;
+        *left -= f64::from(has_some);
+        has_some
+    }
+
+    fn left_at(&self, now: Instant) -> MappedMutexGuard<'_, f64> {
+        MutexGuard::map(self.left.lock(), |(left, counted)| {
+            let earned = now.saturating_duration_since(*counted).as_secs_f64() * f64::from(self.rate.per_second);
+            *left = (*left + earned).min(self.rate.burst.into());
+            *counted = now;
+            left
         })
     }
 }
@@ -79,22 +104,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_token_gets_its_burst_and_then_its_rate_and_takes_nothing_from_another() {
-        let quotas = Quotas::default();
+    fn an_allowance_gives_its_burst_and_then_its_rate() {
+        let allowance = Allowance::new(Rate { per_second: 3, burst: 10 });
         let start = Instant::now();
-        let accepted =
-            |token, at| (0..2 * CALL_BURST).filter(|_| quotas.spend_call_at(token, at).is_ok()).count() as u32;
-        assert_eq!(accepted("a", start), CALL_BURST);
-        assert_eq!(accepted("a", start + Duration::from_secs(1)), CALLS_PER_SECOND);
-        assert_eq!(accepted("b", start), CALL_BURST);
+        let spent = |at| (0..100).filter(|_| allowance.spend_at(at)).count();
+        assert_eq!([0, 1, 3, 60].map(|seconds| spent(start + Duration::from_secs(seconds))), [10, 3, 6, 10]);
     }
 
     #[test]
-    fn closing_a_stream_makes_room_for_another() {
-        let quotas = Quotas::default();
-        let mut open: Vec<_> = (0..STREAMS_PER_TOKEN).map(|_| quotas.open_stream("a").unwrap()).collect();
-        assert!(quotas.open_stream("a").is_err());
-        open.pop();
-        assert!(quotas.open_stream("a").is_ok());
+    fn a_token_is_held_to_its_part_and_all_of_them_to_the_servers() {
+        let server = Arc::new(Semaphore::new(3));
+        let [first, second] = [2, 2].map(|own| Quota::new(own, Some(&server)));
+        let held = first.try_take(2);
+        assert!(held.is_some() && first.try_take(1).is_none());
+        assert!(second.try_take(2).is_none() && second.own_part().try_take(2).is_some());
+        drop(held);
+        assert!(second.try_take(2).is_some());
     }
 }

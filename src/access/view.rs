@@ -1,12 +1,15 @@
 //! What one caller may see of a campaign. Every read goes through here, and all but [`View::game`] may block.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, sync::Arc};
 
-use super::{Cursor, Filter};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Caller, Filter};
 use crate::{
     error::Result,
     game::origin::Origin,
-    ledger::{Entry, Place, Reader, Setter, Timeline},
+    ledger::{Disputes, Entry, Leash, Place, Reader, Setter, Timeline, one_by_one},
+    paging::{Cursor, Encoding, Pager, Room},
     pb::{self, Event},
     proof::Hash,
     require,
@@ -17,6 +20,7 @@ use crate::{
 pub struct View {
     reader: Reader,
     is_gm: bool,
+    encoding: Option<Encoding>,
 }
 
 /// Leaves the envelope, and nothing else.
@@ -40,8 +44,34 @@ pub fn seal(event: &mut Event) {
 }
 
 impl View {
-    pub(super) fn new(reader: Reader, is_gm: bool) -> Self {
-        Self { reader, is_gm }
+    pub(super) fn new(reader: Reader, caller: &Caller) -> Self {
+        Self { reader, is_gm: caller.is_gm(), encoding: caller.encoding }
+    }
+
+    pub(super) fn on_leash(&self, leash: &Leash) -> Self {
+        Self { reader: self.reader.on_leash(leash), ..*self }
+    }
+
+    /// What an answer to this caller can take.
+    pub fn room(&self) -> Room {
+        Room::new(self.encoding)
+    }
+
+    pub fn pager(&self, token: &str) -> Result<Pager> {
+        Pager::new(self.room(), token)
+    }
+
+    /// The GM and the table each have their own, since it holds what they can see.
+    pub fn bookmark<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.reader.bookmark(&self.own_name(name))
+    }
+
+    pub fn set_bookmark(&self, name: &str, value: Option<&impl Serialize>) {
+        self.reader.set_bookmark(&self.own_name(name), value);
+    }
+
+    fn own_name(&self, name: &str) -> String {
+        format!("{name}-{}", if self.is_gm { "gm" } else { "table" })
     }
 
     /// The campaign with nothing hidden.
@@ -56,6 +86,11 @@ impl View {
 
     pub fn head(&self) -> u64 {
         self.reader.head()
+    }
+
+    /// The last event that is not sealed from this caller.
+    pub fn last_readable(&self) -> u64 {
+        if self.is_gm { self.head() } else { self.reader.projection.last_public }
     }
 
     /// The game at the head.
@@ -73,8 +108,9 @@ impl View {
         self.reader.projection.actions.is_taken_back(action)
     }
 
-    pub fn disputes_of(&self, matches: impl Fn(u64) -> bool) -> Vec<pb::Dispute> {
-        self.reader.projection.disputes.of_events(matches)
+    /// Nor is any dispute.
+    pub fn disputes(&self) -> &Disputes {
+        &self.reader.projection.disputes
     }
 
     /// The command that set a number, if this caller may know it.
@@ -98,13 +134,20 @@ impl View {
         }
     }
 
-    pub fn state(&self, commit_end: u64) -> Result<pb::State> {
-        Ok(self.state_of(&self.reader.game_at(commit_end)?, commit_end))
+    pub fn state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
+        let make = || Ok(self.state_of(&self.reader.game_at(commit_end)?, self.disputes(), commit_end));
+        let memos = &self.reader.memos;
+        let whose = usize::from(self.is_gm);
+        match commit_end == self.head() {
+            true => memos.present[whose].get_together(commit_end, make),
+            false => memos.past[whose].get(commit_end, make),
+        }
     }
 
-    pub fn state_of(&self, game: &Game, sequence: u64) -> pb::State {
-        let disputes = self.reader.projection.disputes.as_of(sequence);
-        pb::State { sequence, disputes, ..GameView::new(game, self.is_gm).state() }
+    pub fn state_of(&self, game: &Game, disputes: &Disputes, sequence: u64) -> pb::State {
+        let mut state = pb::State { sequence, ..GameView::new(game, self.is_gm).state() };
+        disputes.fill(&mut state, sequence);
+        state
     }
 
     pub fn is_unsealed(&self, sequence: u64) -> bool {
@@ -160,13 +203,18 @@ impl View {
 
     /// The events of a short range.
     pub fn events(&self, from: u64, to: u64) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        for entry in self.reader.history.entries(from, to.min(self.head())) {
-            events.extend(
-                self.show(&entry?, self.head())?.into_iter().filter(|event| (from..=to).contains(&event.sequence)),
-            );
-        }
-        Ok(events)
+        self.each_event(from, to).collect()
+    }
+
+    pub fn each_event(&self, from: u64, to: u64) -> impl Iterator<Item = Result<Event>> {
+        self.each_event_as_of(from, to, self.head())
+    }
+
+    pub fn each_event_as_of(&self, from: u64, to: u64, as_of: u64) -> impl Iterator<Item = Result<Event>> {
+        let entries = self.reader.history.entries(from, to.min(self.head()));
+        let is_outside = move |event: &Event| !(from..=to).contains(&event.sequence);
+        one_by_one(entries.map(move |entry| self.show(&entry?, as_of)))
+            .filter(move |event| !event.as_ref().is_ok_and(is_outside))
     }
 
     /// The stored entries from an event on, with all that the caller may not read reduced to its hash.
@@ -200,10 +248,15 @@ impl View {
         }
         self.timeline().walk(&self.reader.history, start, self.head(), |slot| {
             let anchor = self.timeline().anchor(slot.id);
-            Ok(slot.events()?.iter().try_for_each(|event| {
-                game.evolve(event);
-                visit(GameView::new(&game, self.is_gm), Some(event).filter(|event| self.may_read(event)), anchor)
-            }))
+            for event in slot.events() {
+                let event = event?;
+                game.evolve(&event);
+                let readable = Some(&event).filter(|event| self.may_read(event));
+                if visit(GameView::new(&game, self.is_gm), readable, anchor).is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
         })
     }
 

@@ -9,22 +9,24 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use http::{StatusCode, header};
+use http::{HeaderMap, StatusCode, header};
 use prost::Message;
 use serde_json::{Value, json};
 use tonic::{Code, Streaming};
 
 use super::{
-    ERROR_DOMAIN, grpc,
+    ERROR_DOMAIN, body,
+    deadline::Deadline,
+    grpc,
     headers::{authenticate, content_type},
     routes::{self, Call, Reply, Route},
-    wire::{Encoding, Frames, bad_frame, too_large},
+    wire::{Frames, bad_frame},
 };
 use crate::{
-    error::{Error, Refusal, Result},
-    limits::{FILE_BYTES, IDLE},
+    error::{Error, Result},
+    paging::Encoding,
     refusal, require,
     service::{App, code_name},
 };
@@ -45,6 +47,7 @@ pub fn http_status(error: &Error) -> StatusCode {
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,
         Code::PermissionDenied => StatusCode::FORBIDDEN,
         Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
+        Code::DeadlineExceeded => StatusCode::GATEWAY_TIMEOUT,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }
@@ -69,10 +72,9 @@ pub fn refuse(error: &Error) -> Response {
 
 pub async fn serve(app: Arc<App>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
-    let caller = authenticate(&app, &parts.headers).await;
     let route = match routes::find(parts.uri.path()) {
         Ok(route) => route,
-        Err(error) => return refuse(&caller.err().unwrap_or(error)),
+        Err(error) => return refuse(&authenticate(&app, &parts.headers).await.err().unwrap_or(error)),
     };
     let fitting = TYPES.into_iter().filter(|(.., is_unary)| *is_unary == route.is_unary);
     let Some((mime, encoding, _)) =
@@ -83,24 +85,12 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
             "this method takes Content-Type: {}",
             fitting.map(|(mime, ..)| mime).collect::<Vec<_>>().join(" or ")
         );
-        return caller.map_or_else(
+        return authenticate(&app, &parts.headers).await.map_or_else(
             |error| refuse(&error),
             |_| (StatusCode::UNSUPPORTED_MEDIA_TYPE, refuse(&error)).into_response(),
         );
     };
-    let reply = async {
-        // An unknown caller's body is read and dropped, so that the refusal reaches them.
-        let messages = if route.is_unary {
-            stream::iter([whole(body, if caller.is_ok() { route.largest } else { 0 }).await]).boxed()
-        } else {
-            enveloped(body, route)
-        };
-        let caller = caller?;
-        let is_plain = parts.headers.get(header::CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
-        require!(is_plain, MalformedRequest, "compressed requests are not supported; send it as it is");
-        (route.run)(Call { app, caller, encoding, messages }).await
-    };
-    let answers = match reply.await {
+    let answers = match run(app, &parts.headers, body, route, encoding).await {
         Ok(Reply::One(answer)) if route.is_unary => return ([(header::CONTENT_TYPE, mime)], answer).into_response(),
         Err(error) if route.is_unary => return refuse(&error),
         Ok(Reply::One(answer)) => stream::iter([Ok(answer)]).boxed(),
@@ -123,6 +113,25 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
     ([(header::CONTENT_TYPE, mime)], Body::from_stream(envelopes.map(Ok::<_, Error>))).into_response()
 }
 
+async fn run(app: Arc<App>, headers: &HeaderMap, body: Body, route: Route, encoding: Encoding) -> Result<Reply> {
+    let deadline = Deadline::of_connect(headers)?;
+    let caller = body::caller(&app, headers, route, encoding).await;
+    let (caller, messages) = if route.is_unary {
+        let (caller, bytes) = deadline.bound(body::read(body, route, route.largest, caller)).await?;
+        (caller, stream::iter([Ok(bytes)]).boxed())
+    } else {
+        let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
+        (caller, enveloped(body, route))
+    };
+    let is_plain = headers.get(header::CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
+    require!(is_plain, MalformedRequest, "compressed requests are not supported; send it as it is");
+    let seat = caller.seat.clone();
+    Ok(match route.run(Call { app, caller, encoding, messages }, deadline).await? {
+        Reply::One(answer) => Reply::One(seat.until_sent(answer)),
+        many => many,
+    })
+}
+
 fn envelope(flags: u8, message: &[u8]) -> Bytes {
     [&[flags][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
 }
@@ -131,25 +140,4 @@ fn enveloped(body: Body, route: Route) -> crate::service::Answers<Bytes> {
     Streaming::new_request(Frames, body, None, Some(route.largest))
         .map_err(move |status| bad_frame(&status, route.largest))
         .boxed()
-}
-
-/// Reads a body. Past the limit it keeps nothing but reads on for a while, since a client that is cut off while it
-/// sends never sees the answer.
-async fn whole(body: Body, limit: usize) -> Result<Bytes> {
-    let mut pieces = body.into_data_stream();
-    let mut bytes = BytesMut::new();
-    let mut size = 0;
-    let read = async {
-        while let Some(piece) = pieces.try_next().await.ok()?.filter(|_| size <= limit + 2 * FILE_BYTES) {
-            size += piece.len();
-            bytes.extend_from_slice(if size <= limit { &piece } else { &[] });
-        }
-        Some(())
-    };
-    let is_whole = tokio::time::timeout(IDLE, read).await.ok().flatten().is_some();
-    match (size <= limit, is_whole) {
-        (false, _) => Err(too_large(limit)),
-        (_, false) => Err(Refusal::MalformedRequest.because("the request stopped arriving")),
-        _ => Ok(bytes.freeze()),
-    }
 }

@@ -4,15 +4,18 @@ use std::{collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use http_body_util::BodyExt;
 use tonic::{Status, Streaming, body::Body, server::Grpc};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use super::{
+    body,
+    deadline::Deadline,
     headers::authenticate,
     routes::{self, Call, Reply},
-    wire::{Encoding, Frames, bad_frame},
+    wire::{Frames, bad_frame},
 };
-use crate::{error::Error, service::App};
+use crate::{error::Error, paging::Encoding, service::App};
 
 /// The `domain` of every `google.rpc.ErrorInfo`.
 pub const ERROR_DOMAIN: &str = "campaign-ledger";
@@ -31,14 +34,25 @@ where
     B: tonic::codegen::Body<Data = Bytes, Error: Into<tonic::codegen::StdError> + Send> + Send + 'static,
 {
     let (parts, body) = request.into_parts();
-    let (route, caller) = match (routes::find(parts.uri.path()), authenticate(&app, &parts.headers).await) {
-        (Ok(route), Ok(caller)) => (route, caller),
-        (_, Err(error)) | (Err(error), _) => return status(error).into_http(),
+    let received = async {
+        let route = match routes::find(parts.uri.path()) {
+            Ok(route) => route,
+            Err(error) => return Err(authenticate(&app, &parts.headers).await.err().unwrap_or(error)),
+        };
+        let deadline = Deadline::of_grpc(&parts.headers)?;
+        let caller = body::caller(&app, &parts.headers, route, Encoding::Proto).await;
+        Ok((route, deadline, deadline.bound(body::framed(axum::body::Body::new(body), route, caller)).await?))
     };
+    let (route, deadline, (caller, body)) = match received.await {
+        Ok(received) => received,
+        Err(error) => return status(error).into_http(),
+    };
+    let seat = caller.seat.clone();
     // On the wire a single message is a stream of one, so every shape of method is served as streaming.
     let handler = tower::service_fn(move |request: tonic::Request<Streaming<Bytes>>| {
         let messages = request.into_inner().map_err(move |status| bad_frame(&status, route.largest)).boxed();
-        let reply = (route.run)(Call { app: app.clone(), caller: caller.clone(), encoding: Encoding::Proto, messages });
+        let call = Call { app: app.clone(), caller: caller.clone(), encoding: Encoding::Proto, messages };
+        let reply = route.run(call, deadline);
         async {
             Ok(tonic::Response::new(match reply.await.map_err(status)? {
                 Reply::One(answer) => stream::iter([Ok(answer)]).left_stream(),
@@ -46,8 +60,7 @@ where
             }))
         }
     });
-    Grpc::new(Frames)
-        .max_decoding_message_size(route.largest)
-        .streaming(handler, http::Request::from_parts(parts, body))
-        .await
+    let mut grpc = Grpc::new(Frames).max_decoding_message_size(route.largest);
+    let response = grpc.streaming(handler, http::Request::from_parts(parts, body)).await;
+    response.map(|body| Body::new(body.map_frame(move |frame| frame.map_data(|bytes| seat.until_sent(bytes)))))
 }

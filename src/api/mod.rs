@@ -1,6 +1,8 @@
 //! The API on the wire: gRPC, gRPC-Web and Connect, all through one table of methods. No rule lives here.
 
+mod body;
 mod connect;
+mod deadline;
 mod grpc;
 mod headers;
 mod routes;

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{StreamExt, future::BoxFuture};
 
-use super::wire::Encoding;
+use super::deadline::Deadline;
 use crate::{
     access::Caller,
-    error::Result,
-    limits::{IDLE, REQUEST_BYTES},
-    pb, refusal,
+    error::{Result, blocking_if},
+    limits::{ANSWER_BYTES, REQUEST_BYTES},
+    paging::{Encoding, Room},
+    pb, refusal, require,
     service::{Answers, App, Method, Streaming, Unary, with_methods},
 };
 
 pub const PACKAGE: &str = "/campaignledger.v1.";
+/// A larger request is decoded off the threads that serve calls.
+const SHORT_BYTES: usize = 64 << 10;
 
 pub struct Call {
     pub app: Arc<App>,
@@ -31,16 +34,32 @@ pub enum Reply {
 #[derive(Clone, Copy)]
 pub struct Route {
     pub is_unary: bool,
+    /// Its request is a stream of any length.
+    pub is_upload: bool,
     /// The most bytes in one message of its request.
     pub largest: usize,
-    pub run: fn(Call) -> BoxFuture<'static, Result<Reply>>,
+    run: fn(Call) -> BoxFuture<'static, Result<Reply>>,
+}
+
+impl Route {
+    pub fn takes_file(self) -> bool {
+        self.largest > REQUEST_BYTES
+    }
+
+    pub async fn run(self, call: Call, deadline: Deadline) -> Result<Reply> {
+        Ok(match deadline.bound((self.run)(call)).await? {
+            Reply::Many(answers) => Reply::Many(deadline.bound_stream(answers)),
+            one => one,
+        })
+    }
 }
 
 impl Call {
     async fn request<M: Method>(&mut self) -> Result<M> {
-        let first = tokio::time::timeout(IDLE, self.messages.next()).await;
-        self.encoding
-            .decode(first.ok().flatten().ok_or_else(|| refusal!(MalformedRequest, "the request did not arrive"))??)
+        let bytes =
+            self.messages.next().await.ok_or_else(|| refusal!(MalformedRequest, "the request did not arrive"))??;
+        let encoding = self.encoding;
+        blocking_if(bytes.len() > SHORT_BYTES, move || encoding.decode(bytes)).await
     }
 }
 
@@ -48,10 +67,24 @@ fn unary<M: Unary>() -> Route {
     let run = |mut call: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
             let request: M = call.request().await?;
-            call.encoding.encode(&call.app.call(&call.caller, request).await?).map(Reply::One)
+            let Call { app, caller, encoding, .. } = call;
+            let answer = app.call(&caller, request).await?;
+            let bytes = blocking_if(!Room::surely_fits(&answer), move || encoding.encode(&answer)).await?;
+            if M::WRITES {
+                caller.seat.hold_answer(bytes.len()).await;
+            } else {
+                // Each method keeps itself within the limit. This is for one row that is past it alone.
+                require!(
+                    bytes.len() <= ANSWER_BYTES,
+                    TooLarge,
+                    "the answer is past 4 MiB as JSON; ask for it as protobuf"
+                );
+                caller.seat.hold_answer_or_refuse(bytes.len()).await?;
+            }
+            Ok(Reply::One(bytes))
         })
     };
-    Route { is_unary: true, largest: M::LARGEST, run }
+    Route { is_unary: true, is_upload: false, largest: M::LARGEST, run }
 }
 
 fn streaming<M: Streaming>() -> Route {
@@ -63,7 +96,7 @@ fn streaming<M: Streaming>() -> Route {
             ))
         })
     };
-    Route { is_unary: false, largest: REQUEST_BYTES, run }
+    Route { is_unary: false, is_upload: false, largest: REQUEST_BYTES, run }
 }
 
 /// ImportArchive is the one method that takes a stream.
@@ -74,7 +107,7 @@ fn upload<M: Method + Into<pb::ImportArchiveRequest>>() -> Route {
             encoding.encode(&app.import_archive(&caller, pieces).await?).map(Reply::One)
         })
     };
-    Route { is_unary: false, largest: REQUEST_BYTES, run }
+    Route { is_unary: false, is_upload: true, largest: REQUEST_BYTES, run }
 }
 
 pub fn find(path: &str) -> Result<Route> {
@@ -95,9 +128,10 @@ mod tests {
     fn every_method_of_the_descriptors_has_a_route_of_its_shape() {
         for method in crate::pb::POOL.services().flat_map(|service| service.methods().collect::<Vec<_>>()) {
             let route = super::find(&format!("/{}/{}", method.parent_service().full_name(), method.name())).unwrap();
+            let is_unary = !method.is_client_streaming() && !method.is_server_streaming();
             assert_eq!(
-                route.is_unary,
-                !method.is_client_streaming() && !method.is_server_streaming(),
+                (route.is_unary, route.is_upload),
+                (is_unary, method.is_client_streaming()),
                 "{}",
                 method.name()
             );

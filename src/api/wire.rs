@@ -9,15 +9,10 @@ use tonic::{
 use crate::{
     error::{Error, Result},
     limits::FILE_BYTES,
+    paging::Encoding,
     refusal,
     service::Wire,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Proto,
-    Json,
-}
 
 impl Encoding {
     pub fn decode<M: Wire>(self, bytes: Bytes) -> Result<M> {
@@ -53,7 +48,7 @@ pub fn explain_json(path: &str, problem: &str) -> Error {
     };
     let place =
         if path.len() > 1 { format!("{path}: ") } else { "the request is not valid JSON for this method: ".to_owned() };
-    refusal!(MalformedRequest, "{}", format!("{place}{problem}").chars().take(2_000).collect::<String>())
+    refusal!(MalformedRequest, "{place}{problem}")
 }
 
 pub fn too_large(limit: usize) -> Error {

@@ -13,6 +13,7 @@ use crate::{
 };
 
 const NEIGHBOURS: u64 = 50;
+const MOST_DISPUTES: usize = 100;
 
 fn latest_check(view: &View) -> Result<u64> {
     let kinds = view.game().profile().checks.iter().map(|kind| kind.event.to_owned()).collect();
@@ -44,19 +45,33 @@ pub fn event(view: &View, sequence: u64) -> Result<Explanation> {
         explanation.amendable = true;
         explanation.restorable = !view.timeline().stands(slot);
     }
-    explanation.newest_sequence = versions::newest(view, &header, sequence)?;
-    explanation.disputes = versions::disputes(view, &header, main.sequence)?;
+    explanation.newest_sequence = versions::newest(view, &header, &events[place])?;
+    explanation.disputes = versions::disputes(view, &header, main, MOST_DISPUTES + 1)?;
     explanation.played_sequence = if header.is_rewrite() { view.timeline().anchor(header.slot) } else { sequence };
     explanation.revertible = view.as_gm().is_ok_and(|reader| reader.revertible(sequence).is_ok());
     explanation.event = Some(events[place].clone());
-    explanation.command_events = events;
     if let Ok(reader) = view.as_gm()
         && let Some(pb::record::Request::Command(command)) =
             reader.history.entry_at(header.opening)?.record()?.and_then(|record| record.request)
     {
         explanation.command = Some(command);
     }
-    Ok(explanation)
+    Ok(fitted(view, explanation, events, place))
+}
+
+/// Adds the neighbours of the event at a place, nearest first, for as long as the answer has room.
+fn fitted(view: &View, mut explanation: Explanation, mut events: Vec<Event>, place: usize) -> Explanation {
+    let mut disputes = std::mem::take(&mut explanation.disputes);
+    let has_more_disputes = disputes.drain(MOST_DISPUTES.min(disputes.len())..).count() > 0;
+    let mut room = view.room();
+    room.takes(&explanation);
+    let mut nearest: Vec<usize> = (0..events.len()).collect();
+    nearest.sort_by_key(|other| other.abs_diff(place));
+    let kept: Vec<usize> = nearest.into_iter().take_while(|other| room.takes(&events[*other])).collect();
+    let cut = room.cuts(&mut disputes) || has_more_disputes || kept.len() < events.len();
+    events.truncate(kept.iter().max().map_or(0, |last| last + 1));
+    events.drain(..kept.iter().min().copied().unwrap_or(0));
+    Explanation { command_events: events, disputes, cut, ..explanation }
 }
 
 /// A side of a check of which only the die is known. Its total is left at 0.

@@ -8,5 +8,7 @@ pub mod pages;
 pub mod preview;
 pub mod proofs;
 pub mod relationship;
+pub mod states;
 mod terms;
+pub mod verify;
 mod versions;

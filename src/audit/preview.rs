@@ -1,22 +1,27 @@
 //! What an amendment, a revert, an undo or a redo would do.
 
+use std::{collections::BTreeSet, sync::Arc};
+
 use super::explain::explain_check;
 use crate::{
     access::View,
     error::Result,
     ledger::{Author, Findings, Note, Purpose, Reader, Retold},
-    pb::{self, Event, command::Kind},
+    paging::Pager,
+    pb::{self, Event, PreviewAmendmentResponse as Preview, command::Kind, roll::Roller},
     refusal, require,
     rulesets::{self, GameView},
-    wording::phrases::plain,
+    wording::phrases::{clipped, plain},
 };
 
 /// A long command is told by its first sentences.
 const MOST_SENTENCES: usize = 12;
+const MOST_CHARS: usize = 1_000;
 const MOST_HELD_TASKS: usize = 1_000;
 
 fn brief(game: GameView, events: &[Event]) -> Vec<String> {
-    let mut sentences = game.sentences(events);
+    let mut sentences: Vec<String> =
+        game.sentences(events).iter().map(|text| clipped(text, MOST_CHARS).into()).collect();
     if sentences.len() > MOST_SENTENCES {
         sentences.truncate(MOST_SENTENCES);
         sentences.push("…".into());
@@ -37,11 +42,59 @@ fn work_out(reader: &Reader, request: &pb::PreviewAmendmentRequest, author: &Aut
     }
 }
 
-pub fn amendment(
-    view: &View,
-    request: &pb::PreviewAmendmentRequest,
-    author: &Author,
-) -> Result<pb::PreviewAmendmentResponse> {
+pub fn amendment(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<Preview> {
+    let mut pager = view.pager(&request.page_token)?;
+    let head = view.head();
+    require!(
+        pager.point().is_none_or(|previewed| previewed == head),
+        StaleSequence,
+        "the campaign has moved on since the preview's first page; preview it again"
+    );
+    let (preview, state) = whole(view, request, author)?;
+    let mut page = page_of(&mut pager, &preview);
+    page.state = Some(match request.names_only {
+        true => pager.page_of_state(&names_for(&preview, &state)),
+        false => pager.page_of_state(&state),
+    });
+    Ok(Preview { next_page_token: pager.next_token(head), ..page })
+}
+
+/// The short lists come first, so that the first page can be acted on.
+fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
+    Preview {
+        check: pager.once(&whole.check),
+        warnings: pager.page_of(&whole.warnings),
+        unused_dice: pager.page_of(&whole.unused_dice),
+        retold: pager.page_of(&whole.retold),
+        rules_changes: pager.page_of(&whole.rules_changes),
+        new_rolls: pager.page_of(&whole.new_rolls),
+        dropped: pager.page_of(&whole.dropped),
+        held_tasks: pager.page_of(&whole.held_tasks),
+        changes: pager.page_of(&whole.changes),
+        state: None,
+        next_page_token: String::new(),
+        ..*whole
+    }
+}
+
+/// As much of a state as it takes to word a preview's lists.
+fn names_for(preview: &Preview, state: &pb::State) -> pb::State {
+    let rolls = preview.new_rolls.iter().flat_map(|roll| {
+        let roller = roll.roller.as_ref().map(|(Roller::ByCharacter(id) | Roller::ByNpc(id))| id);
+        [&roll.character, &roll.npc].into_iter().chain(roller)
+    });
+    let named: BTreeSet<_> =
+        rolls.chain(preview.held_tasks.iter().flat_map(|task| [&task.character, &task.npc])).collect();
+    pb::State {
+        characters: state.characters.iter().filter(|row| named.contains(&row.id)).cloned().collect(),
+        npcs: state.npcs.iter().filter(|row| named.contains(&row.id)).cloned().collect(),
+        calendar: state.calendar.clone(),
+        ..Default::default()
+    }
+}
+
+/// The preview, and apart from it the state as it would be.
+fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<(Preview, Arc<pb::State>)> {
     let reader = view.as_gm()?;
     let head = view.head();
     let Note { events, replay, .. } = work_out(reader, request, author)?;
@@ -51,20 +104,15 @@ pub fn amendment(
         None => (reader.projection.game.clone(), Findings::default()),
     };
     if findings.is_provisional {
-        return Ok(pb::PreviewAmendmentResponse {
-            state: Some(today),
-            sequence: head,
-            provisional: true,
-            reroll_chance: findings.reroll_chance,
-            ..Default::default()
-        });
+        let reroll_chance = findings.reroll_chance;
+        return Ok((Preview { sequence: head, provisional: true, reroll_chance, ..Default::default() }, today));
     }
 
     let mut disputes = reader.projection.disputes.clone();
     for (sequence, event) in (head + 1..).zip(events) {
-        disputes.absorb(&Event { sequence, ..event }, &author.name);
+        disputes.absorb(&Event { sequence, ..event }, &author.name, &author.token_id);
     }
-    let state = pb::State { disputes: disputes.as_of(u64::MAX), ..view.state_of(&game, head) };
+    let state = pb::State { sequence: head, ..view.state_of(&game, &disputes, u64::MAX) };
     let retell = |Retold { sequence, before, after }: &Retold| pb::Retelling {
         sequence: *sequence,
         before: brief(view.game(), before),
@@ -77,12 +125,11 @@ pub fn amendment(
         )
     };
     let named = &findings.named_after;
-    Ok(pb::PreviewAmendmentResponse {
+    let preview = Preview {
         sequence: head,
         changes: rulesets::changes(&today, &state)?,
         changes_nothing: !findings.changes_something,
         held_tasks: state.tasks.iter().filter(|task| task.overdue).take(MOST_HELD_TASKS).cloned().collect(),
-        state: Some(state),
         retold: findings.retold.iter().map(retell).collect(),
         rules_changes: findings.by_newer_rules.iter().map(flag).collect(),
         check: named.first().and_then(|event| explain_check(view, event, named.get(1)).check),
@@ -92,7 +139,7 @@ pub fn amendment(
         new_roll_count: findings.new_roll_count as i32,
         unused_dice: findings.unused_dice,
         warnings: findings.warnings,
-        provisional: false,
-        reroll_chance: None,
-    })
+        ..Default::default()
+    };
+    Ok((preview, Arc::new(state)))
 }

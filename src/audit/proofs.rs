@@ -1,42 +1,11 @@
-//! Verifying a campaign, and the proofs that let others do so.
+//! The proofs that let others verify a campaign.
 
 use bytes::Bytes;
 
-use crate::{
-    access::{Pass, Replayed, View},
-    error::{Refusal, Result},
-    pb,
-    proof::Hash,
-    refusal, require,
-};
+use crate::{access::View, error::Result, pb, proof::Hash, refusal, require};
 
 pub fn bytes_of(hash: Hash) -> Bytes {
     Bytes::copy_from_slice(&hash.0)
-}
-
-pub async fn verify(pass: &Pass) -> Result<pb::VerifyCampaignResponse> {
-    let failed = |problems: Vec<String>| Ok(pb::VerifyCampaignResponse { problems, ..Default::default() });
-    let (replayed, served) = match pass.replay().await {
-        Ok(Replayed { stored, served }) => (stored.projection, served.projection),
-        Err(error) if error.refusal == Refusal::StoreDamaged => return failed(vec![error.message]),
-        Err(error) => return Err(error),
-    };
-    let parts = [
-        ("Merkle root", replayed.tree == served.tree),
-        ("state", replayed.game == served.game),
-        ("index", replayed.index == served.index),
-        ("amendments", replayed.timeline == served.timeline),
-        ("disputes", replayed.disputes == served.disputes),
-    ];
-    let differing = parts.iter().filter(|(_, same)| !same);
-    let problems: Vec<String> =
-        differing.map(|(part, _)| format!("replaying the stored log does not give the served {part}")).collect();
-    Ok(pb::VerifyCampaignResponse {
-        ok: problems.is_empty(),
-        problems,
-        sequence: replayed.head(),
-        root: bytes_of(replayed.tree.root()),
-    })
 }
 
 /// The size of tree that a request means, which must hold `within`.

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::pages::PAGE_BYTES;
 use crate::{
     access::{Filter, View},
     error::Result,
@@ -29,13 +30,14 @@ pub fn explain(view: &View, request: &pb::ExplainRelationshipRequest) -> Result<
     let filter = Filter { character, npc, as_of: request.as_of_sequence, newest_first: true, ..Filter::default() };
     let mut ranked = Vec::new();
     let mut cut = false;
+    let mut room = view.room().at_most(PAGE_BYTES);
     view.scan(&filter, None, |event, next, header| {
         let is_play = matches!(header.kind(), EntryKind::Play | EntryKind::Revised);
         if !is_play || event.superseded || event.subjects().character != request.character {
             return ControlFlow::Continue(());
         }
         let event = view.game().narrated(event, next);
-        cut = ranked.len() == MOST_STEPS;
+        cut = ranked.len() == MOST_STEPS || !room.takes(&event);
         if !cut && !event.story.is_empty() {
             ranked.push((view.timeline().rank(header.command_sequence()), event));
         }

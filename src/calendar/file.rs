@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::Calendar;
 use crate::{
     error::Result,
+    limits::CALENDAR_BYTES,
     pb::{self, LeapRule, Month},
     refusal, require,
 };
@@ -23,7 +24,16 @@ struct File {
 }
 
 pub fn read_toml(text: &str) -> Result<Calendar> {
-    let file: File = toml::from_str(text).map_err(|error| refusal!(InvalidFile, "the calendar file: {error}"))?;
+    require!(
+        text.len() <= CALENDAR_BYTES,
+        TooLarge,
+        "the calendar file is larger than the limit of {} KiB",
+        CALENDAR_BYTES >> 10
+    );
+    let file: File = toml::from_str(text).map_err(|error| {
+        let line = error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.split('\n').count());
+        refusal!(InvalidFile, "the calendar file, line {line}: {}", error.message())
+    })?;
     require!(!file.months.is_empty(), InvalidFile, "the calendar file has no months");
     let start = file.start.as_str().map_or_else(|| file.start.to_string(), str::to_owned);
     starting(pb::Calendar { name: file.name, era: file.era, leap: file.leap, months: file.months, start: None }, &start)

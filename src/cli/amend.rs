@@ -155,7 +155,8 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             terms.submit(cx, pb::AmendHistory { amendment: Some(terms.amend(amendment)) }).await
         }
         Verb::Rule { dispute, ruling, event, terms, change } => {
-            let open = || cx.state.disputes.iter().filter(|row| row.status() == DisputeStatus::Open);
+            let open = disputes(cx, &[DisputeStatus::Open]).await?;
+            let open = || open.iter();
             let dispute = pick("open dispute", &dispute, open().map(|row| (&*row.id, &*row.claim)))?;
             let named = event.or(open().find(|row| row.id == dispute).map(|row| row.sequence)).unwrap_or(0);
             let amendment = change.amendment(cx, named, String::new()).await?.map(|amendment| terms.amend(amendment));
@@ -180,10 +181,16 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                     row.ruling.clone(),
                 ]
             };
-            cx.show(&cx.state.disputes, |rows| {
+            cx.show(&disputes(cx, &[]).await?, |rows| {
                 out::table(&["Id", "Event", "By", "Claim", "Status", "Ruling"], rows.iter().map(row))
             })
         }
         Verb::Unseal { event, why } => cx.run(just(pb::UnsealEvent { sequence: event, reason: why })).await.map(drop),
     }
+}
+
+async fn disputes(cx: &Context, statuses: &[DisputeStatus]) -> anyhow::Result<Vec<pb::Dispute>> {
+    let statuses = statuses.iter().map(|status| i32::from(*status)).collect();
+    let request = pb::ListDisputesRequest { campaign: cx.id(), page_size: 1_000, statuses, ..Default::default() };
+    Ok(cx.client.all(request).await?.disputes)
 }

@@ -61,7 +61,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             cx.show(&cx.client.call(request).await?, show_relationship)
         }
         Verb::Luck => {
-            cx.show(&cx.client.call(pb::GetLuckRequest { campaign: cx.id(), as_of_sequence: 0 }).await?, show_luck)
+            cx.show(&cx.client.all(pb::GetLuckRequest { campaign: cx.id(), ..Default::default() }).await?, show_luck)
         }
     }
 }
@@ -125,7 +125,8 @@ fn show_event(answer: &pb::ExplainEventResponse) -> anyhow::Result<()> {
         told.map(|other| format!("#{}  {}", other.sequence, other.story))
     };
     out::section(BOLD, "Earlier in the same command", others(false))?;
-    out::section(BOLD, "What followed", others(true))
+    out::section(BOLD, "What followed", others(true))?;
+    out::lines(answer.cut.then_some("… the rest is in `log` and `disputes`."))
 }
 
 fn show_relationship(answer: &pb::ExplainRelationshipResponse) -> anyhow::Result<()> {

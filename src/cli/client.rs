@@ -5,6 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Context, anyhow};
 use clap::Args;
 use futures_util::Stream;
+use prost::Message;
 use tonic::{
     Code, Request, Status, Streaming,
     client::Grpc,
@@ -16,6 +17,7 @@ use tonic_types::StatusExt;
 
 use crate::{
     api::PACKAGE,
+    paging::Paged,
     pb,
     server::local,
     service::{Method, Unary},
@@ -90,7 +92,7 @@ impl Connection {
         }
         let endpoint =
             endpoint.connect_timeout(Duration::from_secs(5)).http2_keep_alive_interval(Duration::from_secs(10));
-        let grpc = Grpc::new(endpoint.connect_lazy()).max_decoding_message_size(usize::MAX);
+        let grpc = Grpc::new(endpoint.connect_lazy());
         Ok(Client { url, grpc, authorization, was_reached: false.into() })
     }
 }
@@ -189,17 +191,21 @@ impl Client {
         sent.await.map_err(|status| self.explain(&status))
     }
 
-    pub async fn campaigns(&self) -> anyhow::Result<Vec<pb::Campaign>> {
-        let mut all = Vec::new();
-        let mut page_token = String::new();
+    /// Follows a method's pages, and gives them as one answer.
+    pub async fn all<M: Unary + Paged<Page = M::Answer> + Sync>(&self, mut request: M) -> anyhow::Result<M::Answer> {
+        let mut whole = self.call(request.clone()).await?;
         loop {
-            let page = self.call(pb::ListCampaignsRequest { page_size: 1_000, page_token }).await?;
-            all.extend(page.campaigns);
-            if page.next_page_token.is_empty() {
-                return Ok(all);
+            let token = M::take_next_token(&mut whole);
+            if token.is_empty() {
+                return Ok(whole);
             }
-            page_token = page.next_page_token;
+            request.set_page_token(token);
+            whole.merge(&self.call(request.clone()).await?.encode_to_vec()[..])?;
         }
+    }
+
+    pub async fn campaigns(&self) -> anyhow::Result<Vec<pb::Campaign>> {
+        Ok(self.all(pb::ListCampaignsRequest { page_size: 1_000, ..Default::default() }).await?.campaigns)
     }
 }
 

@@ -74,7 +74,7 @@ impl Context {
     pub async fn open(connection: &Connection) -> anyhow::Result<Self> {
         let client = connection.client()?;
         let campaign = current_campaign(&client, connection).await?;
-        let state = client.call(pb::GetStateRequest { campaign: campaign.clone(), ..Default::default() }).await?;
+        let state = client.all(pb::GetStateRequest { campaign: campaign.clone(), ..Default::default() }).await?;
         Ok(Self { client, campaign, state, json: connection.json })
     }
 
@@ -146,7 +146,7 @@ impl Context {
 
     pub async fn state_at(&self, typed: &str) -> anyhow::Result<pb::State> {
         let point = point::parse(typed, self.calendar().as_ref(), self.state.day)?;
-        self.client.call(pb::GetStateRequest { campaign: self.id(), ..point }).await
+        self.client.all(pb::GetStateRequest { campaign: self.id(), ..point }).await
     }
 
     /// Runs one action, and tells what came of it.
@@ -162,9 +162,14 @@ impl Context {
             expected_sequence,
             ..pb::ExecuteRequest::of(self.id(), steps)
         };
-        let answer = self.client.call(request).await?;
-        self.show(&answer, |answer| {
+        let mut answer = self.client.call(request).await?;
+        if !self.json {
             self.tell(news(&answer.events))?;
+        }
+        if answer.cut && (self.json || news(&answer.events).len() == answer.events.len()) {
+            self.follow(&mut answer).await?;
+        }
+        self.show(&answer, |answer| {
             for skipped in answer.skipped.iter().filter(|row| is_optional.get(row.step as usize - 1) != Some(&true)) {
                 out::warn(&format!("step {} was left out, and the rest stands: {}", skipped.step, skipped.message));
             }
@@ -172,6 +177,27 @@ impl Context {
             Ok(())
         })?;
         Ok(answer)
+    }
+
+    /// Reads the events that an answer had no room for. It tells them as they come, or for JSON adds them to it.
+    async fn follow(&self, answer: &mut pb::ExecuteResponse) -> anyhow::Result<()> {
+        let mut after_sequence = answer.events.last().map_or(answer.sequence, |last| last.sequence);
+        while after_sequence < answer.sequence {
+            let request = pb::ListEventsRequest {
+                campaign: self.id(),
+                after_sequence,
+                as_of_sequence: answer.sequence,
+                page_size: 1_000,
+                narrate: !self.json,
+                ..Default::default()
+            };
+            let page =
+                self.client.call(request).await.context("the command has run, but not all of it could be told")?;
+            after_sequence = page.events.last().map_or(answer.sequence, |last| last.sequence);
+            if self.json { answer.events.extend(page.events) } else { self.tell(&page.events)? }
+        }
+        answer.cut = false;
+        Ok(())
     }
 
     pub async fn run(&self, steps: Vec<pb::Step>) -> anyhow::Result<Vec<Event>> {

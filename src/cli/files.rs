@@ -159,7 +159,16 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             cx.show(&answer, |answer| show_entered(&answer.changes, &answer.warnings, dry_run))
         }
         Verb::Roster(Roster::Export { output }) => {
-            Output::save(&output, &cx.client.call(pb::ExportRosterRequest { campaign }).await?.data)
+            let mut file = Output::create(&output)?;
+            let mut request = pb::ExportRosterRequest { campaign, page_token: String::new() };
+            loop {
+                let page = cx.client.call(request.clone()).await?;
+                file.write(&page.data)?;
+                if page.next_page_token.is_empty() {
+                    return file.finish();
+                }
+                request.page_token = page.next_page_token;
+            }
         }
         Verb::Sheet(Sheet::Import { file, character, dry_run }) => {
             let character = character.map(|typed| cx.character(&typed)).transpose()?.unwrap_or_default();

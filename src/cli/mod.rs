@@ -84,9 +84,7 @@ enum Play {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    // The blocking pool is bounded, since a thousand watchers can wake at once.
-    // Each thread has a heap of its own, so there are no more than can be kept busy.
-    let blocking_threads = std::thread::available_parallelism().map_or(8, |cores| (2 * cores.get()).clamp(8, 32));
+    let blocking_threads = crate::access::blocking_threads();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(blocking_threads).build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {

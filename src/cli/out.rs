@@ -9,6 +9,8 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::wording::phrases::{clipped, grouped};
+
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -67,6 +69,34 @@ pub fn section(style: Style, heading: &str, items: impl IntoIterator<Item = Stri
         styled(&[(style, heading)])?;
     }
     lines(items.map(|item| format!("  {item}")))
+}
+
+/// How much of each long list is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lists {
+    Whole,
+    /// The first rows, each clipped.
+    Start,
+}
+
+impl Lists {
+    const ROWS: usize = 40;
+    const CHARS: usize = 400;
+
+    pub fn section(self, style: Style, heading: &str, mut items: impl Iterator<Item = String>) -> anyhow::Result<()> {
+        if self == Self::Whole {
+            return section(style, heading, items);
+        }
+        section(style, heading, items.by_ref().take(Self::ROWS).map(|item| clipped(&item, Self::CHARS).into()))?;
+        Self::say_more(items.count())
+    }
+
+    pub fn say_more(left_out: usize) -> anyhow::Result<()> {
+        lines(
+            (left_out > 0)
+                .then(|| format!("  … and {} more; see `status NAME` or `status --all`.", grouped(left_out as i64))),
+        )
+    }
 }
 
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<()> {

@@ -1,5 +1,6 @@
 //! What a rule set adds to the verbs that all of them share.
 
+use super::out::Lists;
 use crate::{pb, wording::Agenda};
 
 pub struct Part {
@@ -14,5 +15,5 @@ pub struct Part {
     pub npc_details: fn(&pb::Npc) -> Vec<String>,
     pub character_details: fn(&pb::Character) -> Vec<String>,
     /// Prints the sections of `status` below the grid.
-    pub show_matters: fn(&Agenda) -> anyhow::Result<()>,
+    pub show_matters: fn(&Agenda, Lists) -> anyhow::Result<()>,
 }

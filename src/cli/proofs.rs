@@ -66,7 +66,9 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
                 None => {
                     let (client, campaign) = online().await?;
                     let progress = out::progress("Replaying", None);
-                    answer = client.call(pb::VerifyCampaignRequest { campaign: campaign.clone() }).await?;
+                    answer = client
+                        .call(pb::VerifyCampaignRequest { campaign: campaign.clone(), since_last: false })
+                        .await?;
                     drop(progress);
                     lines.push(format!(
                         "OK: {} hash to the signed root, and replay to the served state.",

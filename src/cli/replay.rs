@@ -80,21 +80,21 @@ impl Terms {
                 show_held_tasks(cx).await
             };
         }
-        let mut request = pb::PreviewAmendmentRequest { campaign: cx.id(), ..Default::default() };
+        let mut request = pb::PreviewAmendmentRequest { campaign: cx.id(), names_only: !cx.json, ..Default::default() };
         match command {
             // A preview needs no reason yet.
             Kind::AmendHistory(alone) => request.amendment = alone.amendment.map(|amendment| *amendment),
             other => request.command = Some(pb::Command::of(other)),
         }
         let progress = out::progress("Replaying", None);
-        let preview = cx.client.call(request).await?;
+        let preview = cx.client.all(request).await?;
         drop(progress);
         cx.show(&preview, show_preview)
     }
 }
 
 async fn show_held_tasks(cx: &Context) -> anyhow::Result<()> {
-    let state = cx.client.call(pb::GetStateRequest { campaign: cx.id(), ..Default::default() }).await?;
+    let state = cx.client.all(pb::GetStateRequest { campaign: cx.id(), ..Default::default() }).await?;
     let names = Names::of(&state);
     let was_overdue: BTreeSet<&str> = cx.state.tasks.iter().filter(|task| task.overdue).map(|task| &*task.id).collect();
     let held = state

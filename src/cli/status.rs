@@ -8,7 +8,7 @@ use super::{
     context::Context,
     help::example,
     names::pick,
-    out::{self, ALARM, BOLD, DIM},
+    out::{self, ALARM, BOLD, DIM, Lists},
     part::Part,
     rulesets::part,
 };
@@ -17,6 +17,10 @@ use crate::{
     rulesets::{self, profile},
     wording::Agenda,
 };
+
+/// With more characters than this, contacts are a list: a grid of them would be nearly all empty.
+const MOST_COLUMNS: usize = 12;
+const FIRST_ROWS: usize = 100;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -28,6 +32,9 @@ pub enum Verb {
         /// An event number, "day 12", "session 4" or a date
         #[arg(long, value_name = "POINT")]
         as_of: Option<String>,
+        /// Print long lists whole
+        #[arg(long)]
+        all: bool,
     },
     /// Say what differs between two points
     #[command(after_help = example("diff \"session 2\" \"session 3\""))]
@@ -45,18 +52,21 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         None => Ok(cx.state.clone()),
     };
     match verb {
-        Verb::Status { name, as_of } => {
+        Verb::Status { name, as_of, all } => {
+            let lists = if all || name.is_some() { Lists::Whole } else { Lists::Start };
             let is_past = as_of.is_some();
             let mut state = at(as_of).await?;
             let part = part(cx)?;
             let focus = name.map(|name| narrow(&mut state, &name, part)).transpose()?;
-            cx.show(&state, |state| show(state, part, focus, is_past))
+            cx.show(&state, |state| show(state, part, focus, is_past, lists))
         }
         Verb::Diff { from, to } => {
             let from_sequence = at(Some(from)).await?.sequence;
             let to_sequence = at(to).await?.sequence;
-            let answer =
-                cx.client.call(pb::DiffStatesRequest { campaign: cx.id(), from_sequence, to_sequence }).await?;
+            let answer = cx
+                .client
+                .all(pb::DiffStatesRequest { campaign: cx.id(), from_sequence, to_sequence, ..Default::default() })
+                .await?;
             cx.show(&answer, |answer| {
                 if answer.changes.is_empty() { out::line("Nothing differs.") } else { out::lines(&answer.changes) }
             })
@@ -80,6 +90,7 @@ fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec
     state.inquiries.retain(|row| is_about(&row.character, &row.npc));
     state.attention.retain(|row| is_about(&row.character, &row.npc));
     state.disputes.clear();
+    (state.open_disputes, state.disputes_omitted) = (0, 0);
 
     let mut details = Vec::new();
     for npc in state.npcs.iter().filter(|row| row.id == id) {
@@ -94,7 +105,7 @@ fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec
     Ok(details)
 }
 
-fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: bool) -> anyhow::Result<()> {
+fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: bool, lists: Lists) -> anyhow::Result<()> {
     let agenda = rulesets::agenda(state)?;
     let heading = format!("{} · {} · {}", state.name, state.date, agenda.session());
     let place = format!(
@@ -115,42 +126,52 @@ fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: boo
             let rows = pairs.filter_map(|(character, npc)| agenda.pair(character, npc));
             out::section(BOLD, "Contacts", rows.map(|row| format!("{}: {}", row.title, row.summary())))?;
         }
-        None => grid(&agenda)?,
+        None => everyone(&agenda, lists)?,
     }
-    (part.show_matters)(&agenda)?;
+    (part.show_matters)(&agenda, lists)?;
     let disputes = state.disputes.iter().filter(|row| row.status() == DisputeStatus::Open);
-    out::section(
-        ALARM,
-        "Open disputes",
-        disputes.map(|row| format!("#{}, by {}: {} [{}]", row.sequence, row.opened_by, row.claim, row.id)),
-    )
+    let line = |row: &pb::Dispute| format!("#{}, by {}: {} [{}]", row.sequence, row.opened_by, row.claim, row.id);
+    lists.section(ALARM, "Open disputes", disputes.clone().map(line))?;
+    let has_more = disputes.count() < state.open_disputes as usize;
+    out::lines(has_more.then(|| format!("  {} are open in all; `disputes` lists them.", state.open_disputes)))
 }
 
-fn grid(agenda: &Agenda) -> anyhow::Result<()> {
-    let state = agenda.state;
-    let cell = |npc: &String, character: &String| match agenda.brief(character, npc) {
+fn cell(agenda: &Agenda, character: &str, npc: &str) -> String {
+    match agenda.brief(character, npc) {
         Some(brief) if !brief.note.is_empty() => format!("{}, {}", brief.what, brief.note),
         found => found.map(|brief| brief.what).unwrap_or_default(),
-    };
-    let met: BTreeSet<&str> = agenda.rule_set.pairs(state).into_iter().map(|(_, npc)| npc).collect();
-    let (known, others): (Vec<&pb::Npc>, Vec<_>) = state.npcs.iter().partition(|npc| met.contains(npc.id.as_str()));
+    }
+}
+
+fn grid(agenda: &Agenda, npcs: &[&pb::Npc], lists: Lists) -> anyhow::Result<()> {
+    let characters = &agenda.state.characters;
     let row = |npc: &&pb::Npc| {
         let name = if npc.available { npc.name.clone() } else { format!("{} (unavailable)", npc.name) };
-        [name].into_iter().chain(state.characters.iter().map(|character| cell(&npc.id, &character.id))).collect()
+        [name].into_iter().chain(characters.iter().map(|character| cell(agenda, &character.id, &npc.id))).collect()
     };
-    if !known.is_empty() {
-        out::table(
-            &["Contact"].into_iter().chain(state.characters.iter().map(|row| row.name.as_str())).collect::<Vec<_>>(),
-            known.iter().map(row),
-        )?;
+    let shown = if lists == Lists::Whole { npcs.len() } else { npcs.len().min(FIRST_ROWS) };
+    let header: Vec<&str> = ["Contact"].into_iter().chain(characters.iter().map(|row| row.name.as_str())).collect();
+    out::table(&header, npcs[..shown].iter().map(row))?;
+    Lists::say_more(npcs.len() - shown)
+}
+
+fn everyone(agenda: &Agenda, lists: Lists) -> anyhow::Result<()> {
+    let state = agenda.state;
+    let pairs = agenda.rule_set.pairs(state);
+    let met: BTreeSet<&str> = pairs.iter().map(|(_, npc)| *npc).collect();
+    let (known, others): (Vec<&pb::Npc>, Vec<_>) = state.npcs.iter().partition(|npc| met.contains(npc.id.as_str()));
+    if state.characters.len() > MOST_COLUMNS {
+        let line = |(character, npc): &(&str, &str)| {
+            format!("{}: {}", agenda.names.pair(character, npc), cell(agenda, character, npc))
+        };
+        lists.section(BOLD, "Contacts", pairs.iter().map(line))?;
+    } else if !known.is_empty() {
+        grid(agenda, &known, lists)?;
     }
-    out::section(
-        BOLD,
-        "Characters",
-        state.characters.iter().map(|row| format!("{}: {}", row.name, agenda.character(row))),
-    )?;
+    let characters = state.characters.iter().map(|row| format!("{}: {}", row.name, agenda.character(row)));
+    lists.section(BOLD, "Characters", characters)?;
     let others: Vec<&str> = others.iter().map(|npc| npc.name.as_str()).collect();
-    out::section(BOLD, "Nobody's contact yet", (!others.is_empty()).then(|| others.join(", ")))?;
+    lists.section(BOLD, "Nobody's contact yet", others.chunks(12).map(|names| names.join(", ")))?;
     if state.characters.is_empty() {
         out::line("Nobody has joined yet. Try: campaign-ledger add-character Ama --level 3")?;
     }

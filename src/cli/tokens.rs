@@ -49,7 +49,7 @@ pub enum Verb {
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
-    let list = async || cx.client.call(pb::ListTokensRequest { campaign: cx.id() }).await;
+    let list = async || cx.client.all(pb::ListTokensRequest { campaign: cx.id(), ..Default::default() }).await;
     match verb {
         Verb::Invite { characters, character, role, name, expires } => {
             let characters =

@@ -1,8 +1,7 @@
 //! Any command as a form, running what a form sent, and telling a page that the campaign has changed.
 
 use axum::response::{IntoResponse, Response, Sse, sse};
-use futures_util::StreamExt;
-
+use futures_util::{StreamExt, TryStreamExt};
 use maud::{Markup, html};
 use serde_json::{Map, Value, json};
 
@@ -106,21 +105,10 @@ pub async fn execute(page: Page, posted: FormData) -> Reply {
 
 /// Server-sent events that carry only the head. The page then fetches itself again, through the gate.
 pub async fn live(page: Page) -> Reply<Response> {
-    // The page's own head is as far back as it needs to hear: it has all that came before.
-    let after = page.query.sequence("after")?.clamp(page.state.sequence - 1, page.state.sequence);
-    let events = page
-        .app
-        .stream(&page.caller, pb::WatchEventsRequest { campaign: page.id(), after_sequence: after, narrate: false })
-        .await?;
-
-    let signals = events.filter_map(|answer| {
-        std::future::ready(match answer {
-            Ok(pb::WatchEventsResponse { event: Some(event), head }) => {
-                (event.sequence == head).then(|| Ok(sse::Event::default().data(head.to_string())))
-            }
-            Ok(_keep_alive) => Some(Ok(sse::Event::default().comment(""))),
-            Err(error) => Some(Err(error)),
-        })
+    let news = page.app.news(&page.caller, &page.campaign, page.query.sequence("after")?).await?;
+    let signals = news.map_ok(|head| match head {
+        Some(head) => sse::Event::default().data(head.to_string()),
+        None => sse::Event::default().comment(""),
     });
     let opening = futures_util::stream::iter([Ok(sse::Event::default().retry(std::time::Duration::from_secs(1)))]);
     Ok(([("x-accel-buffering", "no")], Sse::new(opening.chain(signals))).into_response())

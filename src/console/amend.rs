@@ -9,6 +9,7 @@ use super::{
     form_data::FormData,
     forms::Form,
     layout,
+    listing::fit,
     page::Page,
     parts,
     reply::{Reply, go_to},
@@ -36,7 +37,8 @@ pub async fn page(page: Page) -> Reply {
     if let Some(pb::Event { sequence, body: Some(pb::event::Body::CheckDetailed(_)), .. }) = named.event {
         named = explain(sequence - 1).await?;
     }
-    let dispute = page.state.disputes.iter().find(|dispute| dispute.id == page.query.text("dispute"));
+    let dispute = disputes::by_id(&page, page.query.text("dispute")).await?;
+    let dispute = dispute.as_ref();
     let event = named.event.clone().unwrap_or_default();
     let dispute_id = dispute.map_or("", |dispute| &dispute.id);
     let link = |sequence: u64| page.href_with(&format!("/amend/{sequence}"), &[("dispute", dispute_id)]);
@@ -46,7 +48,7 @@ pub async fn page(page: Page) -> Reply {
     let draft = format!("{} {dispute_id}", page.campaign);
     let content = html! {
         div.heading { div { p.eyebrow { a href=(page.href("/disputes")) { "Disputes" } } h1 { (title) } } }
-        @if let Some(dispute) = dispute { section.card { (disputes::claim(&page, dispute)) } }
+        @if let Some(dispute) = dispute { section.card { (disputes::claim(&page, dispute, 32 << 10)) } }
         form.columns method="post" action=(page.href("/amend")) data-preview=(page.href("/preview")) data-draft=(draft) {
             input type="hidden" name="sequence" value=(event.sequence);
             input type="hidden" name="dispute" value=(dispute_id);
@@ -105,7 +107,7 @@ async fn related(page: &Page, named: &pb::ExplainEventResponse, link: impl Fn(u6
     let listing = |title: &str, rows: &[(u64, String)], is_open: bool| {
         html! {
             @if !rows.is_empty() {
-                details open[is_open] { summary { (title) } ul.rows { @for (sequence, story) in rows { li { a href=(link(*sequence)) { "#" (sequence) " " (story) } } } } }
+                details open[is_open] { summary { (title) } ul.rows { @for (sequence, story) in rows { li { a href=(link(*sequence)) { "#" (sequence) " " (fit(story, 400)) } } } } }
             }
         }
     };

@@ -7,7 +7,7 @@ use crate::require;
 
 pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
-    let forms = rulesets::screens(page.state.rule_set())?.ask(&page, &page.agenda())?;
+    let forms = rulesets::screens(page.state.rule_set())?.ask(&page)?;
     let body = forms.unwrap_or_else(|| {
         html! { section.card { p { "Nobody has an active contact yet. " a href=(page.href("/contacts")) { "Go to Contacts" } " to make one." } } }
     });

@@ -1,23 +1,23 @@
-//! Audit: the rolls, each explained; the story; luck; verification; and moving the view into the past.
+//! Audit: the rolls, each explained; the story; verification; and moving the view into the past.
 
 use axum::response::Response;
 use maud::{Markup, html};
 
 use super::{
-    charts,
     form_data::FormData,
     layout,
+    listing::{fit, listing, short},
     page::Page,
-    parts,
+    parts, pickers,
     reply::{Reply, go_to, sentence},
     terms,
 };
 use crate::{
     error::Result,
-    pb::{self, LuckVerdict},
+    pb,
     wording::{
         Names,
-        phrases::{self, count, provenance},
+        phrases::{self, count, grouped, provenance},
         point,
     },
 };
@@ -47,19 +47,15 @@ fn filter_form(page: &Page, path: &str) -> Markup {
     let query = &page.query;
     let any = || [("", "Any")].into_iter();
     let kinds = page.rule_set.checks.iter().filter_map(|kind| Some((kind.event, kind.label?)));
-    html! {
-        form.filters method="get" action={ "/c/" (page.campaign) (path) } {
-            @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
-            @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
-            (parts::select("character", "Character", query.text("character"), any().chain(parts::characters(&page.state))))
-            (parts::select("npc", "NPC", query.text("npc"), any().chain(parts::npcs(&page.state))))
-            (parts::select("kind", "Kind", query.text("kind"), any().chain(kinds)))
-            (parts::input("session", "Session", query.text("session"), ""))
-            (parts::input("from", "From day", query.text("from"), ""))
-            (parts::input("to", "To day", query.text("to"), ""))
-            button { "Filter" }
-        }
-    }
+    let fields = html! {
+        (pickers::filter(page, "character", "Character"))
+        (pickers::filter(page, "npc", "NPC"))
+        (parts::select("kind", "Kind", query.text("kind"), any().chain(kinds)))
+        (parts::input("session", "Session", query.text("session"), ""))
+        (parts::input("from", "From day", query.text("from"), ""))
+        (parts::input("to", "To day", query.text("to"), ""))
+    };
+    parts::filters(page, path, fields)
 }
 
 fn older(page: &Page, path: &str, token: &str) -> Markup {
@@ -94,7 +90,7 @@ async fn rolls(page: &Page) -> Result<Markup> {
                 li.superseded[roll.superseded] {
                     a href=(page.href(&format!("/audit/{}", roll.sequence))) {
                         (parts::face(roll))
-                        span { strong { (names.roller(roll)) } ", " (roll.purpose) @if !with.is_empty() { " · " (with) }
+                        span { strong { (short(names.roller(roll))) } ", " (roll.purpose) @if !with.is_empty() { " · " (short(with)) }
                             small { "#" (roll.sequence) " · " (names.date(roll.day)) " · " (provenance(roll)) } }
                     }
                     @if !roll.superseded { (parts::dispute_link(page, roll.sequence)) }
@@ -124,7 +120,7 @@ pub async fn page(page: Page) -> Reply {
             (parts::card("rolls", "Rolls", html! { (filter_form(&page, "/audit")) (or_refusal(rolls(&page).await)) }))
             div.stack {
                 (parts::card("travel", "See the past", travel))
-                section.card { h2 { "Verification" } div data-load=(page.href("/verification")) aria-live="polite" { p.muted { "Replaying the log…" } } }
+                section.card { h2 { "Verification" } div data-load=(page.href("/verification")) aria-live="polite" { p.muted { "Checking the log…" } } }
                 section.card { h2 { "Luck" } div data-load=(page.href("/luck")) { p.muted { "Counting…" } } }
             }
         }
@@ -144,10 +140,10 @@ pub async fn story(page: Page) -> Reply {
 }
 
 pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
-    let now = page.call(pb::GetStateRequest { campaign: page.id(), ..Default::default() }).await?;
+    let now = page.app.state(&page.caller, pb::GetStateRequest { campaign: page.id(), ..Default::default() }).await?;
     let text = Some(posted.text("point")).filter(|text| !text.is_empty()).unwrap_or(posted.text("event"));
     let point = point::parse(text, Names::of(&now).calendar(), now.day)?;
-    let sequence = page.call(pb::GetStateRequest { campaign: page.id(), ..point }).await?.sequence;
+    let sequence = page.app.state(&page.caller, pb::GetStateRequest { campaign: page.id(), ..point }).await?.sequence;
     Ok(go_to(
         &page.href_with(
             "/audit",
@@ -156,35 +152,38 @@ pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
     ))
 }
 
-pub async fn verification(page: Page) -> Reply {
-    let answer = page.call(pb::VerifyCampaignRequest { campaign: page.id() }).await?;
-    Ok(html! {
+async fn verify(page: &Page, since_last: bool) -> Result<(Markup, bool)> {
+    let answer = page.call(pb::VerifyCampaignRequest { campaign: page.id(), since_last }).await?;
+    let verdict = html! {
         @if answer.ok {
-            p.good { "Verified: " (count(answer.sequence as i64, "event")) " hash to the signed root, and replay to what is shown." }
-            p.muted { "A saved checkpoint shows later that no roll was changed or removed. It can't show that a roll was fair." }
-            a.button href=(page.href("/download/checkpoint")) download { "Save a checkpoint" }
+            p.good {
+                "Verified: " (count(answer.sequence as i64, "event")) " hash to the signed root"
+                @if answer.replayed == answer.sequence { ", and replay to what is shown." }
+                @else { ". The last full check replayed the first " (grouped(answer.replayed as i64)) "." }
+            }
         }
         @for problem in &answer.problems { p.refusal { "Verification failed: " (problem) } }
-    })
+    };
+    Ok((verdict, answer.ok))
 }
 
-pub async fn luck(page: Page) -> Reply {
-    let answer = page.call(pb::GetLuckRequest { campaign: page.id(), as_of_sequence: page.state.sequence }).await?;
-    let (sources, people): (Vec<_>, Vec<_>) =
-        answer.groups.iter().partition(|group| matches!(group.subject, Some(pb::luck_group::Subject::Source(_))));
+/// It goes on from the last check.
+pub async fn verification(page: Page) -> Reply {
+    let (verdict, is_ok) = verify(&page, true).await?;
     Ok(html! {
-        p.muted { "Each d20 against a fair die, which is the dashed line. In all: " (count(answer.overrides, "GM override")) ", and " (count(answer.undone, "roll")) " undone." }
-        div.luck {
-            @for group in sources.into_iter().chain(people).filter(|group| group.rolls > 0) {
-                @let is_odd = !matches!(group.verdict(), LuckVerdict::WithinChance | LuckVerdict::TooFewRolls);
-                figure {
-                    figcaption { strong { (group.name) } " " span.tag.grave[is_odd] { (group.summary) } }
-                    (charts::histogram(group))
-                    small { (count(group.rolls, "roll")) ", mean " (format!("{:.1}", group.mean)) " · " (count(group.overrides, "override")) " · " (group.undone) " undone" }
-                }
+        form method="post" action=(page.href("/verification")) data-keep {
+            div.outcome { (verdict) }
+            p.muted { "A saved checkpoint shows later that no roll was changed or removed. It can't show that a roll was fair." }
+            div.actions {
+                @if is_ok { a.button href=(page.href("/download/checkpoint")) download { "Save a checkpoint" } }
+                button { "Check the whole log again" }
             }
         }
     })
+}
+
+pub async fn full_verification(page: Page) -> Reply {
+    Ok(verify(&page, false).await?.0)
 }
 
 pub async fn explanation(page: Page) -> Reply {
@@ -194,11 +193,11 @@ pub async fn explanation(page: Page) -> Reply {
     let is_secret = answer.event.as_ref().is_some_and(|event| event.secret);
     let sealed = if is_secret { sequence } else { answer.sealed_sequence };
     let amend = page.href(&format!("/amend/{sequence}"));
-    let disputes = answer.disputes.iter().map(|dispute| {
+    let disputes = listing(&page, "disputed", "In dispute").of(&answer.disputes, |dispute| {
         let is_to_rule_on = page.is_running() && dispute.status() == pb::DisputeStatus::Open;
         let rule = page.href_with(&format!("/amend/{sequence}"), &[("dispute", &dispute.id)]);
         (
-            html! { (phrases::disputed(dispute)) },
+            html! { (fit(&phrases::disputed(dispute), 4_000)) },
             html! { @if is_to_rule_on { a.button.primary href=(rule) { "Rule on it" } } },
         )
     });
@@ -212,7 +211,7 @@ pub async fn explanation(page: Page) -> Reply {
     };
     let content = html! {
         div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/audit")) { "Audit" } } h1 { "Event #" (sequence) } } div.actions { (actions) } }
-        (parts::rows("disputed", "In dispute", "", disputes))
+        (disputes)
         div.columns {
             (parts::card("why", "Term by term", html! { (terms::story(&page, &answer)) (terms::to_read(&page, &answer)) }))
             (parts::card("followed", "Its command, and what followed", parts::feed(&page, &answer.command_events)))

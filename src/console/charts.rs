@@ -2,7 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::page::Page;
+use super::{
+    listing::{brief, short},
+    page::Page,
+};
 use crate::{game::profile::Scale, pb, wording::Names};
 
 const WIDTH: f64 = 480.0;
@@ -53,7 +56,7 @@ pub fn standing(page: &Page, names: &Names, steps: &[pb::RelationshipStep]) -> M
             text x=(RIGHT) y=(y(1) + 30.0) text-anchor="end" { (names.date(page.state.day)) }
             @for (place, Point { event, level, cause }) in points.iter().enumerate() {
                 a href=(page.href(&format!("/audit/{cause}"))) aria-label={ (word) " " (level) " on " (event.date) } {
-                    title { (event.date) ": " (event.story) }
+                    title { (event.date) ": " (brief(&event.story)) }
                     circle.reach cx=(x(place)) cy=(y(*level)) r="16" {}
                     circle.point cx=(x(place)) cy=(y(*level)) r="6" {}
                 }
@@ -70,7 +73,7 @@ pub fn histogram(group: &pb::LuckGroup) -> Markup {
     let height = |times: f64| 56.0 * times / tallest;
     let counts: Vec<String> = group.faces.iter().map(ToString::to_string).collect();
     html! {
-        svg.chart viewBox="0 0 240 76" role="img" aria-label={ (group.name) ": how often the faces 1 to 20 came up: " (counts.join(", ")) } {
+        svg.chart viewBox="0 0 240 76" role="img" aria-label={ (short(&group.name)) ": how often the faces 1 to 20 came up: " (counts.join(", ")) } {
             @for (place, times) in group.faces.iter().enumerate() {
                 @let tall = height(f64::from(*times)).max(1.0);
                 rect.bar.none[*times == 0] x=(place * 12 + 1) y=(60.0 - tall) width="10" height=(tall) rx="1.5" { title { "Face " (place + 1) ": " (times) } }

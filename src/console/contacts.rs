@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::{
     form_data::FormData,
-    layout,
+    grid, layout,
+    listing::{brief, listing},
     page::Page,
-    parts::{self, opens, rows, sends},
+    parts::{self, opens, sends},
     reply::Reply,
     rulesets,
     screens::Screens,
@@ -21,33 +22,7 @@ pub async fn page(page: Page) -> Reply {
     let agenda = page.agenda();
     let state = &page.state;
     let is_gm = page.is_running();
-    let grid = html! {
-        @if !page.has_pairs() {
-            p.muted { "Once there is a character and an NPC, their standing shows here." }
-        } @else {
-            div.scroll tabindex="0" role="group" aria-label="Characters against NPCs" {
-                table.grid {
-                    thead { tr { th scope="col" { "NPC" } @for row in &state.characters { th scope="col" { (row.name) } } } }
-                    tbody {
-                        @for npc in &state.npcs {
-                            tr {
-                                th scope="row" { (npc.name) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
-                                @for character in &state.characters {
-                                    @let href = page.href(&format!("/contacts/{}/{}", character.id, npc.id));
-                                    @let cell = agenda.brief(&character.id, &npc.id);
-                                    td.unmet[cell.is_none()].blank[cell.is_none() && !is_gm] data-label=(character.name) {
-                                        @if let Some(brief) = &cell { a.standing href=(href) { (parts::standing(&page, brief)) } }
-                                        @else if is_gm { a.standing href=(href) aria-label={ "Introduce " (character.name) " to " (npc.name) } { "+" } }
-                                    }
-                                }
-                            }
-                        }
-                    }
-                }
-            }
-        }
-    };
-
+    let found = grid::found(&page);
     let content = html! {
         div #heading.heading data-region {
             h1 { "Contacts" }
@@ -60,11 +35,12 @@ pub async fn page(page: Page) -> Reply {
                 }
             }
         }
-        (parts::card("grid", screens.grid_title(), grid))
-        (screens.contacts_cards(&agenda))
+        (grid::filters(&page))
+        (parts::card("grid", screens.grid_title(), grid::grid(&page, &agenda, &found)))
+        (screens.contacts_cards(&page, &agenda))
         div.columns {
-            (rows("characters", "Characters", "Nobody has joined yet.", state.characters.iter().map(|row| character(&page, screens, &agenda, row))))
-            (rows("npcs", "NPCs", "There are none yet.", state.npcs.iter().map(|row| npc(&page, screens, row))))
+            (listing(&page, "characters", "Characters").main().or_say("Nobody has joined yet.").of(found.characters, |row| character(&page, screens, &agenda, row)))
+            (listing(&page, "npcs", "NPCs").main().or_say(if state.npcs.is_empty() { "There are none yet." } else { "None matches." }).of(found.npcs, |row| npc(&page, screens, row)))
         }
     };
     Ok(layout::campaign(&page, "/contacts", "Contacts", content))
@@ -106,8 +82,8 @@ fn npc(page: &Page, screens: &dyn Screens, row: &pb::Npc) -> (Markup, Markup) {
         [list(&row.types)].into_iter().chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
     let what = html! {
         strong { (row.name) } @if row.needs_gm { " " span.tag { "needs details" } }
-        small { (facts.join(" · ")) }
-        @if !row.notes.is_empty() { small.notes { (row.notes) } }
+        small { (brief(&facts.join(" · "))) }
+        @if !row.notes.is_empty() { small.notes { (brief(&row.notes)) } }
     };
     let (label, becomes) = if row.available { ("Mark unavailable", "false") } else { ("Mark available", "true") };
     (

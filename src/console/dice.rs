@@ -2,10 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::{form_data::FormData, page::Page, parts};
+use super::{form_data::FormData, listing::short, page::Page, pickers::MOST_TICKS};
 use crate::{
     access::PLAYERS_ROLL,
     error::Result,
+    exchange::cells::items,
     game::spec::{CommandSpec, NamedFor},
     pb,
 };
@@ -28,7 +29,7 @@ pub fn fields(page: &Page, command: &CommandSpec, task: &str) -> Option<Markup> 
                     NamedFor::Nothing => (field(die.name, die.label)),
                     NamedFor::Task => (field(&die.name_for(task), die.label)),
                     NamedFor::Helper => {
-                        @for (id, name) in parts::characters(&page.state) { (field(&die.name_for(id), &format!("{name}'s {}", die.label))) }
+                        @for row in page.state.characters.iter().take(MOST_TICKS) { (field(&die.name_for(&row.id), &format!("{}'s {}", short(&row.name), die.label))) }
                     }
                 }
             }
@@ -39,6 +40,8 @@ pub fn fields(page: &Page, command: &CommandSpec, task: &str) -> Option<Markup> 
 /// The dice that a form sent, without those of anyone who is not aiding.
 pub fn posted(posted: &FormData) -> Result<Vec<pb::TableDice>> {
     let mut dice = posted.dice()?;
-    dice.retain(|die| die.roll.strip_prefix("aid/").is_none_or(|helper| posted.all("aid").any(|aids| aids == helper)));
+    dice.retain(|die| {
+        die.roll.strip_prefix("aid/").is_none_or(|helper| posted.all("aid").flat_map(items).any(|aids| aids == helper))
+    });
     Ok(dice)
 }

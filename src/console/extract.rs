@@ -32,10 +32,12 @@ impl FromRequestParts<Console> for Page {
             caller = app.gate.look_as(&pass, &borrowed).await?;
         }
         let state = pb::GetStateRequest { campaign: campaign.clone(), as_of_sequence: at, ..Default::default() };
-        let state = app.call(&caller, state).await?;
+        let state = app.state(&caller, state).await?;
+        let address = request.uri.path().to_owned();
         let rule_set = profile(state.rule_set())?;
         let hints = rulesets::hints(state.rule_set())?;
-        let mut page = Self { app, caller, campaign, state, rule_set, hints, query, path, at, borrowed, last: None };
+        let mut page =
+            Self { app, caller, campaign, state, rule_set, hints, address, query, path, at, borrowed, last: None };
         if request.method == http::Method::GET && page.is_running() && page.is_live() {
             page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id() }).await?);
         }

@@ -17,7 +17,7 @@ use super::{
     session::Member,
     site::Console,
 };
-use crate::{error::Result, pb, refusal, require, wording::phrases::count};
+use crate::{error::Result, pb, refusal, require, service::Answers, wording::phrases::count};
 
 pub fn chooser(label: &str, accept: &str) -> Markup {
     html! { label.field { span { (label) } input type="file" name="file" accept=(accept); } }
@@ -74,11 +74,7 @@ pub async fn download(page: Page) -> Reply<Response> {
             let pieces = app.stream(caller, pb::ExportRollsRequest { campaign, ..Default::default() }).await?;
             ("-rolls.csv".into(), "text/csv; charset=utf-8", Body::from_stream(pieces.map_ok(|piece| piece.data)))
         }
-        "roster" => (
-            "-roster.csv".into(),
-            "text/csv; charset=utf-8",
-            page.call(pb::ExportRosterRequest { campaign }).await?.data.into(),
-        ),
+        "roster" => ("-roster.csv".into(), "text/csv; charset=utf-8", roster(&page).await?),
         "chronicle" => {
             let session = page.query.number("session", "the session")?.unwrap_or(page.state.session);
             let answer = page
@@ -95,6 +91,25 @@ pub async fn download(page: Page) -> Reply<Response> {
     // The name is made of the id, which is safe in a header.
     let disposition = format!("attachment; filename=\"{}{suffix}\"", page.campaign);
     Ok(([(header::CONTENT_TYPE, mime.to_owned()), (header::CONTENT_DISPOSITION, disposition)], body).into_response())
+}
+
+/// The first page is read here, so that a refusal is not sent as a file.
+async fn roster(page: &Page) -> Result<Body> {
+    let (app, caller) = (page.app.clone(), page.caller.clone());
+    let mut request = pb::ExportRosterRequest { campaign: page.id(), page_token: String::new() };
+    let mut part = page.call(request.clone()).await?;
+    let parts: Answers<Bytes> = Box::pin(async_stream::try_stream! {
+        loop {
+            caller.seat.hold_answer(part.data.len()).await;
+            yield part.data;
+            if part.next_page_token.is_empty() {
+                break;
+            }
+            request.page_token = part.next_page_token;
+            part = app.call(&caller, request.clone()).await?;
+        }
+    });
+    Ok(Body::from_stream(parts))
 }
 
 fn entered(changes: &[String], warnings: &[String], dry_run: bool) -> Markup {

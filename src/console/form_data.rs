@@ -74,6 +74,10 @@ impl FormData {
         self.values.iter().filter(move |(given, _)| given == name).map(|(_, value)| value.trim())
     }
 
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// The last value under a name, so that a ticked box wins over its hidden twin.
     pub fn text(&self, name: &str) -> &str {
         self.all(name).last().unwrap_or_default()

@@ -8,16 +8,16 @@ use super::{
     fields::{label, text_of},
     hints::Choice,
     page::Page,
-    parts,
+    pickers::Picker,
 };
 use crate::{
     game::spec::CommandSpec,
-    pb,
     rulesets::{self, PROFILES},
 };
 
 /// Fields that most uses leave alone.
 const RARE: [&str; 3] = ["modifier", "modifierReason", "clear"];
+const MOST_SUGGESTIONS: usize = 200;
 const LONG: [&str; 6] = ["notes", "note", "claim", "question", "answer", "reason"];
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> String {
@@ -119,7 +119,9 @@ impl Form<'_> {
                 html! {
                     div.field.wide[is_wide] {
                         label for=(id) { (label) }
-                        @if let Some(choices) = choices {
+                        @if let Some(picker) = self.picker(field, &text) {
+                            (picker.menu(self.page, &id, &name, &label, described.as_deref()).unwrap_or_else(|| html! { select id=(id) name=(name) {} }))
+                        } @else if let Some(choices) = choices {
                             select id=(id) name=(name) aria-describedby=[&described] {
                                 @for Choice { value, shown } in choices { option value=(value) selected[value == text] { (shown) } }
                             }
@@ -138,10 +140,20 @@ impl Form<'_> {
         }
     }
 
-    /// The values that a field may take, with their names, if they can be listed.
+    /// The menu of a field that names someone or something in the campaign.
+    fn picker<'b>(&self, field: &'b FieldDescriptor, chosen: &'b str) -> Option<Picker<'b>> {
+        match field.json_name() {
+            _ if is_new_id(field) => None,
+            "speaker" => Some(Picker { of: "character", nobody: Some("The character"), chosen }),
+            of @ ("character" | "npc" | "task") => {
+                Some(Picker { of, nobody: self.is_amending.then_some("Not given"), chosen })
+            }
+            _ => None,
+        }
+    }
+
+    /// The values that a field may take, with their names, if they are the same in every campaign.
     fn choices(&self, field: &FieldDescriptor, current: &str) -> Option<Vec<Choice>> {
-        let state = &self.page.state;
-        let owned = |(value, name): (&str, &str)| Choice::new(value, name);
         let mut choices: Vec<Choice> = match (field.kind(), field.json_name()) {
             _ if is_new_id(field) => return None,
             (Type::Bool, _) => vec![Choice::new("true", "On"), Choice::new("false", "Off")],
@@ -149,18 +161,13 @@ impl Form<'_> {
                 let last_word = |name: &str| heck::AsTitleCase(name.rsplit('_').next().unwrap_or(name)).to_string();
                 options.values().skip(1).map(|option| Choice::new(option.name(), &last_word(option.name()))).collect()
             }
-            (_, "character") => parts::characters(state).map(owned).collect(),
-            (_, "speaker") => [("", "The character")].into_iter().chain(parts::characters(state)).map(owned).collect(),
-            (_, "npc") => parts::npcs(state).map(owned).collect(),
-            (_, "task") => state.tasks.iter().rev().map(|task| owned((&task.id, &task.description))).collect(),
             (_, name) => self.page.hints.choices(field.parent_message().name(), name)?,
         };
         if self.is_amending && choices.iter().all(|choice| !choice.value.is_empty()) {
             choices.insert(0, Choice::new("", "Not given"));
         }
-        // An amendment may be to a command about someone who has since left the state.
         if !current.is_empty() && choices.iter().all(|choice| choice.value != current) {
-            choices.push(owned((current, current)));
+            choices.push(Choice::new(current, current));
         }
         Some(choices)
     }
@@ -168,14 +175,13 @@ impl Form<'_> {
     fn suggestions(&self, field: &FieldDescriptor) -> Vec<String> {
         let state = &self.page.state;
         let npcs = state.npcs.iter().filter(|npc| self.values["npc"].as_str().is_none_or(|id| id == npc.id));
-        let skills = |npc: &pb::Npc| {
-            self.page.hints.skills(npc).into_iter().flat_map(|skills| skills.keys().cloned()).collect::<Vec<_>>()
+        let others = self.page.hints.suggestions(state, field.json_name());
+        let words: std::collections::BTreeSet<&String> = match field.json_name() {
+            "skill" => npcs.filter_map(|npc| self.page.hints.skills(npc)).flat_map(|skills| skills.keys()).collect(),
+            _ => others.iter().collect(),
         };
-        let words: std::collections::BTreeSet<String> = match field.json_name() {
-            "skill" => npcs.flat_map(skills).collect(),
-            name => self.page.hints.suggestions(state, name).into_iter().collect(),
-        };
-        words.into_iter().collect()
+        // A long one would be no quicker to pick than to type.
+        words.into_iter().filter(|word| word.len() <= 60).take(MOST_SUGGESTIONS).cloned().collect()
     }
 
     fn help(&self, field: &FieldDescriptor) -> String {

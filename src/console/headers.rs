@@ -1,9 +1,22 @@
-//! The headers that every answer of the console carries.
+//! Reading a request's headers, and the headers that every answer of the console carries.
 
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderMap, HeaderName, HeaderValue, request::Parts};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub fn host(request: &Parts) -> &str {
+    request
+        .uri
+        .authority()
+        .map(http::uri::Authority::as_str)
+        .or_else(|| text(&request.headers, "host"))
+        .unwrap_or_default()
+}
 
 pub fn secure(headers: &mut HeaderMap) {
     for (name, value) in [

@@ -5,11 +5,7 @@ use http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{headers, page::Page, reply::sentence, undo};
-use crate::{
-    access::Caller,
-    pb::{DisputeStatus, Role},
-    wording::phrases::plain as lower,
-};
+use crate::{access::Caller, pb::Role, wording::phrases::plain as lower};
 
 fn document(title: &str, live: Option<String>, body: Markup) -> Markup {
     html! {
@@ -80,7 +76,7 @@ pub async fn not_found() -> Response {
 pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Markup {
     let state = &page.state;
     let role = page.caller.role();
-    let open = state.disputes.iter().filter(|dispute| dispute.status() == DisputeStatus::Open).count();
+    let open = state.open_disputes;
     let menu = [
         ("", if role == Role::Player { "Mine" } else { "Tonight" }, true),
         ("/contacts", "Contacts", true),

@@ -18,12 +18,17 @@ mod fields;
 mod files;
 mod form_data;
 mod forms;
+mod grid;
+mod guard;
 mod headers;
 mod hints;
 mod layout;
+mod listing;
+mod luck;
 mod odds;
 mod page;
 mod parts;
+mod pickers;
 mod player;
 mod points;
 mod relationship;
@@ -56,8 +61,15 @@ use crate::{
     service::App,
 };
 
+/// Anyone can post to the sign-in form, and it holds one secret.
+const SIGN_IN_BYTES: usize = 4 << 10;
+
 fn asset(mime: &'static str, body: &'static str) -> MethodRouter<Console> {
-    get(move || async move { ([(header::CONTENT_TYPE, mime), (header::CACHE_CONTROL, "max-age=600")], body) })
+    let mut response_headers = http::HeaderMap::new();
+    response_headers.insert(header::CONTENT_TYPE, http::HeaderValue::from_static(mime));
+    response_headers.insert(header::CACHE_CONTROL, http::HeaderValue::from_static("max-age=600"));
+    headers::secure(&mut response_headers);
+    get(move || async move { (response_headers, body) }).layer(guard::compression())
 }
 
 pub fn router(app: &Arc<App>, site: Site) -> Router {
@@ -73,7 +85,10 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/", get(campaigns::home))
         .route("/new", post(campaigns::create))
         .route("/backup", post(files::back_up))
-        .route("/sign-in", get(session::sign_in_page).post(session::sign_in))
+        .route(
+            "/sign-in",
+            get(session::sign_in_page).post(session::sign_in).layer(DefaultBodyLimit::max(SIGN_IN_BYTES)),
+        )
         .route("/sign-out", post(session::sign_out))
         .route("/c/{campaign}", get(tonight::page))
         .route("/c/{campaign}/live", get(actions::live))
@@ -87,8 +102,10 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/audit", get(audit::page))
         .route("/c/{campaign}/audit/{sequence}", get(audit::explanation))
         .route("/c/{campaign}/story", get(audit::story))
-        .route("/c/{campaign}/luck", get(audit::luck))
-        .route("/c/{campaign}/verification", get(audit::verification))
+        .route("/c/{campaign}/luck", get(luck::first))
+        .route("/c/{campaign}/luck/all", get(luck::page))
+        .route("/c/{campaign}/options", get(pickers::search))
+        .route("/c/{campaign}/verification", get(audit::verification).post(audit::full_verification))
         .route("/c/{campaign}/travel", post(audit::travel))
         .route("/c/{campaign}/disputes", get(disputes::page))
         .route("/c/{campaign}/amend", post(ruling::submit))
@@ -104,10 +121,11 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .merge(rulesets::routes())
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))
         .merge(uploads)
+        .route_layer(guard::compression())
+        .route_layer(middleware::from_fn_with_state(console.clone(), guard::guard))
         .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))
         .route("/console.js", asset("text/javascript; charset=utf-8", include_str!("assets/console.js")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
-        .route_layer(middleware::from_fn_with_state(console.clone(), session::guard))
         .fallback(layout::not_found)
         .with_state(console)
 }

@@ -16,14 +16,19 @@ use crate::{
     wording::{Agenda, Names},
 };
 
+/// How many of its last events are told of an action whose answer was cut.
+const TAIL: i32 = 24;
+
 pub struct Page {
     pub app: Arc<App>,
     pub caller: Caller,
     pub campaign: String,
     /// As of the point that is being looked at.
-    pub state: pb::State,
+    pub state: Arc<pb::State>,
     pub rule_set: &'static Profile,
     pub hints: &'static dyn FieldHints,
+    /// Without its query.
+    pub address: String,
     pub query: FormData,
     pub path: HashMap<String, String>,
     /// The event that the view is moved back to, or 0.
@@ -98,6 +103,13 @@ impl Page {
         format!("/c/{}{path}{}{query}", self.campaign, if query.is_empty() { "" } else { "?" })
     }
 
+    /// This page's own address, with one value of its query changed.
+    pub fn href_here(&self, name: &str, value: &str) -> String {
+        let pairs = self.query.pairs().filter(|(other, _)| *other != name).chain([(name, value)]);
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        format!("{}?{}#{name}", self.address, query.extend_pairs(pairs.filter(|(_, value)| !value.is_empty())).finish())
+    }
+
     pub fn href(&self, path: &str) -> String {
         self.href_with(path, &[])
     }
@@ -122,6 +134,19 @@ impl Page {
             ..pb::ExecuteRequest::of(self.id(), steps)
         };
         let mut answer = self.call(request).await?;
+        if let Some(last) = answer.events.last().filter(|_| answer.cut) {
+            let tail = pb::ListEventsRequest {
+                campaign: self.id(),
+                after_sequence: last.sequence,
+                as_of_sequence: answer.sequence,
+                page_size: TAIL,
+                newest_first: true,
+                narrate: true,
+                ..Default::default()
+            };
+            // The action has run, so a failure to tell its end must not look like a failure to run it.
+            answer.events.extend(self.call(tail).await.unwrap_or_default().events.into_iter().rev());
+        }
         // That an optional step was left out is no news.
         answer.skipped.retain(|row| !is_optional[row.step as usize - 1]);
         Ok(answer)

@@ -2,7 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::page::Page;
+use super::{
+    listing::{brief, fit, short},
+    page::Page,
+};
 use crate::{
     pb::{self, Event},
     rulesets,
@@ -13,22 +16,25 @@ use crate::{
     },
 };
 
+/// What the paragraphs of a feed may take between them.
+const FEED_BYTES: usize = 96 << 10;
+
 /// A card that the script swaps for a fresh one when the campaign changes.
 pub fn card(id: &str, title: &str, body: Markup) -> Markup {
     html! { section.card id=(id) data-region { h2 { (title) } (body) } }
 }
 
-/// A card of rows, each with its buttons. With no rows it says `empty` or, if that is empty too, takes no room.
+pub fn row((what, actions): (Markup, Markup)) -> Markup {
+    html! { li { div.what { (what) } div.actions { (actions) } } }
+}
+
+/// A card of a few rows, each with its buttons. With no rows it says `empty` or, if that is empty too, takes no room.
 pub fn rows(id: &str, title: &str, empty: &str, rows: impl IntoIterator<Item = (Markup, Markup)>) -> Markup {
     let rows: Vec<_> = rows.into_iter().collect();
     match (rows.is_empty(), empty) {
         (true, "") => html! { section id=(id) data-region hidden {} },
         (true, _) => card(id, title, html! { p.muted { (empty) } }),
-        _ => card(
-            id,
-            title,
-            html! { ul.rows { @for (what, actions) in rows { li { div.what { (what) } div.actions { (actions) } } } } },
-        ),
+        _ => card(id, title, html! { ul.rows { @for cells in rows { (row(cells)) } } }),
     }
 }
 
@@ -81,12 +87,16 @@ pub fn input(name: &str, label: &str, value: &str, hint: &str) -> Markup {
     html! { label.field { span { (label) } input name=(name) value=(value) placeholder=(hint) autocomplete="off"; } }
 }
 
-pub fn characters(state: &pb::State) -> impl Iterator<Item = (&str, &str)> {
-    state.characters.iter().map(|row| (&*row.id, &*row.name))
-}
-
-pub fn npcs(state: &pb::State) -> impl Iterator<Item = (&str, &str)> {
-    state.npcs.iter().map(|row| (&*row.id, &*row.name))
+/// A form that loads its page again with other filters.
+pub fn filters(page: &Page, path: &str, fields: Markup) -> Markup {
+    html! {
+        form.filters method="get" action={ "/c/" (page.campaign) (path) } {
+            @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
+            @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
+            (fields)
+            button { "Filter" }
+        }
+    }
 }
 
 pub fn event_link(page: &Page, sequence: u64) -> Markup {
@@ -116,7 +126,7 @@ pub fn reroll_buttons(page: &Page, event: &Event) -> Markup {
     html! {
         @for roll in event.rolls.iter().filter(is_a_characters) {
             @let fields = [("sequence", &*event.sequence.to_string()), ("roll", &roll.name), ("expected", &last.sequence.to_string())];
-            (posts(&page.href("/reroll"), &format!("Hero point: {} rolls again", names.roller(roll)), &fields))
+            (posts(&page.href("/reroll"), &format!("Hero point: {} rolls again", short(names.roller(roll))), &fields))
         }
     }
 }
@@ -134,10 +144,10 @@ pub fn feed(page: &Page, events: &[Event]) -> Markup {
                 @let event = key_event(paragraph);
                 @let is_grave = paragraph.iter().any(|event| rulesets::read(event).is_grave);
                 li.superseded[event.superseded].grave[is_grave && !event.superseded] {
-                    p { (text_of(paragraph)) }
+                    p { (fit(&text_of(paragraph), FEED_BYTES / paragraphs.len())) }
                     div.meta {
                         (event_link(page, event.sequence))
-                        span { (event.date) }
+                        span { (short(&event.date)) }
                         @if event.secret { span.tag { "secret" } }
                         @if event.superseded { span.tag { "superseded" } }
                         @if !event.rolls.is_empty() && !event.superseded && !page.caller.is_gm() { (dispute_link(page, event.sequence)) }
@@ -172,10 +182,19 @@ pub fn told(answer: &pb::ExecuteResponse) -> Markup {
     let is_replay = answer.events.iter().any(|event| event.rewrite);
     let shown = if is_replay { &paragraphs[..paragraphs.len() - untold] } else { &paragraphs[untold..] };
     html! {
-        @for paragraph in shown { p { (paragraph) } }
-        @if untold > 0 { p.muted { "The feed has " (untold) " more." } }
+        @for paragraph in shown { p { (fit(paragraph, 2_000)) } }
+        @if answer.cut { p.muted { "The story has the rest." } } @else if untold > 0 { p.muted { "The feed has " (untold) " more." } }
         @for skipped in &answer.skipped { p.warning { "One part was left out, and the rest stands: " (skipped.message) "." } }
-        @for warning in phrases::warnings(&answer.warnings, &answer.unused_dice) { p.warning { (warning) } }
+        (warnings(&answer.warnings, &answer.unused_dice))
+    }
+}
+
+pub fn warnings(warnings: &[String], unused_dice: &[pb::TableDice]) -> Markup {
+    const MOST: usize = 20;
+    let untold = (warnings.len() + unused_dice.len()).saturating_sub(MOST);
+    html! {
+        @for warning in phrases::warnings(warnings, unused_dice).take(MOST) { p.warning { (brief(&warning)) } }
+        @if untold > 0 { p.warning { "And " (untold) " more." } }
     }
 }
 
@@ -188,6 +207,6 @@ pub fn standing(page: &Page, brief: &Brief) -> Markup {
             }
             (brief.what)
         }
-        small.grave[brief.is_grave] { (brief.note) }
+        small.grave[brief.is_grave] { (short(&brief.note)) }
     }
 }

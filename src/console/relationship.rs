@@ -4,6 +4,7 @@ use maud::html;
 
 use super::{
     charts, layout,
+    listing::fit,
     page::Page,
     parts,
     reply::Reply,
@@ -32,7 +33,7 @@ pub async fn page(page: Page) -> Reply {
     let title = agenda.names.pair(character, npc);
     let standing = html! {
         @if let Some(row) = agenda.pair(character, npc) {
-            dl.facts { @for (name, value) in row.that_apply() { div { dt { (name.trim_end_matches(':')) } dd { (value) } } } }
+            dl.facts { @for (name, value) in row.that_apply() { div { dt { (name.trim_end_matches(':')) } dd { (fit(value, 4_000)) } } } }
         } @else { p.muted { "They have no standing yet." } }
         div.actions { (pair_buttons(&page, screens, character, npc)) }
     };

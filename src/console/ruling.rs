@@ -6,7 +6,9 @@ use maud::{Markup, html};
 use super::{
     edits,
     form_data::FormData,
+    listing::fit,
     page::Page,
+    parts,
     reply::{Reply, go_to, sentence},
     terms::{self, DIE, SET, WAS},
 };
@@ -29,6 +31,9 @@ pub const INSERT: &str = "insert.";
 const NEW: &str = "new.";
 /// How many rows of each list the preview shows.
 const SHOWN: usize = 50;
+const ROW_BYTES: usize = 500;
+/// For each side of the commands that come out differently.
+const RETOLD_BYTES: usize = 48 << 10;
 
 enum Ruling {
     Stands,
@@ -150,7 +155,7 @@ pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
 
 pub async fn preview(page: Page, posted: FormData) -> Reply {
     let previewed = async {
-        let mut request = pb::PreviewAmendmentRequest { campaign: page.id(), ..Default::default() };
+        let mut request = pb::PreviewAmendmentRequest { campaign: page.id(), names_only: true, ..Default::default() };
         match read(&page, &posted)? {
             Ruling::Stands => return Ok(html! { p.muted { "Nothing changes." } }),
             Ruling::Amends(amendment) => request.amendment = Some(*amendment),
@@ -165,7 +170,7 @@ fn show(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
     html! {
         // The amendment is refused if the campaign moves on after this preview.
         input type="hidden" name="expected" value=(answer.sequence);
-        @for warning in phrases::warnings(&answer.warnings, &answer.unused_dice) { p.warning { (warning) } }
+        (parts::warnings(&answer.warnings, &answer.unused_dice))
         @if answer.provisional {
             @if let Some(chance) = answer.reroll_chance { p.chance { strong { (percent(chance)) } " that the check passes" } }
             p.muted { (preview::PROVISIONAL) }
@@ -183,7 +188,10 @@ fn retold(rows: &[pb::Retelling]) -> Markup {
     let told = |sentences: &[String], others: &[String]| {
         html! {
             @if sentences.is_empty() { span.muted { "Nothing." } }
-            @for sentence in sentences { @if others.contains(sentence) { (sentence) } @else { mark { (sentence) } } " " }
+            @for sentence in sentences {
+                @let shown = fit(sentence, RETOLD_BYTES / rows.len() / sentences.len());
+                @if others.contains(sentence) { (shown) } @else { mark { (shown) } } " "
+            }
         }
     };
     html! {
@@ -210,12 +218,12 @@ fn listing(title: &str, all: i32, rows: impl Iterator<Item = Markup>) -> Markup 
 fn consequences(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
     let nobody = pb::State::default();
     let names = Names::of(answer.state.as_ref().unwrap_or(&nobody));
-    let text = |text: String| html! { (text) };
+    let text = |text: String| html! { (fit(&text, ROW_BYTES)) };
     let new_roll = |roll: &pb::Roll| {
         let name = format!("{NEW}{}", preview::key_of(roll));
         html! {
             label.new-roll {
-                span { (preview::new_roll(&names, roll)) }
+                span { (text(preview::new_roll(&names, roll))) }
                 input name=(name) value=(posted.text(&name)) inputmode="numeric" placeholder="your own die" autocomplete="off";
             }
         }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{page::Page, parts::opens};
+use super::{page::Page, parts::opens, pickers::Picker};
 use crate::{
     error::Result,
     game::spec::{CommandSpec, Situation},
@@ -35,7 +35,7 @@ pub trait Screens: Sync {
     fn matters(&self, page: &Page, agenda: &Agenda, scope: Scope) -> Markup;
 
     /// Cards at the foot of Tonight.
-    fn tonight_cards(&self, agenda: &Agenda) -> Markup {
+    fn tonight_cards(&self, page: &Page, agenda: &Agenda) -> Markup {
         html! {}
     }
 
@@ -48,7 +48,7 @@ pub trait Screens: Sync {
     fn contacts_buttons(&self, page: &Page) -> Markup;
 
     /// Cards below the grid.
-    fn contacts_cards(&self, agenda: &Agenda) -> Markup {
+    fn contacts_cards(&self, page: &Page, agenda: &Agenda) -> Markup {
         html! {}
     }
 
@@ -63,7 +63,7 @@ pub trait Screens: Sync {
     fn pair_button(&self, page: &Page, command: &CommandSpec, pair: Situation) -> Markup;
 
     /// The body of Ask, or `None` while nobody has an active contact.
-    fn ask(&self, page: &Page, agenda: &Agenda) -> Result<Option<Markup>>;
+    fn ask(&self, page: &Page) -> Result<Option<Markup>>;
 }
 
 /// Opens the command's form for the pair.
@@ -80,17 +80,7 @@ pub fn pair_buttons(page: &Page, screens: &dyn Screens, character: &str, npc: &s
 }
 
 /// A choice of who asks whom, among the pairs that a command suits, or `None` if there is no such pair.
-pub fn pair_select(page: &Page, agenda: &Agenda, command: &CommandSpec, scale: &str) -> Option<Markup> {
-    let option = |(character, npc): (&str, &str)| {
-        let standing = agenda.brief(character, npc).and_then(|brief| brief.standing).unwrap_or_default();
-        let shown =
-            format!("{} asks {} ({scale} {standing})", agenda.names.character(character), agenda.names.npc(npc));
-        (format!("{character}/{npc}"), shown)
-    };
-    let pairs = agenda.rule_set.pairs(agenda.state).into_iter();
-    let options: Vec<_> =
-        pairs.filter(|(character, npc)| command.suits_pair(page.situation(character, npc))).map(option).collect();
-    let listed = options.iter().map(|(value, shown)| (&**value, &**shown));
-    let select = super::parts::select("pair", "Who asks whom", page.query.text("pair"), listed);
-    (!options.is_empty()).then(|| html! { div.wide { (select) } })
+pub fn pair_select(page: &Page, command: &CommandSpec) -> Option<Markup> {
+    let picker = Picker { of: command.name, nobody: None, chosen: page.query.text("pair") };
+    picker.field(page, "pair", "Who asks whom").map(|field| html! { div.wide { (field) } })
 }

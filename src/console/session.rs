@@ -1,69 +1,24 @@
-//! Signing in and out, the session cookie, and the checks that every console request passes.
+//! Signing in and out, and the session cookie.
 
 use axum::{
-    extract::{FromRequestParts, Request, State},
-    middleware::Next,
-    response::{IntoResponse, Redirect, Response},
+    extract::{FromRequestParts, State},
+    response::{IntoResponse, Response},
 };
-use http::{HeaderMap, HeaderName, Method, header, request::Parts};
+use http::{HeaderName, header, request::Parts};
 use maud::{Markup, html};
 
 use super::{
     form_data::FormData,
-    headers::secure,
+    headers::{host, text},
     layout, parts,
     reply::{Failure, Reply, go_to},
-    site::{Console, Site},
+    site::Console,
 };
 use crate::{
     access::{Caller, SESSION_SECONDS},
     error::{Error, Refusal},
     refusal,
 };
-
-fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-fn host(request: &Parts) -> &str {
-    request
-        .uri
-        .authority()
-        .map(http::uri::Authority::as_str)
-        .or_else(|| text(&request.headers, "host"))
-        .unwrap_or_default()
-}
-
-/// A cookie is sent to every port of a host, so a page on another port must fail here too.
-fn is_same_origin(site: &Site, request: &Parts) -> bool {
-    let is_own = |origin: &str| {
-        site.public_url.as_deref() == Some(origin)
-            || origin.split_once("://").is_some_and(|(_, from)| from == host(request))
-    };
-    match text(&request.headers, "sec-fetch-site") {
-        Some(relation) => relation == "same-origin",
-        None => text(&request.headers, "origin").is_some_and(is_own),
-    }
-}
-
-/// Refuses a change that another site asked for, renders failures, and sets the security headers.
-pub async fn guard(State(console): State<Console>, request: Request, next: Next) -> Response {
-    let (parts, body) = request.into_parts();
-    let is_read = matches!(parts.method, Method::GET | Method::HEAD);
-    let is_page = is_read && !parts.headers.contains_key("x-fragment");
-    let mut response = if is_read || is_same_origin(&console.site, &parts) {
-        next.run(Request::from_parts(parts, body)).await
-    } else {
-        Failure(refusal!(NotAllowed, "this request came from another site, and was not run")).into_response()
-    };
-    match response.extensions_mut().remove::<Error>().filter(|_| is_page) {
-        Some(error) if error.refusal == Refusal::InvalidToken => response = Redirect::to("/sign-in").into_response(),
-        Some(error) => response = (response.status(), layout::trouble(&error.message)).into_response(),
-        None => {}
-    }
-    secure(response.headers_mut());
-    response
-}
 
 /// The cookie's name has the port in it, so that two servers on one machine don't sign each other out.
 pub struct Cookie {
@@ -76,6 +31,12 @@ impl FromRequestParts<Console> for Cookie {
     type Rejection = Failure;
 
     async fn from_request_parts(request: &mut Parts, console: &Console) -> Result<Self, Failure> {
+        Ok(Self::of(request, console))
+    }
+}
+
+impl Cookie {
+    fn of(request: &Parts, console: &Console) -> Self {
         let port = host(request).rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
         let name = port.map_or("ledger-session".to_owned(), |port| format!("ledger-session-{port}"));
         let mut cookies = request
@@ -89,11 +50,8 @@ impl FromRequestParts<Console> for Cookie {
             .unwrap_or_default()
             .to_owned();
         let is_secure = console.site.is_https || text(&request.headers, "x-forwarded-proto") == Some("https");
-        Ok(Self { name, is_secure, value })
+        Self { name, is_secure, value }
     }
-}
-
-impl Cookie {
     fn set(&self, value: &str, seconds: i64) -> [(HeaderName, String); 1] {
         let secure = if self.is_secure { "; Secure" } else { "" };
         [(
@@ -103,16 +61,24 @@ impl Cookie {
     }
 }
 
+/// Who a request is from, or why that is not known. The guard finds out once, for all that follows.
+#[derive(Clone)]
+pub struct SignedIn(pub Result<Caller, Error>);
+
+pub async fn caller(console: &Console, request: &Parts) -> Result<Caller, Error> {
+    let caller = console.app.gate.authenticate_session(&Cookie::of(request, console).value).await;
+    caller.map_err(|error| reworded(error, "You are signed out. Ask for a new link, and sign in again."))
+}
+
 /// Someone who is signed in.
 pub struct Member(pub Caller);
 
 impl FromRequestParts<Console> for Member {
     type Rejection = Failure;
 
-    async fn from_request_parts(request: &mut Parts, console: &Console) -> Result<Self, Failure> {
-        let cookie = Cookie::from_request_parts(request, console).await?;
-        let caller = console.app.gate.authenticate_session(&cookie.value).await;
-        Ok(Self(caller.map_err(|error| reworded(error, "You are signed out. Ask for a new link, and sign in again."))?))
+    async fn from_request_parts(request: &mut Parts, _: &Console) -> Result<Self, Failure> {
+        let found = request.extensions.get::<SignedIn>().ok_or_else(|| refusal!(Internal, "this page has no guard"))?;
+        Ok(Self(found.0.clone()?))
     }
 }
 

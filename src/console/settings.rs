@@ -3,9 +3,18 @@
 use maud::{Markup, html};
 use serde_json::Map;
 
-use super::{actions, files, form_data::FormData, layout, page::Page, parts, reply::Reply};
+use super::{
+    actions, files,
+    form_data::FormData,
+    layout,
+    listing::{brief, listing},
+    page::Page,
+    parts, pickers,
+    reply::Reply,
+};
 use crate::{
     calendar,
+    exchange::cells::items,
     pb::{self, Role},
     refusal, require,
     wording::phrases::{plain, timestamp},
@@ -13,14 +22,14 @@ use crate::{
 
 pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
-    let tokens = page.call(pb::ListTokensRequest { campaign: page.id() }).await?.tokens;
-    let invited = tokens.iter().filter(|token| !token.revoked).map(|token| invitation(&page, token));
+    let tokens = page.call(pb::ListTokensRequest { campaign: page.id(), ..Default::default() }).await?.tokens;
+    let invited = listing(&page, "invited", "Invited").main().or_say("Nobody has been invited yet.");
     let content = html! {
         div.heading { h1 { "Settings" } @if page.caller.role() == Role::Admin { a.button href="/#new" { "New campaign" } } }
         div.columns {
             div.stack {
                 (parts::card("invite", "Invite someone", invite_form(&page)))
-                (parts::rows("invited", "Invited", "Nobody has been invited yet.", invited))
+                (invited.of(tokens.iter().filter(|token| !token.revoked), |token| invitation(&page, token)))
                 (parts::card("calendar", "Calendar", calendar_form(&page)))
             }
             div.stack {
@@ -52,10 +61,7 @@ fn invite_form(page: &Page) -> Markup {
                 (parts::input("name", "Name", "", "the character's"))
                 (parts::select("role", "Role", "", roles))
                 (parts::input("days", "Ends after so many days", "", "never"))
-                fieldset.wide.ticks {
-                    legend { "A player's characters" }
-                    @for (id, name) in parts::characters(&page.state) { label.tick { input type="checkbox" name="characters" value=(id); span { (name) } } }
-                }
+                (pickers::ticks(&page.state, "characters", "A player's characters", ""))
             }
             (parts::submit("Invite"))
         }
@@ -67,7 +73,7 @@ fn invitation(page: &Page, token: &pb::Token) -> (Markup, Markup) {
     let what = html! {
         strong { (token.name) }
         small {
-            (plain(token.role())) @if !token.characters.is_empty() { " · " (token.characters.join(", ")) }
+            (plain(token.role())) @if !token.characters.is_empty() { " · " (brief(&token.characters.join(", "))) }
             @if token.expire_time.is_some() { " · until " (timestamp(token.expire_time)) }
         }
     };
@@ -100,7 +106,8 @@ async fn link_sheet(page: &Page, token_id: String, token: Option<&str>) -> Reply
 pub async fn invite(page: Page, posted: FormData) -> Reply {
     page.check_live()?;
     let role = Role::from_str_name(posted.text("role")).unwrap_or_default();
-    let characters: Vec<String> = posted.all("characters").filter(|_| role == Role::Player).map(String::from).collect();
+    let characters: Vec<String> =
+        posted.all("characters").flat_map(items).filter(|_| role == Role::Player).map(String::from).collect();
     require!(role != Role::Player || !characters.is_empty(), MissingField, "tick the player's character");
     let expire_time = posted
         .number("days", "the days")?

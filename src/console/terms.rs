@@ -2,7 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::{page::Page, parts};
+use super::{
+    listing::{fit, short},
+    page::Page,
+    parts,
+};
 use crate::{
     pb::{self, Check, Tally, Term, TermKind},
     wording::phrases::{self, plain},
@@ -26,7 +30,7 @@ fn signed(term: &Term) -> String {
 fn heading(term: &Term, own: u64, link: impl Fn(u64) -> String) -> Markup {
     html! {
         th scope="row" {
-            (term.label) @if !term.rule.is_empty() { " " span.tag { (term.rule) } }
+            (short(&term.label)) @if !term.rule.is_empty() { " " span.tag { (term.rule) } }
             @if ![0, own].contains(&term.set_by) { small { "set by " a href=(link(term.set_by)) { "#" (term.set_by) } } }
         }
     }
@@ -150,9 +154,9 @@ pub fn story(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
     let event = answer.event.clone().unwrap_or_default();
     let names = page.names();
     html! {
-        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (event.story) } }
+        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (fit(&event.story, 64 << 10)) } }
         p.muted { (event.date) @if event.session > 0 { ", session " (event.session) } " · entered by " (event.actor) " at " (phrases::timestamp(event.record_time)) }
         @if event.superseded { p.warning { "An amendment superseded this. See " (parts::event_link(page, answer.newest_sequence)) "." } }
-        div.actions { @for roll in &event.rolls { span.rolled { (parts::face(roll)) span { (names.die(roll)) small { (phrases::provenance(roll)) } } } } }
+        div.actions { @for roll in &event.rolls { span.rolled { (parts::face(roll)) span { (fit(&names.die(roll), 300)) small { (phrases::provenance(roll)) } } } } }
     }
 }

@@ -39,7 +39,7 @@ pub async fn page(page: Page) -> Reply {
                 (first_steps(&page, &agenda))
                 (screens.matters(&page, &agenda, Scope { includes: &|_, _| true, says_if_none: true }))
                 @if page.is_running() { (advance(&page, screens, &agenda)) }
-                (screens.tonight_cards(&agenda))
+                (screens.tonight_cards(&page, &agenda))
             }
             (feed)
         }

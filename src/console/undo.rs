@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     form_data::FormData,
+    listing::brief,
     page::Page,
     parts::{self, sends},
     reply::Reply,
@@ -52,7 +53,7 @@ pub async fn reroll(page: Page, posted: FormData) -> Reply {
         answer.events.iter().filter(|event| matches!(event.body, Some(pb::event::Body::CommandDropped(_)))).count();
     Ok(html! {
         p { strong { (page.names().roller(new_die)) " rolls again, and gets " (new_die.face) "." } }
-        p { (text_of(result)) }
+        p { (brief(&text_of(result))) }
         @if dropped > 0 { p.warning { "That drops " (count(dropped as i64, "later command")) ". Undo takes the reroll back." } }
     })
 }

@@ -6,13 +6,15 @@ use crate::{
     access::{Filter, View},
     error::Result,
     limits,
-    pb::{EntryKind, event::Body},
+    pb::{EntryKind, GetChronicleResponse, event::Body},
     require,
     wording::paragraphs::{paragraphs, text_of},
 };
 
 /// A session longer than this is cut, and says so.
 const MOST_EVENTS: usize = 10_000;
+/// JSON may write each byte of it as two.
+const MOST_BYTES: usize = limits::ANSWER_BYTES / 2 - (128 << 10);
 
 /// Users' text stays text: no markup, no link, no HTML, and no mention that would ping a chat.
 pub fn escape(text: &str) -> String {
@@ -34,11 +36,13 @@ pub fn escape(text: &str) -> String {
 }
 
 /// Tells the session as it stands after any amendments, in the order of play.
-pub fn markdown(view: &View, session: i32) -> Result<String> {
+pub fn tell(view: &View, session: i32) -> Result<GetChronicleResponse> {
     let latest = view.game().session();
     let session = if limits::number("session", session, 0..=i32::MAX)? == 0 { latest } else { session };
     require!(session > 0, UnknownSession, "no play session has been started yet");
     let mut ranked = Vec::new();
+    let mut bytes = 0;
+    let mut cut = false;
     view.scan(&Filter { session, ..Filter::default() }, None, |event, next, header| {
         let slot = match header.kind() {
             EntryKind::Revised => header.slot,
@@ -50,14 +54,18 @@ pub fn markdown(view: &View, session: i32) -> Result<String> {
         // A ruling that is returned is told where it was first given.
         let is_bookkeeping = is_bookkeeping || is_undone;
         if !event.superseded && !event.sealed {
+            cut = ranked.len() == MOST_EVENTS || bytes > MOST_BYTES;
+            if cut {
+                return ControlFlow::Break(());
+            }
             let mut event = view.game().narrated(event, next);
             event.story.truncate(if is_bookkeeping { 0 } else { event.story.len() });
+            bytes += event.story.len();
             ranked.push((view.timeline().rank(slot), event));
         }
-        if ranked.len() < MOST_EVENTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        ControlFlow::Continue(())
     })?;
     require!(!ranked.is_empty(), UnknownSession, "the log has no session {session}; the latest is {latest}");
-    let is_cut = ranked.len() >= MOST_EVENTS;
     ranked.sort_by(|(a, first), (b, second)| (a, first.sequence).cmp(&(b, second.sequence)));
     let events: Vec<_> = ranked.into_iter().map(|(_, event)| event).collect();
 
@@ -71,10 +79,15 @@ pub fn markdown(view: &View, session: i32) -> Result<String> {
             date = &paragraph[0].date;
             text += &format!("\n## {}\n\n", escape(&date.replacen("day ", "Day ", 1)));
         }
-        text += &format!("- {}\n", escape(&text_of(&paragraph)));
+        let line = format!("- {}\n", escape(&text_of(&paragraph)));
+        if text.len() + line.len() > MOST_BYTES {
+            cut = true;
+            break;
+        }
+        text += &line;
     }
-    if is_cut {
-        text += &format!("\n*The session goes on past {MOST_EVENTS} events; the log has the rest.*\n");
+    if cut {
+        text += "\n*The session is too long to tell whole; the log has the rest.*\n";
     }
-    Ok(text)
+    Ok(GetChronicleResponse { markdown: text, cut })
 }

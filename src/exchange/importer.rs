@@ -7,10 +7,13 @@ use crate::{
     ledger::{Action, Author, CampaignWriter, play},
     pb::command::Kind,
     rulesets::Game,
+    wording::phrases::clipped,
 };
 
 /// The answer tells this many changes, and counts the rest.
 const MOST_TOLD: usize = 1_000;
+/// Of each change and warning. Even as JSON's longest escapes, all of them then fit in an answer.
+const MOST_CHARS: usize = 330;
 
 #[derive(Debug, Default)]
 pub struct Entered {
@@ -38,7 +41,8 @@ impl Importer<'_> {
         self.game.make_ids(&mut command, None);
         let draft = play(self.game, self.author, command, &mut Dice::default())?;
         if self.entered.changes.len() < MOST_TOLD {
-            self.entered.changes.push(self.game.for_gm().sentences(&draft.events).join(" "));
+            let told = self.game.for_gm().sentences(&draft.events).join(" ");
+            self.entered.changes.push(clipped(&told, MOST_CHARS).into());
         } else {
             self.untold += 1;
         }
@@ -55,6 +59,7 @@ impl Importer<'_> {
     }
 
     pub fn warn(&mut self, warning: String) {
+        let warning = clipped(&warning, MOST_CHARS).into_owned();
         if self.entered.warnings.len() < MOST_TOLD && !self.entered.warnings.contains(&warning) {
             self.entered.warnings.push(warning);
         }
@@ -66,8 +71,11 @@ pub async fn enter(
     dry_run: bool,
     work: impl Fn(&mut Importer) -> Result + Send + Sync + 'static,
 ) -> Result<Entered> {
-    let author = pass.caller.author();
+    // The file is counted against the caller's seat for as long as the work has it.
+    let caller = pass.caller.clone();
+    caller.seat.end_turn();
     let transaction = move |writer: &mut CampaignWriter| {
+        let author = caller.author();
         let game = &mut writer.projection.game;
         let mut importer =
             Importer { game, author: &author, action: Action::default(), entered: Entered::default(), untold: 0 };

@@ -13,11 +13,7 @@ use super::{
     register::Register,
 };
 use crate::{
-    access::Pass,
-    error::{Result, blocking},
-    game::roster::ImportedCharacter,
-    id::CharacterId,
-    limits, pb, refusal, require,
+    access::Pass, error::Result, game::roster::ImportedCharacter, id::CharacterId, limits, pb, refusal, require,
 };
 
 /// Real sheets nest about ten deep.
@@ -168,7 +164,7 @@ pub fn read(file: &[u8]) -> Result<Vec<Sheet>> {
 }
 
 pub async fn import(pass: &Pass, request: pb::ImportSheetRequest) -> Result<Entered> {
-    let sheets = blocking(move || read(&request.data)).await?;
+    let sheets = pass.slowly(move |_| read(&request.data)).await?;
     let target = (!request.character.is_empty()).then(|| CharacterId::parse(&request.character)).transpose()?;
     require!(
         target.is_none() || sheets.len() == 1,

@@ -8,7 +8,27 @@ use crate::pb::{Event, Roll, RollSource, TableDice};
 
 /// Faces by roll name, in the order that each name will take them.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Faces(BTreeMap<String, VecDeque<Roll>>);
+pub struct Faces(BTreeMap<String, VecDeque<Face>>);
+
+/// What is known of a die before it is used. A long advance has 100,000.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Face {
+    face: i32,
+    source: i32,
+    reroll: bool,
+    carried: bool,
+}
+
+impl Face {
+    fn of(&Roll { face, source, reroll, carried, .. }: &Roll) -> Self {
+        Self { face, source, reroll, carried }
+    }
+
+    fn roll(self, name: &str) -> Roll {
+        let Self { face, source, reroll, carried } = self;
+        Roll { name: name.to_owned(), face, source, reroll, carried, ..Roll::default() }
+    }
+}
 
 /// A die among a command's events.
 #[derive(Clone, Copy)]
@@ -42,15 +62,20 @@ impl Faces {
 
     /// The faces of rolls already made, marked as carried over.
     pub fn from_past<'a>(rolls: impl IntoIterator<Item = &'a Roll>) -> Self {
-        let carry = |roll: &Roll| Roll {
-            name: roll.name.clone(),
-            face: roll.face,
-            source: roll.source,
-            reroll: roll.reroll,
-            carried: true,
-            ..Roll::default()
-        };
-        rolls.into_iter().map(carry).collect()
+        let mut faces = Self::default();
+        faces.add_past(rolls);
+        faces
+    }
+
+    pub fn add_past<'a>(&mut self, rolls: impl IntoIterator<Item = &'a Roll>) {
+        rolls.into_iter().for_each(|roll| self.push(&roll.name, Face { carried: true, ..Face::of(roll) }));
+    }
+
+    fn push(&mut self, name: &str, face: Face) {
+        match self.0.get_mut(name) {
+            Some(faces) => faces.push_back(face),
+            None => drop(self.0.insert(name.to_owned(), [face].into())),
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -58,15 +83,15 @@ impl Faces {
     }
 
     pub fn take(&mut self, name: &str) -> Option<Roll> {
-        self.0.get_mut(name)?.pop_front()
+        Some(self.0.get_mut(name)?.pop_front()?.roll(name))
     }
 
     /// Makes this the face of one turn of its name, or else the next one after those that are known.
     pub fn put(&mut self, turn: usize, roll: Roll) {
         let faces = self.0.entry(roll.name.clone()).or_default();
         match faces.get_mut(turn - 1) {
-            Some(old) => *old = roll,
-            None => faces.push_back(roll),
+            Some(old) => *old = Face::of(&roll),
+            None => faces.push_back(Face::of(&roll)),
         }
     }
 
@@ -77,7 +102,7 @@ impl Faces {
             for (turn, roll) in (first..).zip(faces) {
                 let old = self.0.get(&name).and_then(|faces| faces.get(turn - 1));
                 if old.is_none_or(|old| old.face != roll.face) {
-                    self.put(turn, Roll { reroll: old.is_some_and(|old| old.reroll), ..roll });
+                    self.put(turn, Roll { reroll: old.is_some_and(|old| old.reroll), ..roll.roll(&name) });
                 }
             }
         }
@@ -100,7 +125,7 @@ impl Faces {
 
     /// Those that the table gave for this run of the command.
     pub fn given_now(&self) -> Vec<TableDice> {
-        let given = |(name, rolls): (&String, &VecDeque<Roll>)| {
+        let given = |(name, rolls): (&String, &VecDeque<Face>)| {
             let faces: Vec<i32> = rolls.iter().filter(|roll| !roll.carried).map(|roll| roll.face).collect();
             (!faces.is_empty()).then(|| TableDice { roll: name.clone(), faces })
         };
@@ -108,7 +133,7 @@ impl Faces {
     }
 
     pub fn into_rolls(self) -> Vec<Roll> {
-        self.0.into_values().flatten().collect()
+        self.0.iter().flat_map(|(name, faces)| faces.iter().map(|face| face.roll(name))).collect()
     }
 }
 
@@ -116,7 +141,7 @@ impl FromIterator<Roll> for Faces {
     fn from_iter<T: IntoIterator<Item = Roll>>(rolls: T) -> Self {
         let mut faces = Self::default();
         for roll in rolls {
-            faces.0.entry(roll.name.clone()).or_default().push_back(roll);
+            faces.push(&roll.name, Face::of(&roll));
         }
         faces
     }

@@ -5,17 +5,18 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
+use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 
 use super::{
     history::History,
-    read::{Reader, Snapshots},
-    write::{CampaignWriter, Decided, Queue, Submission, WriterLock},
+    read::{Memos, Reader, Snapshots},
+    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock},
 };
 use crate::{
-    error::{Result, blocking},
+    error::Result,
     limits::REMEMBERED_REQUESTS,
-    pb::{self, ExecuteResponse},
+    pb,
     store::{Listing, Store},
 };
 
@@ -24,6 +25,7 @@ pub struct Campaign {
     store: Arc<Store>,
     lock: Arc<WriterLock>,
     queue: Queue,
+    memos: RwLock<Arc<Memos>>,
     /// In Unix seconds.
     last_used: AtomicU64,
 }
@@ -38,7 +40,14 @@ pub struct Usage {
 impl Campaign {
     pub(super) fn new(listing: Listing, store: Arc<Store>, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
         let lock = WriterLock::new(store.clone(), listing.number, listing.campaign.sequence, snapshots, on_load);
-        Self { listing, store, lock: Arc::new(lock), queue: Queue::default(), last_used: 0.into() }
+        Self {
+            listing,
+            store,
+            lock: Arc::new(lock),
+            queue: Queue::default(),
+            memos: RwLock::default(),
+            last_used: 0.into(),
+        }
     }
 
     /// Changes when there is more of the log to read. On a shared store it may lag a little.
@@ -71,30 +80,32 @@ impl Campaign {
         if self.store.is_shared() {
             projection = published.caught_up(projection, history, snapshots, self.stored_head().await?).await?;
         }
-        Ok(Reader::new(projection, history.clone(), snapshots.clone()))
+        Ok(Reader::new(projection, history.clone(), snapshots.clone()).sharing(self.memos.read().clone()))
+    }
+
+    /// Whether deciding it may read the log or take long.
+    pub fn is_heavy(&self, submission: &Submission) -> bool {
+        submission.is_heavy(|| self.lock.published.latest().map_or(usize::MAX, |projection| projection.game.rows()))
     }
 
     /// Runs one command, and answers once it is durable. It goes on even if the caller leaves.
-    pub async fn execute(&self, submission: Box<Submission>) -> Result<ExecuteResponse> {
-        if submission.is_heavy() {
+    pub async fn execute(&self, submission: Box<Submission>) -> Result<Executed> {
+        if self.is_heavy(&submission) {
             let submission = Arc::<Submission>::from(submission);
             let shared = submission.clone();
             let decided = self.transact(move |writer| writer.decide(&shared)).await?;
-            return self.answer(decided, move || submission).await;
+            return Ok(self.executed(decided, move || submission));
         }
         self.note_use();
         let reply = self.queue.submit(&self.lock, submission).await?;
-        self.answer(reply.decided?, move || reply.submission.into()).await
+        Ok(self.executed(reply.decided?, move || reply.submission.into()))
     }
 
-    /// A repeated request gets its first answer, from the log.
-    async fn answer(&self, decided: Decided, submission: impl FnOnce() -> Arc<Submission>) -> Result<ExecuteResponse> {
+    fn executed(&self, decided: Decided, submission: impl FnOnce() -> Arc<Submission>) -> Executed {
         match decided {
-            Decided::New(answer) => Ok(answer),
+            Decided::New(answer) => Executed::New(answer),
             Decided::Seen { opening, refusal } => {
-                let submission = submission();
-                let history = self.history();
-                blocking(move || submission.first_answer(&history, opening)?.ok_or(refusal)).await
+                Executed::Repeated(Repeat { submission: submission(), history: self.history(), opening, refusal })
             }
         }
     }
@@ -125,5 +136,6 @@ impl Campaign {
     pub(super) async fn unload(&self) {
         self.queue.close();
         self.lock.unload().await;
+        *self.memos.write() = Arc::default();
     }
 }

@@ -33,7 +33,7 @@ const EVICT_WHEN_QUIET: Duration = Duration::from_secs(2);
 /// How often a node asks a shared store what the others have written.
 const PULSE: Duration = Duration::from_millis(100);
 const IMPORT_BATCH_ENTRIES: usize = 256;
-const IMPORT_BATCH_BYTES: usize = 1 << 20;
+const IMPORT_BATCH_BYTES: usize = crate::spool::BATCH_BYTES / 2;
 
 pub struct Ledger {
     pub store: Arc<Store>,
@@ -105,7 +105,7 @@ impl Ledger {
         identity.inspect(|identity| identity.put_in(&mut record));
         let draft = Draft { header: author.header(EntryKind::Creation), record, events: vec![event] };
         writer.stage(draft, Drafts::default())?;
-        let entries = writer.take_staged();
+        let entries = writer.take_staged().into_batches().collect::<Result<Vec<_>>>()?.concat();
         let created = History::from_fn(move |_, _| Ok(entries.clone()));
 
         let mut made = id::candidates(&request.name, "campaign");
@@ -140,7 +140,7 @@ impl Ledger {
                 let batch = blocking(move || next_batch(&history, head + 1, end)).await?;
                 let last = batch.last().map_or(head, |raw| raw.last);
                 require!(
-                    self.store.append(number, head, batch).await?,
+                    self.store.append(number, head, batch.into_iter().collect()).await?,
                     StoreUnavailable,
                     "the store lost its place; try again"
                 );

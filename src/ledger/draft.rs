@@ -5,42 +5,77 @@ use prost::Message;
 use crate::{
     error::Result,
     pb::{EntryHeader, Event, Record, event::Body},
-    refusal,
+    spool::Spool,
 };
 
 /// One command's record and events.
-#[derive(Message)]
 pub struct Draft {
     /// Its kind, slot, place, actor and rules. Sealing fills in the rest.
-    #[prost(message, required, tag = "1")]
     pub header: EntryHeader,
-    #[prost(message, required, tag = "2")]
     pub record: Record,
-    #[prost(message, repeated, tag = "3")]
     pub events: Vec<Event>,
 }
 
 /// What follows the first command of a commit: an action's other steps, or the versions that an amendment writes.
 ///
-/// There may be a million events, so they wait encoded, at a tenth of the size.
+/// There may be a million events, so they wait in a spool.
 #[derive(Default)]
 pub struct Drafts {
-    encoded: Vec<Vec<u8>>,
+    pieces: Spool<Piece>,
     events: usize,
 }
 
+/// A draft's start, or some of its events.
+#[derive(Message)]
+pub struct Piece {
+    #[prost(message, optional, tag = "1")]
+    pub start: Option<Start>,
+    #[prost(message, repeated, tag = "2")]
+    pub events: Vec<Event>,
+}
+
+#[derive(Message)]
+pub struct Start {
+    #[prost(message, required, tag = "1")]
+    pub header: EntryHeader,
+    #[prost(message, required, tag = "2")]
+    pub record: Record,
+    /// How many events the whole draft has.
+    #[prost(uint64, tag = "3")]
+    pub events: u64,
+}
+
+impl Draft {
+    /// One piece for each entry that it will be.
+    pub fn into_pieces(self) -> impl Iterator<Item = Piece> {
+        let Self { header, record, events } = self;
+        let mut start = Some(Start { header, record, events: events.len() as u64 });
+        let mut rest = events.into_iter();
+        std::iter::from_fn(move || {
+            let length = super::entry::next_length(rest.as_slice());
+            // Taking all that is left keeps the list's own memory.
+            let events = match length {
+                0 => return None,
+                _ if length == rest.len() => std::mem::take(&mut rest).collect(),
+                _ => rest.by_ref().take(length).collect(),
+            };
+            Some(Piece { start: start.take(), events })
+        })
+    }
+}
+
 impl Drafts {
-    pub fn push(&mut self, draft: &Draft) {
-        self.encoded.push(draft.encode_to_vec());
+    pub fn push(&mut self, draft: Draft) {
         self.events += draft.events.len();
+        draft.into_pieces().for_each(|piece| self.pieces.push(piece));
     }
 
     pub fn events(&self) -> usize {
         self.events
     }
 
-    pub fn into_drafts(self) -> impl Iterator<Item = Result<Draft>> {
-        self.encoded.into_iter().map(|bytes| Draft::decode(&bytes[..]).map_err(|error| refusal!(Internal, "{error}")))
+    pub fn try_for_each(self, mut visit: impl FnMut(Piece) -> Result) -> Result {
+        self.pieces.into_batches().try_for_each(|batch| batch?.into_iter().try_for_each(&mut visit))
     }
 }
 

@@ -12,12 +12,18 @@ use crate::{
 };
 
 /// An entry is closed at the first public event past this many, so that a companion stays with its event.
-pub const ENTRY_EVENTS: usize = 256;
+const ENTRY_EVENTS: usize = 256;
 /// How much of the Merkle root an entry keeps.
 pub const ROOT_BYTES: usize = 16;
 
 pub fn damaged(sequence: u64, what: impl std::fmt::Display) -> Error {
     refusal!(StoreDamaged, "the log is damaged at event {sequence}: {what}")
+}
+
+/// How many of a command's remaining events its next entry takes.
+pub fn next_length(rest: &[Event]) -> usize {
+    let companions = rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
+    rest.len().min(ENTRY_EVENTS + companions)
 }
 
 /// A stored entry with its header read.
@@ -114,6 +120,14 @@ impl Entry {
     pub fn has_root(&self, root: Hash) -> bool {
         self.stored.root == root.0[..ROOT_BYTES]
     }
+}
+
+/// The events of several entries, one at a time.
+pub fn one_by_one(entries: impl Iterator<Item = Result<Vec<Event>>>) -> impl Iterator<Item = Result<Event>> {
+    entries.flat_map(|events| {
+        let (events, error) = events.map_or_else(|error| (Vec::new(), Some(error)), |events| (events, None));
+        events.into_iter().map(Ok).chain(error.map(Err))
+    })
 }
 
 /// Fills in what an event takes from its entry.

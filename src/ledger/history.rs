@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::entry::{Entry, damaged};
+use super::{
+    entry::{Entry, damaged},
+    leash::Leash,
+};
 use crate::{
     error::Result,
     pb::event::Body,
@@ -25,6 +28,16 @@ impl History {
     /// A history that is not in a store. `read` behaves as [`Store::read`].
     pub fn from_fn(read: impl Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync + 'static) -> Self {
         Self { read: Arc::new(read) }
+    }
+
+    /// The same history, whose reads fail once the leash is cut or has run out.
+    pub fn on_leash(&self, leash: &Leash) -> Self {
+        let read = self.read.clone();
+        let leash = leash.clone();
+        Self::from_fn(move |from, to| {
+            let entries = read(from, to)?;
+            leash.spend(entries.iter().map(|entry| entry.bytes.len()).sum()).map(|()| entries)
+        })
     }
 
     /// The game before the first event, which says what rules it plays.

@@ -9,18 +9,18 @@ mod campaigns;
 mod draft;
 mod entry;
 mod history;
+mod leash;
 mod read;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub use amend::{
-    Findings, Note, Place, Purpose, RETOLD_EVENTS, Retold, Setter, counterpart, redo_summary, undo_summary,
-};
+pub use amend::{Findings, Identity, Note, Place, Purpose, RETOLD_EVENTS, Retold, Setter, redo_summary, undo_summary};
 pub use author::Author;
 pub use campaign::Campaign;
 pub use campaigns::{Ledger, SIGNING_KEYS};
-pub use entry::{Entry, ROOT_BYTES};
+pub use entry::{Entry, ROOT_BYTES, one_by_one};
 pub use history::History;
-pub use read::{Key, Probe, Reader, Timeline};
-pub use write::{Action, CampaignWriter, Step, Submission, play};
+pub use leash::Leash;
+pub use read::{Key, Probe, Reader, Timeline, disputes::Disputes};
+pub use write::{Action, CampaignWriter, Executed, Step, Submission, play};

@@ -43,7 +43,12 @@ fn log() -> Vec<Entry> {
         let draft = Draft { header: author().header(kind), record: author().record(request), events: vec![event] };
         writer.stage(draft, Drafts::default()).unwrap();
     }
-    writer.take_staged().into_iter().map(|raw| Entry::decode(raw.bytes, 1).unwrap()).collect()
+    writer
+        .take_staged()
+        .into_batches()
+        .flat_map(Result::unwrap)
+        .map(|raw| Entry::decode(raw.bytes, 1).unwrap())
+        .collect()
 }
 
 /// Replays entries, with their roots made to match.

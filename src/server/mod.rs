@@ -129,6 +129,8 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     let _as_many_as_allowed = rlimit::increase_nofile_limit(2 * limits::CONNECTIONS as u64);
     let token = admin_token(&options, &data)?;
     let app = open(&options.storage, &token).await?;
+    // A large commit waits in a file, and the system's folder for those may itself be in memory.
+    let _set_once = tempfile::env::override_temp_dir(&data);
     let listener = listen(options.listen).await?;
     let metrics = match options.metrics_listen {
         Some(address) => Some(listen(address).await?),
@@ -165,7 +167,7 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     };
     tokio::select! {
         () = stop => {}
-        _ = async { tokio::join!(app.gate.ledger.tend(), app.backups.keep(), report_health(&app, &reporter), serving_metrics) } => {}
+        _ = async { tokio::join!(app.gate.ledger.tend(), app.backups.keep(), sweep_credentials(&app), report_health(&app, &reporter), serving_metrics) } => {}
     }
 
     tracing::info!("stopping: finishing the calls under way");
@@ -178,6 +180,15 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     backed_up.context("the server stopped, but its backups are behind")?;
     tracing::info!("stopped");
     Ok(())
+}
+
+async fn sweep_credentials(app: &App) {
+    loop {
+        if let Err(error) = app.gate.sweep().await {
+            tracing::warn!(%error, "ended links and sessions were not removed");
+        }
+        tokio::time::sleep(Duration::from_secs(60 * 60)).await;
+    }
 }
 
 async fn report_health(app: &App, reporter: &tonic_health::server::HealthReporter) {

@@ -3,15 +3,22 @@
 use std::sync::Arc;
 
 use super::{App, Method, Unary};
-use crate::{access::Pass, error::Result, pb};
+use crate::{
+    access::Pass,
+    error::Result,
+    paging::{Pager, Room},
+    pb,
+};
 
 impl Unary for pb::CreateTokenRequest {
+    const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         app.gate.create_token(&pass, self).await
     }
 }
 
 impl Unary for pb::RevokeTokenRequest {
+    const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         app.gate.revoke_token(&pass, &self.token_id).await.map(|()| pb::RevokeTokenResponse {})
     }
@@ -19,7 +26,10 @@ impl Unary for pb::RevokeTokenRequest {
 
 impl Unary for pb::ListTokensRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        Ok(pb::ListTokensResponse { tokens: app.gate.tokens(&pass).await? })
+        let mut pager = Pager::new(Room::new(pass.caller.encoding), &self.page_token)?;
+        pass.wait_for_turn().await;
+        let tokens = pager.page_of(&app.gate.tokens(&pass).await?);
+        Ok(pb::ListTokensResponse { tokens, next_page_token: pager.next_token(0) })
     }
 }
 
@@ -32,6 +42,7 @@ impl Unary for pb::WhoAmIRequest {
 }
 
 impl Unary for pb::CreateSignInLinkRequest {
+    const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let link = if self.token_id.is_empty() {
             app.gate.create_link(&pass, None).await?

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{App, Unary};
 use crate::{
     access::Pass,
-    audit::{explain, last, luck, odds, pages, preview, proofs, relationship},
+    audit::{explain, last, luck, odds, pages, preview, proofs, relationship, states, verify},
     error::Result,
     filter_of,
     limits::page_size,
-    pb, require, rulesets,
+    pb,
 };
 
 impl Unary for pb::ListRollsRequest {
@@ -34,26 +34,19 @@ impl Unary for pb::ExplainRelationshipRequest {
 
 impl Unary for pb::DiffStatesRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        require!(self.from_sequence != 0, MissingField, "fromSequence is required; events count from 1");
-        pass.read(move |view| {
-            let state = |sequence| view.state(view.commit_end(sequence)?);
-            Ok(pb::DiffStatesResponse {
-                changes: rulesets::changes(&state(self.from_sequence)?, &state(self.to_sequence)?)?,
-            })
-        })
-        .await
+        pass.read(move |view| states::diff(view, &self)).await
     }
 }
 
 impl Unary for pb::GetOddsRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(move |view| odds::of(&view.as_gm()?.projection.game, self)).await
+        pass.read(move |view| odds::of(&view.as_gm()?.projection.game, self.clone())).await
     }
 }
 
 impl Unary for pb::GetLuckRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(move |view| luck::report(view, self.as_of_sequence)).await
+        pass.read(move |view| luck::report(view, &self)).await
     }
 }
 
@@ -72,7 +65,7 @@ impl Unary for pb::PreviewAmendmentRequest {
 
 impl Unary for pb::VerifyCampaignRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        proofs::verify(&pass).await
+        verify::verify(&pass, self.since_last).await
     }
 }
 

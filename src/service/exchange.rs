@@ -18,7 +18,7 @@ use crate::{
         chronicle, rolls, roster, sheet,
     },
     filter_of,
-    limits::{ARCHIVE_BYTES, FILE_BYTES, IDLE, REQUEST_BYTES},
+    limits::{ANSWER_BYTES, ARCHIVE_BYTES, FILE_BYTES, IDLE, REQUEST_BYTES},
     pb, refusal, require,
 };
 
@@ -43,11 +43,13 @@ impl Streaming for pb::ExportArchiveRequest {
         let view = pass.view().await?;
         let campaign = pass.campaign()?.clone();
         Ok(Box::pin(try_stream! {
-            let head = view.head(); let mut sequence = 0;
+            let head = view.head();
+            let mut sequence = 0;
             while sequence < head {
-                let view = view.clone();
                 let campaign = campaign.clone();
-                let (data, last) = blocking(move || archive::export_from(&view, &campaign, sequence + 1)).await?;
+                let (data, last) =
+                    pass.read_from(view.clone(), move |view| archive::export_from(view, &campaign, sequence + 1)).await?;
+                pass.caller.seat.hold_answer(data.len().min(ANSWER_BYTES)).await;
                 sequence = last;
                 let mut data = Bytes::from(data);
                 while !data.is_empty() {
@@ -109,6 +111,7 @@ impl App {
 
 impl Unary for pb::ImportRosterRequest {
     const LARGEST: usize = FILE_REQUEST_BYTES;
+    const WRITES: bool = true;
 
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         check_file(&self.data)?;
@@ -119,8 +122,7 @@ impl Unary for pb::ImportRosterRequest {
 
 impl Unary for pb::ExportRosterRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(|view| Ok(pb::ExportRosterResponse { data: roster::export(&view.as_gm()?.projection.game)?.into() }))
-            .await
+        pass.read(move |view| roster::export_page(view, &self.page_token)).await
     }
 }
 
@@ -131,9 +133,9 @@ impl Streaming for pb::ExportRollsRequest {
         Ok(Box::pin(try_stream! {
             let mut next = Some(String::new());
             while let Some(token) = next {
-                let view = view.clone();
                 let filter = filter.clone();
-                let (data, token) = blocking(move || rolls::page(&view, &filter, &token)).await?;
+                let (data, token) = pass.read_from(view.clone(), move |view| rolls::page(view, &filter, &token)).await?;
+                pass.caller.seat.hold_answer(data.len().min(ANSWER_BYTES)).await;
                 next = Some(token).filter(|token| !token.is_empty());
                 yield pb::ExportRollsResponse { data: data.into() };
             }
@@ -143,6 +145,7 @@ impl Streaming for pb::ExportRollsRequest {
 
 impl Unary for pb::ImportSheetRequest {
     const LARGEST: usize = FILE_REQUEST_BYTES;
+    const WRITES: bool = true;
 
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         check_file(&self.data)?;
@@ -154,11 +157,12 @@ impl Unary for pb::ImportSheetRequest {
 impl Unary for pb::GetChronicleRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let pass = if self.with_secrets { pass.as_gm().map(|_| pass.clone())? } else { pass.for_table() };
-        pass.read(move |view| Ok(pb::GetChronicleResponse { markdown: chronicle::markdown(view, self.session)? })).await
+        pass.read(move |view| chronicle::tell(view, self.session)).await
     }
 }
 
 impl Unary for pb::BackUpRequest {
+    const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, _: Pass) -> Result<Self::Answer> {
         app.backups.run(true).await
     }

@@ -5,16 +5,21 @@ use std::sync::Arc;
 use super::{Answers, App, Streaming, Unary, streams};
 use crate::{
     access::Pass,
-    audit::pages,
-    error::Result,
+    audit::{pages, states},
+    error::{Result, blocking_if},
     filter_of,
     limits::page_size,
+    paging::Room,
     pb::{self, Role},
     require,
     rulesets::PROFILES,
 };
 
+/// The answer to a command with more events is worded off the threads that serve calls.
+const FEW_EVENTS: usize = 256;
+
 impl Unary for pb::CreateCampaignRequest {
+    const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         Ok(pb::CreateCampaignResponse { campaign: Some(app.gate.ledger.create(self, &pass.caller.author()).await?) })
     }
@@ -44,15 +49,30 @@ impl Unary for pb::ListCampaignsRequest {
     }
 }
 
+/// Cuts an answer down to what its caller can take.
+fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
+    if !Room::surely_fits(answer) {
+        let lists =
+            [room.cuts(&mut answer.skipped), room.cuts(&mut answer.warnings), room.cuts(&mut answer.unused_dice)];
+        answer.cut = room.cuts(&mut answer.events) || lists.contains(&true);
+    }
+    answer.cut |= answer.events.last().is_some_and(|last| last.sequence < answer.sequence);
+}
+
 impl Unary for pb::ExecuteRequest {
+    const WRITES: bool = true;
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let narrate = self.narrate;
         let mut answer = pass.execute(self).await?;
         // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
-        if narrate && let Ok(view) = pass.view().await {
-            view.game().narrate(&mut answer.events);
-        }
-        Ok(answer)
+        let view = if narrate { pass.view().await.ok() } else { None };
+        let room = Room::new(pass.caller.encoding);
+        blocking_if(answer.events.len() > FEW_EVENTS, move || {
+            view.inspect(|view| view.game().narrate(&mut answer.events));
+            fit(&mut answer, room);
+            Ok(answer)
+        })
+        .await
     }
 
     fn request_id(&self) -> &str {
@@ -62,7 +82,7 @@ impl Unary for pb::ExecuteRequest {
 
 impl Unary for pb::GetStateRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        pass.read(move |view| view.state(view.point(&self)?)).await
+        pass.read(move |view| states::page(view, &self)).await
     }
 }
 
@@ -70,7 +90,8 @@ impl Unary for pb::ListEventsRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let filter =
             filter_of!(self, after: self.after_sequence, as_of: self.as_of_sequence, newest_first: self.newest_first)?;
-        pass.read(move |view| pages::events(view, &filter, &self.page_token, page_size(self.page_size)?, self.narrate))
+        let size = page_size(self.page_size)?;
+        pass.read(move |view| pages::events(view, &filter, &self.page_token, size, pages::room(view), self.narrate))
             .await
     }
 }
@@ -99,6 +120,12 @@ impl Unary for pb::ListTasksRequest {
 impl Unary for pb::ListInquiriesRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         pass.read(move |view| pages::inquiries(view, &self.page_token, page_size(self.page_size)?)).await
+    }
+}
+
+impl Unary for pb::ListDisputesRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| pages::disputes(view, &self)).await
     }
 }
 

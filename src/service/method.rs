@@ -24,6 +24,8 @@ pub trait Method: Wire {
 
 pub trait Unary: Method {
     const LARGEST: usize = limits::REQUEST_BYTES;
+    /// It changes something, so it is neither stopped halfway nor refused once it is done.
+    const WRITES: bool = false;
 
     fn answer(self, app: &Arc<App>, pass: Pass) -> impl Future<Output = Result<Self::Answer>> + Send;
 
@@ -50,6 +52,7 @@ macro_rules! with_methods {
             streaming LedgerService WatchEvents WatchEventsRequest WatchEventsResponse campaign;
             unary LedgerService ListTasks ListTasksRequest ListTasksResponse campaign;
             unary LedgerService ListInquiries ListInquiriesRequest ListInquiriesResponse campaign;
+            unary LedgerService ListDisputes ListDisputesRequest ListDisputesResponse campaign;
             unary LedgerService GetRuleTables GetRuleTablesRequest GetRuleTablesResponse;
             unary AccessService CreateToken CreateTokenRequest CreateTokenResponse campaign;
             unary AccessService RevokeToken RevokeTokenRequest RevokeTokenResponse campaign;

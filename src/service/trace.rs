@@ -18,6 +18,7 @@ pub fn code_name(code: Code) -> &'static str {
         Code::ResourceExhausted => "resource_exhausted",
         Code::FailedPrecondition => "failed_precondition",
         Code::Aborted => "aborted",
+        Code::DeadlineExceeded => "deadline_exceeded",
         Code::Unimplemented => "unimplemented",
         Code::Unavailable => "unavailable",
         Code::DataLoss => "data_loss",

@@ -14,6 +14,7 @@ pub use postgres::Postgres;
 use crate::{
     error::Result,
     pb::{self, Credential},
+    spool::Spool,
 };
 
 pub enum Store {
@@ -67,7 +68,7 @@ impl Store {
     }
 
     /// Appends all of the entries or none. False if the head is no longer `after`.
-    pub async fn append(&self, number: u64, after: u64, entries: Vec<RawEntry>) -> Result<bool> {
+    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
         either!(self, store => store.append(number, after, entries))
     }
 
@@ -95,6 +96,11 @@ impl Store {
     /// True for the one call that revoked it.
     pub async fn revoke(&self, id: &str) -> Result<bool> {
         either!(self, store => store.revoke(id))
+    }
+
+    /// True if this call removed any of them.
+    pub async fn remove_credentials(&self, ids: Vec<String>) -> Result<bool> {
+        either!(self, store => store.remove_credentials(ids))
     }
 
     /// A value that is set once: the stored one, or else `first`.

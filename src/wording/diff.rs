@@ -7,7 +7,7 @@ use super::{
     facts::{Row, quoted},
     phrases::{fields, plain},
 };
-use crate::pb::State;
+use crate::pb::{Dispute, State};
 
 /// The parts of a state, in the order that their changes are told.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,10 +62,45 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
     rows
 }
 
+/// The rows that the other list lacks, or has otherwise.
+fn differing<'a, T: Clone + PartialEq, K: Ord>(rows: &'a [T], others: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<T> {
+    // Most changes are few and close together, so the like rows at both ends are passed over first.
+    let start = rows.iter().zip(others).take_while(|(row, other)| row == other).count();
+    let (rows, others) = (&rows[start..], &others[start..]);
+    let end = rows.iter().rev().zip(others.iter().rev()).take_while(|(row, other)| row == other).count();
+    let others: BTreeMap<K, &T> = others[..others.len() - end].iter().map(|other| (key(other), other)).collect();
+    rows[..rows.len() - end].iter().filter(|row| others.get(&key(row)) != Some(row)).cloned().collect()
+}
+
+/// A state with only the rows that are worth putting into words.
+fn narrowed(state: &State, other: &State) -> State {
+    let mut disputes = differing(&state.disputes, &other.disputes, |row| &row.id);
+    // One that the other state only leaves out is no change.
+    let is_news = |row: &Dispute| row.opened_sequence.max(row.resolved_sequence) > other.sequence;
+    let is_listed = |row: &Dispute| other.disputes.iter().any(|known| known.id == row.id);
+    disputes.retain(|row| other.disputes_omitted == 0 || is_news(row) || is_listed(row));
+    State {
+        characters: differing(&state.characters, &other.characters, |row| &row.id),
+        npcs: differing(&state.npcs, &other.npcs, |row| &row.id),
+        relationships: differing(&state.relationships, &other.relationships, |row| (&row.character, &row.npc)),
+        connections: differing(&state.connections, &other.connections, |row| (&row.character, &row.npc)),
+        tasks: differing(&state.tasks, &other.tasks, |row| &row.id),
+        inquiries: differing(&state.inquiries, &other.inquiries, |row| (row.session, &row.character, &row.npc)),
+        disputes,
+        calendar: state.calendar.clone(),
+        attention: Vec::new(),
+        name: String::new(),
+        date: String::new(),
+        next_page_token: String::new(),
+        ..*state
+    }
+}
+
 /// Both sides write their days in the later calendar, so that a new calendar is one change.
 pub fn changes(rule_set: &'static dyn StateWording, before: &State, after: &State) -> Vec<String> {
-    let [old, new] =
-        [before, after].map(|state| rows(&Agenda { state, names: Names::dated_as(state, after), rule_set }));
+    let [old, new] = [(before, after), (after, before)].map(|(state, other)| {
+        rows(&Agenda { state: &narrowed(state, other), names: Names::dated_as(state, after), rule_set })
+    });
     let was_cut = |(part, key): &Key| *part == Part::Matter && rule_set.may_be_cut(key, before, after);
     let change = |key: &Key| match (old.get(key), new.get(key)) {
         (Some(old), Some(new)) => changed_facts(old, new),

@@ -1,5 +1,7 @@
 //! Numbers, lists and names as a person would say them.
 
+use std::borrow::Cow;
+
 use heck::ToTitleCase;
 
 use crate::pb::{
@@ -88,14 +90,16 @@ pub fn quoting(text: &str) -> String {
     }
 }
 
+/// A text's first characters, with a mark if there are more.
+pub fn clipped(text: &str, most_chars: usize) -> Cow<'_, str> {
+    text.char_indices().nth(most_chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
+}
+
 /// The first sentences, each cut short if it is long.
 pub fn abridged(sentences: &[String]) -> String {
     const MOST_SENTENCES: usize = 8;
     const MOST_CHARS: usize = 240;
-    let cut = |sentence: &String| match sentence.char_indices().nth(MOST_CHARS) {
-        Some((end, _)) => format!("{}…", &sentence[..end]),
-        None => sentence.clone(),
-    };
+    let cut = |sentence: &String| clipped(sentence, MOST_CHARS).into_owned();
     let more = (sentences.len() > MOST_SENTENCES).then(|| "And more.".to_owned());
     sentences.iter().take(MOST_SENTENCES).map(cut).chain(more).collect::<Vec<_>>().join(" ")
 }

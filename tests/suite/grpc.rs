@@ -16,7 +16,7 @@ use crate::support::{
     wait, words,
 };
 
-fn channel(server: &Server) -> Channel {
+pub fn channel(server: &Server) -> Channel {
     wait(Channel::from_shared(server.api.url.clone()).unwrap().connect()).unwrap()
 }
 

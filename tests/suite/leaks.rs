@@ -56,6 +56,7 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     let mut arguments = vec![
         json!({}),
         json!({"withSecrets": true}),
+        json!({"sinceLast": true}),
         json!({"pageSize": 1000}),
         json!({"pageSize": 1000, "narrate": true}),
     ];
@@ -98,6 +99,12 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
             "/audit",
             "/story",
             "/luck",
+            "/luck/all",
+            "/verification",
+            "/contacts?find=e",
+            "/options?of=npc",
+            "/options?of=task",
+            "/options?of=proposeTask",
             "/disputes",
             "/settings",
             "?at=40",
@@ -115,7 +122,7 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
         pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
     );
     let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
-    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from"] {
+    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification"] {
         seen.push(("console".to_owned(), json!(api.submit(&format!("/c/c/{form}"), &cookie, &fields))));
     }
     assert_eq!(server.api.state(), state);

@@ -2,7 +2,7 @@
 //! The cap on time is the client's timeout.
 
 use std::{
-    io::{Read, Write},
+    io::{Cursor, Read, Write},
     net::TcpStream,
 };
 
@@ -13,32 +13,6 @@ use crate::support::{
     server::{ADMIN, Api, Server},
     words::{self, number, rows},
 };
-
-/// The kernel refuses the server any memory past this.
-#[cfg(target_os = "linux")]
-fn capped(server: Server, mebibytes: u64) -> Server {
-    let (id, bytes) = (server.process.as_ref().unwrap().id() as i32, mebibytes << 20);
-    rlimit::prlimit(id, rlimit::Resource::DATA, Some((bytes, bytes)), None).unwrap();
-    server
-}
-
-#[cfg(not(target_os = "linux"))]
-fn capped(server: Server, _: u64) -> Server {
-    server
-}
-
-fn playing() -> Server {
-    playing_within(768)
-}
-
-fn playing_within(mebibytes: u64) -> Server {
-    let mut server = Server::with(&[]);
-    // The allocator would otherwise reserve its address space a gibibyte at a time.
-    server.variables.push(("MIMALLOC_ARENA_RESERVE".into(), "32MiB".into()));
-    server.start().unwrap();
-    server.api.begin();
-    capped(server, mebibytes)
-}
 
 /// A command with its `{}` at the limit is accepted, and one just past it is refused with the code.
 #[track_caller]
@@ -54,7 +28,7 @@ fn edge(api: &Api, template: &str, at: &str, past: &str, code: &str) {
 
 #[test]
 fn every_number_and_size_in_a_command_has_its_edge() {
-    let server = playing();
+    let server = Server::capped();
     let points = Api { campaign: "p".into(), ..server.api.clone() };
     points.create("CONTACT_POINTS");
     let task = "proposeTask character=ama npc=mira description=x risk=5 skillBonus=0";
@@ -104,7 +78,7 @@ fn every_number_and_size_in_a_command_has_its_edge() {
 
 #[test]
 fn a_request_and_a_file_have_their_sizes() {
-    let server = playing();
+    let server = Server::capped();
     let padded = |size: usize| format!("{:size$}", r#"{"campaign": "c"}"#);
     let status =
         |body: &[u8]| server.api.post("LedgerService/GetState", "application/json", body).unwrap().status().as_u16();
@@ -138,22 +112,64 @@ fn a_request_and_a_file_have_their_sizes() {
     assert!(server.fails("import sparse.ledger").contains("16 GiB"));
 }
 
+/// A workbook of one sheet with a roster, changed part by part.
+fn workbook_with(change: impl Fn(&str, String) -> String) -> Vec<u8> {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().write_row(0, 0, ["Character", "NPC"]).unwrap().write_row(1, 0, ["Ama", "Hale"]).unwrap();
+    let mut parts = zip::ZipArchive::new(Cursor::new(book.save_to_buffer().unwrap())).unwrap();
+    let mut changed = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for place in 0..parts.len() {
+        let part = parts.by_index(place).unwrap();
+        let name = part.name().unwrap().to_string();
+        changed.start_file(&name, zip::write::SimpleFileOptions::default()).unwrap();
+        changed.write_all(change(&name, std::io::read_to_string(part).unwrap()).as_bytes()).unwrap();
+    }
+    changed.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_small_file_that_would_take_much_memory_or_time_is_refused_by_its_limit() {
+    let server = Server::capped();
+    let with_more = |end: &'static str, item: &'static str, times: usize| {
+        workbook_with(move |_, text| text.replace(end, &format!("{}{end}", item.repeat(times))))
+    };
+    assert!(server.api.import_roster(with_more("</sst>", "<si/>", 100_000)).is_ok());
+    for (file, limit) in [
+        (with_more("</sst>", "<si/>", 2_000_000), "more than 300000 shared strings"),
+        (with_more("</cellXfs>", "<xf/>", 400_000), "more than 300000 shared strings"),
+        (with_more("</sheets>", r#"<sheet name="x" sheetId="2" r:id="rId1"/>"#, 199), "one sheet for each part"),
+        (format!("Character,NPC\nAma,Hale{}", ",".repeat(20 << 20)).into_bytes(), "longer than 1 MiB"),
+    ] {
+        let refusal = server.api.import_roster(file).unwrap_err();
+        assert!(refusal["reason"] == "TOO_LARGE" && refusal["message"].as_str().unwrap().contains(limit), "{refusal}");
+    }
+
+    for (text, said) in [("x".repeat(10 << 20), "limit of 64 KiB"), (format!("\n{}", "x".repeat(60_000)), "line 2")] {
+        std::fs::write(server.home.path().join("calendar.toml"), text).unwrap();
+        let refusal = server.fails("new Other --calendar calendar.toml");
+        assert!(refusal.contains(said) && refusal.len() < 300, "{refusal}");
+    }
+}
+
+#[test]
+fn a_refusal_that_quotes_much_is_shortened() {
+    let server = Server::capped();
+    let skills: String = (0..200).map(|n| format!(" trustSheet.skills.{}{n}=1", "Ж".repeat(190))).collect();
+    server.api.when(&format!("updateNpc npc=mira{skills}"));
+    let refusal = server.api.attempt("proposeTask character=ama npc=mira description=x risk=1 skill=Swim").unwrap_err();
+    assert!(refusal["reason"] == "SKILL_MISSING" && refusal["message"].as_str().unwrap().len() <= 1_500, "{refusal}");
+}
+
 /// Gives Ama contacts who never fade, so that a century is 1,216 checks for each.
 pub fn steadfast(server: &Server, contacts: usize) {
     server.api.when("updateCharacter character=ama trustSheet.diplomacy=30");
     let rows: String = (1..contacts).map(|n| format!("Ama,n{n},3\n")).collect();
-    server
-        .api
-        .call(
-            "ExchangeService/ImportRoster",
-            json!({"data": BASE64_STANDARD.encode(format!("Character,NPC,Trust\n{rows}"))}),
-        )
-        .unwrap();
+    server.api.import_roster(format!("Character,NPC,Trust\n{rows}")).unwrap();
 }
 
 #[test]
 fn a_command_makes_at_most_a_hundred_thousand_events_and_a_page_a_thousand_rows() {
-    let server = playing();
+    let server = Server::capped();
     steadfast(&server, 83);
     assert_eq!(server.api.attempt("advanceTime days=36500").unwrap_err()["reason"], "TOO_MANY_EVENTS");
     server.api.when("endRelationship character=ama npc=mira");
@@ -167,12 +183,18 @@ fn a_command_makes_at_most_a_hundred_thousand_events_and_a_page_a_thousand_rows(
             .ok()
     };
     assert_eq!([0, 1_000, 5_000, -1].map(page), [Some(100), Some(1_000), Some(1_000), None]);
+
+    // A day before the century moves every event of it, so the largest command that there can be is written again.
+    let century = server.api.call("AuditService/GetLastCommand", json!({})).unwrap()["undoSequence"].clone();
+    let answer = server.api.when(&format!("amend sequence={century} insert=true replacement.advanceTime.days=1"));
+    assert!(number(&answer["sequence"]) > 2 * 82 * 1_216 && answer["cut"] == true);
+    assert!(server.peak_mebibytes() <= 256, "{} MiB", server.peak_mebibytes());
 }
 
 #[test]
 #[ignore = "a million events; run it with --release"]
 fn an_amendment_reaches_a_million_events_back() {
-    let server = playing_within(1_024);
+    let server = Server::capped();
     steadfast(&server, 80);
     let advances =
         Vec::from_iter((0..11).map(|_| server.api.when("advanceTime days=36500")["events"][0]["sequence"].clone()));
@@ -186,9 +208,12 @@ fn an_amendment_reaches_a_million_events_back() {
         json!({"command": {"amendHistory": {"amendment": {"sequence": advances[1], "reason": "r"}}}, "requestId": "a"});
     let (before, answer) =
         (number(&server.api.state()["sequence"]), server.api.call("LedgerService/Execute", amend.clone()).unwrap());
-    assert!(number(&answer["sequence"]) - before > 850_000 && rows(&answer["events"]).len() == 100_000);
+    assert!(number(&answer["sequence"]) - before > 850_000 && answer["cut"] == true);
+    assert!(server.peak_mebibytes() <= 256, "{} MiB", server.peak_mebibytes());
     assert!(server.api.call("LedgerService/Execute", amend).unwrap() == answer);
     assert_eq!(server.api.state()["day"], 365_001);
+    // Neither what that wrote nor the century that it took out counts against the reach.
+    assert_eq!(preview(&advances[0]).map(drop), Ok(()));
     server.api.verify();
 }
 

@@ -1,7 +1,7 @@
 //! What `status` says under Contact Points.
 
 use crate::{
-    cli::out::{self, ALARM, BOLD},
+    cli::out::{ALARM, BOLD, Lists},
     pb,
     rulesets::points::agenda as words,
     wording::{Agenda, phrases::fields},
@@ -16,10 +16,10 @@ pub fn character_details(character: &pb::Character) -> Vec<String> {
     fields(&character.points_sheet)
 }
 
-pub fn show_matters(agenda: &Agenda) -> anyhow::Result<()> {
+pub fn show_matters(agenda: &Agenda, lists: Lists) -> anyhow::Result<()> {
     let state = agenda.state;
-    out::section(ALARM, "Waiting for the GM", state.characters.iter().filter_map(|row| words::call(agenda, row)))?;
-    out::section(BOLD, "Offers", state.connections.iter().filter_map(|row| words::offer(agenda, row)))?;
+    lists.section(ALARM, "Waiting for the GM", state.characters.iter().filter_map(|row| words::call(agenda, row)))?;
+    lists.section(BOLD, "Offers", state.connections.iter().filter_map(|row| words::offer(agenda, row)))?;
     let open = state.inquiries.iter().filter(|row| !row.delivered);
-    out::section(BOLD, "Open inquiries", open.map(|row| words::inquiry(agenda, row)))
+    lists.section(BOLD, "Open inquiries", open.map(|row| words::inquiry(agenda, row)))
 }

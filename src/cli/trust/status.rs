@@ -1,7 +1,7 @@
 //! What `status` says under Trust and Risk.
 
 use crate::{
-    cli::out::{self, ALARM, BOLD},
+    cli::out::{ALARM, BOLD, Lists},
     pb,
     rulesets::trust::agenda as words,
     wording::{
@@ -23,14 +23,14 @@ pub fn character_details(character: &pb::Character) -> Vec<String> {
     vec![format!("wealth {}", gold(character.wealth))]
 }
 
-pub fn show_matters(agenda: &Agenda) -> anyhow::Result<()> {
+pub fn show_matters(agenda: &Agenda, lists: Lists) -> anyhow::Result<()> {
     let state = agenda.state;
     let task = |task: &pb::Task| format!("{} [{}]: {}", task.description, task.id, words::task_terms(agenda, task));
     let favors = |task: &pb::Task| Some(format!("{} [{}]", words::favors(agenda, task)?, task.id));
-    out::section(ALARM, "Trouble", state.relationships.iter().filter_map(|row| words::trouble(agenda, row)))?;
-    out::section(BOLD, "Tasks due", words::tasks_due(state).into_iter().map(task))?;
-    out::section(BOLD, "Open to negotiate", words::tasks_open(state).into_iter().map(task))?;
-    out::section(BOLD, "Favors owed", state.tasks.iter().filter_map(favors))?;
+    lists.section(ALARM, "Trouble", state.relationships.iter().filter_map(|row| words::trouble(agenda, row)))?;
+    lists.section(BOLD, "Tasks due", words::tasks_due(state).into_iter().map(task))?;
+    lists.section(BOLD, "Open to negotiate", words::tasks_open(state).into_iter().map(task))?;
+    lists.section(BOLD, "Favors owed", state.tasks.iter().filter_map(favors))?;
     let company = state.attention.iter().map(|row| words::attention(agenda, row));
-    out::section(BOLD, "Risky company in the last 30 days", company)
+    lists.section(BOLD, "Risky company in the last 30 days", company)
 }

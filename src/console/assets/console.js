@@ -264,8 +264,20 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+/** Fills a long menu with what matches its search box. @param {HTMLInputElement} box @returns {Promise<void>} */
+async function search(box) {
+  const typed = box.value;
+  const html = await get(`${box.dataset.find}&find=${encodeURIComponent(typed)}`).then((answer) => answer.text(), () => "");
+  const options = parse(html).querySelectorAll("option");
+  const menu = box.nextElementSibling;
+  if (box.value !== typed || options.length === 0 || !menu) return;
+  menu.replaceChildren(...options);
+  menu.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
+  if (field.dataset.find) return void search(field);
   if (!field.form) return;
   field.form.dataset.dirty = "";
   for (const words of draftFields(field.form)) sessionStorage.setItem(draftKey(words), words.value);

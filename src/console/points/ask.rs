@@ -11,14 +11,13 @@ use crate::{
         self,
         points::{FIELD_LEVEL, INFORMATION_LEVEL, SERVICE_LEVEL},
     },
-    wording::Agenda,
 };
 
-pub fn forms(page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
+pub fn forms(page: &Page) -> Result<Option<Markup>> {
     if !page.state.connections.iter().any(|row| row.status() == ConnectionStatus::Active) {
         return Ok(None);
     }
-    let card = |command, title, level| card(page, agenda, command, title, level);
+    let card = |command, title, level| card(page, command, title, level);
     Ok(Some(html! {
         @if !page.state.session_open { p.banner { span { "Contacts are used during a play session." } } }
         div.columns {
@@ -28,9 +27,9 @@ pub fn forms(page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
     }))
 }
 
-fn card(page: &Page, agenda: &Agenda, command: &str, title: &str, level: i32) -> Result<Markup> {
+fn card(page: &Page, command: &str, title: &str, level: i32) -> Result<Markup> {
     let spec = rulesets::spec(command)?;
-    let Some(pair) = pair_select(page, agenda, spec, "level") else {
+    let Some(pair) = pair_select(page, spec) else {
         return Ok(
             html! { section.card { h2 { (title) } p.muted { "No contact of level " (level) " or more can be asked now." } } },
         );

@@ -5,8 +5,9 @@ use maud::{Markup, html};
 use super::{Part, ask};
 use crate::{
     console::{
+        listing::{brief, listing},
         page::Page,
-        parts::{opens, rows},
+        parts::opens,
         screens::{Scope, Screens, plain_button},
     },
     error::Result,
@@ -18,6 +19,14 @@ use crate::{
 
 /// Where the form of an encounter starts: the usual kind, which makes a potential contact.
 const ENCOUNTER: [(&str, &str); 2] = [("contributed", "true"), ("disposition", "DISPOSITION_FRIENDLY")];
+
+fn offers(state: &pb::State) -> impl Iterator<Item = &pb::Connection> {
+    state.connections.iter().filter(|row| row.status() == pb::ConnectionStatus::Offered)
+}
+
+fn offer(agenda: &Agenda, row: &pb::Connection) -> Markup {
+    html! { (brief(&words::offer(agenda, row).unwrap_or_default())) }
+}
 
 impl Screens for Part {
     fn grid_title(&self) -> &'static str {
@@ -31,32 +40,33 @@ impl Screens for Part {
     fn matters(&self, page: &Page, agenda: &Agenda, scope: Scope) -> Markup {
         let state = &page.state;
         let is_gm = page.is_running();
-        let calls =
-            state.characters.iter().filter(|row| (scope.includes)(&row.id, &row.declared_npc)).filter_map(|row| {
-                let sentence = words::call(agenda, row)?;
-                Some((
-                    html! { (sentence) },
-                    html! { @if is_gm { (opens(page, "Resolve", "resolveActivation", &[("character", &row.id)])) } },
-                ))
-            });
-        let offers =
-            state.connections.iter().filter(|row| (scope.includes)(&row.character, &row.npc)).filter_map(|row| {
-                let sentence = words::offer(agenda, row)?;
-                let buy = opens(page, "Buy", "acquireContact", &[("character", &row.character), ("npc", &row.npc)]);
-                Some((html! { (sentence) }, html! { @if page.acts_for(&row.character) { (buy) } }))
-            });
+        let calling = state
+            .characters
+            .iter()
+            .filter(|row| !row.declared_npc.is_empty() && (scope.includes)(&row.id, &row.declared_npc));
+        let call = |row: &&pb::Character| {
+            (
+                html! { (words::call(agenda, row).unwrap_or_default()) },
+                html! { @if is_gm { (opens(page, "Resolve", "resolveActivation", &[("character", &row.id)])) } },
+            )
+        };
+        let offered = offers(state).filter(|row| (scope.includes)(&row.character, &row.npc));
+        let to_buy = |row: &&pb::Connection| {
+            let buy = opens(page, "Buy", "acquireContact", &[("character", &row.character), ("npc", &row.npc)]);
+            (offer(agenda, row), html! { @if page.acts_for(&row.character) { (buy) } })
+        };
         let open = state.inquiries.iter().filter(|row| !row.delivered && (scope.includes)(&row.character, &row.npc));
-        let inquiries = open.map(|row| {
+        let inquiry = |row: &&pb::Inquiry| {
             let given = [("character", &*row.character), ("npc", &row.npc), ("session", &row.session.to_string())];
             (
-                html! { (words::inquiry(agenda, row)) },
+                html! { (brief(&words::inquiry(agenda, row))) },
                 html! { @if is_gm { (opens(page, "Mark delivered", "markDelivered", &given)) } },
             )
-        });
+        };
         html! {
-            (rows("calls", "Waiting for the GM", "", calls))
-            (rows("offers", "Offers", scope.if_none("Nobody is on offer."), offers))
-            (rows("inquiries", "Open inquiries", scope.if_none("No answer or service is awaited."), inquiries))
+            (listing(page, "calls", "Waiting for the GM").of(calling, call))
+            (listing(page, "offers", "Offers").or_say(scope.if_none("Nobody is on offer.")).of(offered, to_buy))
+            (listing(page, "inquiries", "Open inquiries").or_say(scope.if_none("No answer or service is awaited.")).of(open, inquiry))
         }
     }
 
@@ -67,10 +77,8 @@ impl Screens for Part {
         }
     }
 
-    fn contacts_cards(&self, agenda: &Agenda) -> Markup {
-        let offers =
-            agenda.state.connections.iter().filter_map(|row| Some((html! { (words::offer(agenda, row)?) }, html! {})));
-        rows("offers", "Offers", "", offers)
+    fn contacts_cards(&self, page: &Page, agenda: &Agenda) -> Markup {
+        listing(page, "offers", "Offers").of(offers(agenda.state), |row| (offer(agenda, row), html! {}))
     }
 
     fn character_buttons(&self, page: &Page, character: &pb::Character) -> Markup {
@@ -107,7 +115,7 @@ impl Screens for Part {
         }
     }
 
-    fn ask(&self, page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
-        ask::forms(page, agenda)
+    fn ask(&self, page: &Page) -> Result<Option<Markup>> {
+        ask::forms(page)
     }
 }

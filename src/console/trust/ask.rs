@@ -10,11 +10,10 @@ use crate::{
     error::Result,
     pb, require,
     rulesets::{self, trust::asking},
-    wording::Agenda,
 };
 
-pub fn form(page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
-    let Some(pair) = pair_select(page, agenda, rulesets::spec("proposeTask")?, "Trust") else { return Ok(None) };
+pub fn form(page: &Page) -> Result<Option<Markup>> {
+    let Some(pair) = pair_select(page, rulesets::spec("proposeTask")?) else { return Ok(None) };
     let propose = fields::command_message("proposeTask")?;
     let negotiate = fields::command_message("negotiate")?;
     let dice = dice::fields(page, rulesets::spec("negotiate")?, "");

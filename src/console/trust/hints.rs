@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     console::{
         hints::{Choice, FieldHints},
-        parts,
+        pickers,
     },
     pb::{self, Subjects},
     rulesets::trust::{Trust, tables},
@@ -56,7 +56,7 @@ impl FieldHints for Part {
     fn control(&self, state: &pb::State, field: &str, name: &str, value: &str) -> Option<Markup> {
         match field {
             "risk" => Some(risk_guide(name, value)),
-            "aid" => Some(helpers(state, name, value)),
+            "aid" => Some(pickers::ticks(state, name, "Aid: each who makes DC 10 adds 2", value)),
             _ => None,
         }
     }
@@ -81,19 +81,6 @@ fn risk_guide(name: &str, chosen: &str) -> Markup {
                     strong { (row.risk) " " (row.name) }
                     span { (row.examples) small { "If it goes badly: " (row.stakes) } }
                 }
-            }
-        }
-    }
-}
-
-fn helpers(state: &pb::State, name: &str, chosen: &str) -> Markup {
-    html! {
-        fieldset.wide.ticks {
-            legend { "Aid: each who makes DC 10 adds 2" }
-            // With no box ticked, this says that there is no aid.
-            input type="hidden" name=(name) value="";
-            @for (id, who) in parts::characters(state) {
-                label.tick { input type="checkbox" name=(name) value=(id) checked[chosen.split(", ").any(|aids| aids == id)]; span { (who) } }
             }
         }
     }

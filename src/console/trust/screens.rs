@@ -6,8 +6,9 @@ use super::{Part, ask};
 use crate::{
     console::{
         dice,
+        listing::{brief, listing, short},
         page::Page,
-        parts::{self, opens, rows, sends},
+        parts::{self, opens, sends},
         screens::{Scope, Screens, plain_button},
     },
     error::Result,
@@ -17,8 +18,6 @@ use crate::{
     wording::{Agenda, phrases::gold},
 };
 
-/// A card shows this many tasks that are open to negotiate. A relationship's page has its own.
-const OPEN_TASKS: usize = 8;
 /// An advance offers a physical die for this many tasks, and as many decay checks.
 const ADVANCE_DICE: usize = 10;
 
@@ -34,55 +33,64 @@ impl Screens for Part {
     fn matters(&self, page: &Page, agenda: &Agenda, scope: Scope) -> Markup {
         let state = &page.state;
         let is_gm = page.is_running();
-        let trouble = state.relationships.iter().filter(|row| (scope.includes)(&row.character, &row.npc)).filter_map(|row| {
+        let in_trouble = state
+            .relationships
+            .iter()
+            .filter(|row| row.trouble.is_some() && (scope.includes)(&row.character, &row.npc));
+        let trouble = |row: &&pb::Relationship| {
             let pair = [("character", &*row.character), ("npc", &row.npc)];
-            let sentence = words::trouble(agenda, row)?;
             let actions = html! { @if is_gm { (opens(page, "Get them out", "rectifyTrouble", &pair)) (opens(page, "Abandon", "abandonContact", &pair)) } };
-            Some((html! { (sentence) }, actions))
-        });
-        let task = |task: &pb::Task| {
+            (html! { (words::trouble(agenda, row).unwrap_or_default()) }, actions)
+        };
+        let task = |task: &&pb::Task| {
             (
-                html! { strong { (task.description) } small { (words::task_terms(agenda, task)) } },
+                html! { strong { (brief(&task.description)) } small { (words::task_terms(agenda, task)) } },
                 task_buttons(page, task),
             )
         };
         let is_theirs = |task: &&pb::Task| (scope.includes)(&task.character, &task.npc);
-        let favors = state.tasks.iter().filter(is_theirs).filter_map(|task| {
-            let sentence = words::favors(agenda, task)?;
-            Some((
-                html! { (sentence) },
+        let with_favors = state.tasks.iter().filter(is_theirs).filter(|task| !task.favors_owed.is_empty());
+        let favors = |task: &&pb::Task| {
+            (
+                html! { (brief(&words::favors(agenda, task).unwrap_or_default())) },
                 html! { @if is_gm { (sends(page, "Settle", "settleFavor", &[("task", &task.id)])) } },
-            ))
-        });
+            )
+        };
         let (overdue, due): (Vec<_>, Vec<_>) =
             words::tasks_due(state).into_iter().filter(is_theirs).partition(|task| task.overdue);
         let none_due = if overdue.is_empty() { scope.if_none("No task is under way.") } else { "" };
         html! {
-            (rows("overdue", "Overdue, and rolled by the next advance", "", overdue.into_iter().map(task)))
-            (rows("trouble", "Trouble", "", trouble))
-            (rows("due", "Tasks due", none_due, due.into_iter().map(task)))
-            (rows("open", "Open to negotiate", "", words::tasks_open(state).into_iter().filter(is_theirs).take(OPEN_TASKS).map(task)))
-            (rows("favors", "Favors owed", "", favors))
+            (listing(page, "overdue", "Overdue, and rolled by the next advance").of(overdue, task))
+            (listing(page, "trouble", "Trouble").of(in_trouble, trouble))
+            (listing(page, "due", "Tasks due").or_say(none_due).of(due, task))
+            (listing(page, "open", "Open to negotiate").of(words::tasks_open(state).into_iter().filter(is_theirs), task))
+            (listing(page, "favors", "Favors owed").of(with_favors, favors))
         }
     }
 
-    fn tonight_cards(&self, agenda: &Agenda) -> Markup {
-        let company = agenda.state.attention.iter().map(|row| (html! { (words::attention(agenda, row)) }, html! {}));
-        rows("attention", "Risky company in the last 30 days", "", company)
+    fn tonight_cards(&self, page: &Page, agenda: &Agenda) -> Markup {
+        let company = |row: &&pb::Attention| (html! { (words::attention(agenda, row)) }, html! {});
+        listing(page, "attention", "Risky company in the last 30 days").of(&agenda.state.attention, company)
     }
 
     fn advance_options(&self, agenda: &Agenda) -> Option<Markup> {
-        let mut fading: Vec<_> = agenda.state.relationships.iter().filter(|row| row.next_decay_day > 0).collect();
-        fading.sort_by_key(|row| row.next_decay_day);
+        // The soonest, found without sorting them all.
+        let mut fading: Vec<&pb::Relationship> = Vec::new();
+        for row in agenda.state.relationships.iter().filter(|row| row.next_decay_day > 0) {
+            if fading.get(ADVANCE_DICE - 1).is_none_or(|last| row.next_decay_day < last.next_decay_day) {
+                fading.insert(fading.partition_point(|other| other.next_decay_day <= row.next_decay_day), row);
+                fading.truncate(ADVANCE_DICE);
+            }
+        }
         Some(html! {
             (parts::tick("stopOnTrouble", "Stop when a contact is in trouble", true))
             (parts::tick("skipDecay", "Skip decay on these days", false))
             div.fields {
                 @for task in words::tasks_due(agenda.state).into_iter().take(ADVANCE_DICE) {
-                    (dice::field(&format!("task/{}", task.id), &format!("d20: {}", task.description)))
+                    (dice::field(&format!("task/{}", task.id), &format!("d20: {}", short(&task.description))))
                 }
-                @for row in fading.into_iter().take(ADVANCE_DICE) {
-                    (dice::field(&format!("decay/{}/{}", row.character, row.npc), &format!("Decay d20: {}", agenda.names.pair(&row.character, &row.npc))))
+                @for row in fading {
+                    (dice::field(&format!("decay/{}/{}", row.character, row.npc), &format!("Decay d20: {}", short(&agenda.names.pair(&row.character, &row.npc)))))
                 }
             }
         })
@@ -119,8 +127,8 @@ impl Screens for Part {
         }
     }
 
-    fn ask(&self, page: &Page, agenda: &Agenda) -> Result<Option<Markup>> {
-        ask::form(page, agenda)
+    fn ask(&self, page: &Page) -> Result<Option<Markup>> {
+        ask::form(page)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
+    access::View,
     error::Result,
     exchange::{
         cells::{BOM, csv_rows, write_bonuses},
@@ -10,10 +11,25 @@ use crate::{
     },
     game::roster::{CHARACTER, Column, Holds, NPC, Value},
     id::Pair,
+    paging::Cursor,
+    pb,
     rulesets::Game,
 };
 
-pub fn export(game: &Game) -> Result<Vec<u8>> {
+/// A page ends at the first row past this. As base64 it is a third larger, and its last row may be long.
+const PAGE_BYTES: usize = 2 << 20;
+
+/// The first page has the header. Every page is of the game as the first one found it.
+pub fn export_page(view: &View, token: &str) -> Result<pb::ExportRosterResponse> {
+    let from = Cursor::parse(token)?.unwrap_or(Cursor { sequence: 0, skip: 0 });
+    let sequence = view.commit_end(from.sequence)?;
+    let (data, next) = export(&view.as_gm()?.game_at(sequence)?, from.skip)?;
+    let next_page_token = next.map(|skip| Cursor { sequence, skip }.token()).unwrap_or_default();
+    Ok(pb::ExportRosterResponse { data: data.into(), next_page_token })
+}
+
+/// The rows from one on, and the first that did not fit.
+fn export(game: &Game, from: usize) -> Result<(Vec<u8>, Option<usize>)> {
     let view = game.for_gm();
     let mut pairs = game.roster_contacts();
     let listed: BTreeSet<_> = pairs.iter().map(|pair| pair.npc.clone()).collect();
@@ -23,7 +39,7 @@ pub fn export(game: &Game) -> Result<Vec<u8>> {
     let characters = Register::of(view.characters());
     let npcs = Register::of(view.npcs());
     let columns = game.profile().roster.columns;
-    let line = |pair: &Pair| {
+    let line = |pair: &Pair| -> Option<Vec<String>> {
         let mut row = game.roster_row(pair)?;
         row.cells
             .insert(CHARACTER, Value::Text(characters.label(&pair.character, names.character(&pair.character)).into()));
@@ -35,8 +51,19 @@ pub fn export(game: &Game) -> Result<Vec<u8>> {
                 .collect(),
         )
     };
-    let header = columns.iter().map(|column| column.heading().to_owned()).collect();
-    Ok([BOM.as_bytes(), &csv_rows([header].into_iter().chain(pairs.iter().filter_map(line)))?].concat())
+    let mut bytes = 0;
+    let mut next = from;
+    let mut rows =
+        Vec::from_iter((from == 0).then(|| columns.iter().map(|column| column.heading().to_owned()).collect()));
+    while let Some(pair) = pairs.get(next).filter(|_| bytes < PAGE_BYTES) {
+        let row = line(pair);
+        // CSV writes a quote as two, and each cell may have a pair of them and a comma.
+        bytes += row.iter().flatten().map(|cell| cell.len() + cell.matches('"').count() + 4).sum::<usize>();
+        rows.extend(row);
+        next += 1;
+    }
+    let start = if from == 0 { BOM.as_bytes() } else { &[] };
+    Ok(([start, &csv_rows(rows.into_iter())?].concat(), (next < pairs.len()).then_some(next)))
 }
 
 fn text(column: Column, value: Value) -> String {

@@ -1,9 +1,10 @@
 //! From a file's bytes to the rows of a roster: its header and what is below.
 
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 
 use calamine::{Data, Reader, Xlsx};
 
+use super::unpacking::{Measures, unreadable};
 use crate::{
     error::{Error, Result},
     game::roster::{CHARACTER, NPC},
@@ -14,8 +15,8 @@ use crate::{
 /// How many rows that are not empty may stand above the header.
 const TITLE_ROWS: usize = 50;
 const COLUMNS: usize = 100;
-/// What a workbook may unpack to.
-const UNPACKED_BYTES: u64 = 4 * FILE_BYTES as u64;
+/// The reader keeps eight bytes for each cell of a row, however many it has.
+const ROW_BYTES: u64 = 1 << 20;
 
 /// The header, and then each row that is not empty, with its number as a spreadsheet shows it.
 #[derive(Default)]
@@ -64,7 +65,7 @@ fn delimited(file: &[u8]) -> Result<Grid> {
     require!(!is_garbled, InvalidFile, "line {} is not UTF-8 text; save the file as \"CSV UTF-8\" or xlsx", line());
     // The separator is the one that makes a header.
     for separator in *b",;\t|" {
-        let grid = separated_by(&text, separator)?;
+        let grid = separated_by(text.trim_end_matches(' '), separator)?;
         if !grid.rows.is_empty() {
             return Ok(grid);
         }
@@ -73,13 +74,22 @@ fn delimited(file: &[u8]) -> Result<Grid> {
 }
 
 fn separated_by(text: &str, separator: u8) -> Result<Grid> {
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text.as_bytes().take(ROW_BYTES));
     let mut grid = Grid::default();
     let mut record = csv::StringRecord::new();
     let mut number = 0;
     let mut start = 0;
     while reader.read_record(&mut record).map_err(|error| refusal!(InvalidFile, "after row {number}: {error}"))? {
+        require!(
+            reader.get_ref().limit() > 0,
+            TooLarge,
+            "the row after row {number} is longer than 1 MiB; look for a quote that is never closed"
+        );
+        reader.get_mut().set_limit(ROW_BYTES);
         // The reader passes over empty lines, which a spreadsheet counts.
         let end = reader.position().byte() as usize;
         let raw = text.get(start..end).unwrap_or_default();
@@ -97,34 +107,25 @@ fn separated_by(text: &str, separator: u8) -> Result<Grid> {
             "row {number} has a space before an opening quote, which splits the cell; take it out"
         );
         if !grid.take(number, record.iter().take(COLUMNS).map(String::from).collect())? {
-            break;
+            return Ok(grid);
         }
     }
+    let unread = reader.get_ref().get_ref();
+    require!(
+        unread.trim_ascii().is_empty(),
+        TooLarge,
+        "there is more than 1 MiB of empty lines after row {number}; take them out"
+    );
     Ok(grid)
-}
-
-fn unreadable(error: impl std::fmt::Display) -> Error {
-    refusal!(InvalidFile, "the file can't be read as xlsx ({error}); save it again as xlsx or CSV")
 }
 
 /// Takes the one sheet that has a roster's header. Cells are streamed, since a sheet's stated size can be anything.
 fn workbook(file: &[u8]) -> Result<Grid> {
-    let mut zip = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
-    let mut left = UNPACKED_BYTES;
-    for part in 0..zip.len() {
-        left -=
-            io::copy(&mut zip.by_index(part).map_err(unreadable)?.take(left), &mut io::sink()).map_err(unreadable)?;
-        require!(
-            left > 0,
-            TooLarge,
-            "the workbook unpacks to more than {} MiB; keep only the roster's sheet",
-            UNPACKED_BYTES >> 20
-        );
-    }
+    let measures = Measures::of(file)?;
     let mut workbook = Xlsx::new(Cursor::new(file)).map_err(unreadable)?;
     let names = workbook.sheet_names();
     let mut found = None::<(String, Grid)>;
-    crate::limits::list("the workbook's list of sheets", names.len())?;
+    measures.check_sheets(names.len())?;
     for name in names {
         // A chart has no cells.
         let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };

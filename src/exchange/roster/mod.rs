@@ -4,13 +4,14 @@ mod export;
 mod grid;
 mod import;
 mod rows;
+mod unpacking;
 
-pub use export::export;
+pub use export::export_page;
 
 use super::{Entered, importer::enter};
 use crate::{
     access::Pass,
-    error::{Result, blocking},
+    error::Result,
     pb::{self, RuleSet},
     rulesets,
 };
@@ -24,6 +25,6 @@ pub fn read(file: &[u8], rule_set: RuleSet) -> Result<Roster> {
 
 pub async fn import(pass: &Pass, request: pb::ImportRosterRequest) -> Result<Entered> {
     let rule_set = pass.campaign()?.rule_set();
-    let roster = blocking(move || read(&request.data, rule_set)).await?;
+    let roster = pass.slowly(move |_| read(&request.data, rule_set)).await?;
     enter(pass, request.dry_run, move |importer| import::enter(importer, &roster)).await
 }

@@ -1,5 +1,7 @@
 //! What an amendment does to the commands that it names (R14 to R17, R28).
 
+use prost::Message;
+
 use super::{
     fields::Edit,
     named::Named,
@@ -14,7 +16,7 @@ use crate::{
     ledger::{
         Author, Reader,
         draft::{public_note, secret_note},
-        read::timeline::Slot,
+        read::Slot,
     },
     limits,
     pb::{self, Amendment, AmendmentKind, Event, RecordCommand, command::Kind},
@@ -27,6 +29,8 @@ fn kind_of(amendment: &Amendment) -> Result<Option<AmendmentKind>> {
     limits::text("amendment.gmNote", &amendment.gm_note)?;
     limits::name("amendment.reroll", &amendment.reroll)?;
     limits::list("amendment.set", amendment.set.len())?;
+    let most = limits::AMENDMENT_BYTES;
+    require!(amendment.encoded_len() <= most, TooLarge, "the amendment is larger than {} KiB; split it", most >> 10);
     let replaces = amendment.replacement.is_some();
     let rerolls = !amendment.reroll.is_empty();
     let sets = !amendment.set.is_empty();
@@ -113,10 +117,9 @@ impl Amending<'_> {
         check_standing(slot, kind)?;
         let inserts = kind == Some(AmendmentKind::Insert);
         let old = if inserts { replay.read(slot)? } else { replay.read_to_decide(slot)? };
-        self.is_public |= !inserts && old.events.iter().any(|event| !event.secret);
+        self.is_public |= !inserts && old.is_public()?;
         if kind == Some(AmendmentKind::Void) {
-            replay.void(old, self.author);
-            return Ok(());
+            return replay.void(old, self.author);
         }
 
         let mut command = old.command.clone();
@@ -150,7 +153,7 @@ impl Amending<'_> {
         })?;
         self.is_public |= outcome.events.iter().any(|event| !event.secret);
         replay.findings.warnings.extend(warnings);
-        replay.keep(played, outcome, dice, is_new);
+        replay.keep(played, outcome, dice, is_new)?;
         if inserts { replay.decide_again(slot) } else { Ok(()) }
     }
 
@@ -164,7 +167,7 @@ impl Amending<'_> {
             _ => None,
         };
         let pinned_days = old.pinned_days.filter(|_| length(&command) == length(&old.command));
-        Played { command, author: self.author.clone(), pinned_days, ..old }
+        old.replaced(command, self.author, pinned_days)
     }
 
     /// Rolls the named die again, and says whether the new face counts.

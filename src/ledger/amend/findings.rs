@@ -1,6 +1,9 @@
 //! What a replay found on its way, for the preview and the answer. No list here grows with its reach.
 
+use std::borrow::Borrow;
+
 use crate::{
+    error::Result,
     game::{dice::NewRolls, faces::rolled},
     pb::{self, Event},
 };
@@ -42,17 +45,25 @@ pub struct Retold {
 
 impl Findings {
     /// Notes a changed command. Of a long one it keeps the part where it first differs.
-    pub(super) fn retell(&mut self, sequence: u64, before: &[Event], after: &[Event]) {
+    pub(super) fn retell<E: Borrow<Event>, I: Iterator<Item = Result<E>>>(
+        &mut self,
+        sequence: u64,
+        before: impl Fn() -> I,
+        after: &[Event],
+    ) -> Result {
         self.changes_something = true;
         if self.retold.len() == RETOLD {
-            return;
+            return Ok(());
         }
-        let agreed = before.iter().zip(after).take_while(|(old, new)| old.body == new.body).count();
+        let agrees = |(old, new): &(Result<E>, &Event)| old.as_ref().is_ok_and(|old| old.borrow().body == new.body);
+        let agreed = before().zip(after).take_while(agrees).count();
+        let is_long = after.len() > RETOLD_EVENTS / 4 || before().nth(RETOLD_EVENTS / 4).is_some();
         // The difference may be in a companion, which the event before it tells.
-        let start = if before.len().max(after.len()) > RETOLD_EVENTS / 4 { agreed.saturating_sub(1) } else { 0 };
-        let [before, after] =
-            [before, after].map(|events| events[start..].iter().take(RETOLD_EVENTS).cloned().collect());
-        self.retold.push(Retold { sequence, before, after });
+        let start = if is_long { agreed.saturating_sub(1) } else { 0 };
+        let before = before().skip(start).take(RETOLD_EVENTS).map(|event| Ok(event?.borrow().clone()));
+        let after = after[start..].iter().take(RETOLD_EVENTS).cloned().collect();
+        self.retold.push(Retold { sequence, before: before.collect::<Result<_>>()?, after });
+        Ok(())
     }
 
     pub(super) fn note_dropped(&mut self, dropped: &pb::CommandDropped) {
@@ -73,7 +84,7 @@ impl Findings {
         let spare =
             |((roll, _), face): (&(String, usize), &i32)| pb::TableDice { roll: roll.clone(), faces: vec![*face] };
         self.unused_dice.extend(new_rolls.given.iter().map(spare));
-        if new_rolls.made.is_empty() {
+        if new_rolls.made.is_empty() || self.new_rolls.len() == LISTED {
             return;
         }
         let new = rolled(events).filter(|die| new_rolls.made.contains(&(die.roll.name.clone(), die.turn)));

@@ -14,7 +14,7 @@ mod reroll;
 mod rewind;
 
 pub use findings::{Findings, RETOLD_EVENTS, Retold};
-pub use named::counterpart;
+pub use named::Identity;
 pub use note::Note;
 pub use origins::{Place, Setter};
 pub use replay::Purpose;

@@ -1,9 +1,11 @@
 //! The event that an amendment names, and finding the same roll or event in another version of its command (R28).
 
+use std::borrow::Borrow;
+
 use crate::{
     error::Result,
-    game::faces::rolled,
-    ledger::{Reader, read::timeline::read_command},
+    game::dice::DieId,
+    ledger::{Reader, entry::damaged, read::Slot},
     pb::{Event, event::Body},
     refusal,
 };
@@ -12,60 +14,104 @@ use crate::{
 pub struct Named {
     pub slot: u64,
     /// The version that holds it, which may not be the newest.
-    pub events: Vec<Event>,
-    /// Its place among those. A check's companion stands for the check.
-    place: usize,
+    pub version: Slot,
+    /// A check's companion stands for the check.
+    pub identity: Identity,
 }
 
 impl Named {
     /// It blocks.
     pub fn find(reader: &Reader, field: &str, sequence: u64) -> Result<Self> {
-        let header = reader.entry_at(field, sequence)?.header;
-        let slot = header.played_slot().ok_or_else(|| {
+        let entry = reader.entry_at(field, sequence)?;
+        let slot = entry.header.played_slot().ok_or_else(|| {
             refusal!(
                 NotAmendable,
                 "event {sequence} is not from a game command; the creation and disputes stand as they are, and an amendment can only be reverted"
             )
         })?;
-        let events = read_command(&reader.history, slot, header.opening, header.closing)?.stored_events()?;
-        let place = (sequence - header.opening) as usize;
-        let is_companion = place > 0 && matches!(events[place].body, Some(Body::CheckDetailed(_)));
-        Ok(Self { slot, events, place: place - usize::from(is_companion) })
+        let opening = entry.header.opening;
+        let is_companion =
+            |event: &Event| event.sequence == sequence && matches!(event.body, Some(Body::CheckDetailed(_)));
+        let main = sequence - u64::from(sequence > opening && entry.events()?.iter().any(is_companion));
+        let event = reader.history.entry_at(main)?.events()?.into_iter().find(|event| event.sequence == main);
+        let event = event.ok_or_else(|| damaged(main, "it is missing"))?;
+        let version = Slot::read(&reader.history, slot, opening)?;
+        let identity = Identity::of(event, version.stored_events().take((main - opening) as usize))?;
+        Ok(Self { slot, version, identity })
     }
 
     pub fn event(&self) -> &Event {
-        &self.events[self.place]
+        &self.identity.event
     }
 
     pub fn is_first_of_its_command(&self) -> bool {
-        self.place == 0
+        self.event().sequence == self.version.header().opening
     }
 
     /// The turn of its own die of this name, if it has just one.
     pub fn turn_of(&self, name: &str) -> Option<usize> {
-        let mut own = rolled(&self.events).filter(|die| die.place == self.place && die.roll.name == name);
-        own.next().filter(|_| own.next().is_none()).map(|die| die.turn)
-    }
-
-    pub fn place_in(&self, version: &[Event]) -> Option<usize> {
-        counterpart(&self.events, self.place, version)
+        let mut own = self.identity.dice.iter().filter(|(own, _)| own == name);
+        own.next().filter(|_| own.next().is_none()).map(|(_, turn)| *turn)
     }
 }
 
-/// Where one event of a command is in another version of it: the event with the same die, or else the like event
-/// about the same people.
-pub fn counterpart(events: &[Event], place: usize, version: &[Event]) -> Option<usize> {
-    let event = events.get(place)?;
-    if let Some(die) = rolled(events).find(|die| die.place == place) {
-        let same_die = rolled(version).find(|other| other.roll.name == die.roll.name && other.turn == die.turn);
-        if let Some(other) = same_die {
-            return Some(other.place);
+/// What finds one event of a command in another version of it.
+#[derive(Clone)]
+pub struct Identity {
+    event: Event,
+    dice: Vec<DieId>,
+    /// How many events before it are of its kind and about the same people.
+    earlier_alike: usize,
+}
+
+fn times_rolled(event: &Event, name: &str) -> usize {
+    event.rolls.iter().filter(|roll| roll.name == name).count()
+}
+
+impl Identity {
+    /// `earlier` are the events before it in its command.
+    pub fn of(event: Event, earlier: impl Iterator<Item = Result<Event>>) -> Result<Self> {
+        let mut dice: Vec<DieId> = Vec::new();
+        for roll in &event.rolls {
+            let before = dice.iter().filter(|(name, _)| *name == roll.name).count();
+            dice.push((roll.name.clone(), before + 1));
         }
+        let mut identity = Self { event, dice, earlier_alike: 0 };
+        for other in earlier {
+            let other = other?;
+            identity.earlier_alike += usize::from(identity.is_like(&other));
+            identity.dice.iter_mut().for_each(|(name, turn)| *turn += times_rolled(&other, name));
+        }
+        Ok(identity)
     }
-    let kind = event.body.as_ref()?.name();
-    let is_alike = |other: &Event| {
-        other.body.as_ref().is_some_and(|body| body.name() == kind) && other.subjects() == event.subjects()
-    };
-    let earlier = events[..place].iter().filter(|other| is_alike(other)).count();
-    version.iter().enumerate().filter(|(_, other)| is_alike(other)).nth(earlier).map(|(place, _)| place)
+
+    fn is_like(&self, other: &Event) -> bool {
+        let kind = |event: &Event| event.body.as_ref().map(Body::name);
+        kind(other).is_some() && kind(other) == kind(&self.event) && other.subjects() == self.event.subjects()
+    }
+
+    /// Its place in a version: the event with the same die, or else the like event about the same people.
+    pub fn place_in(&self, version: impl Iterator<Item = Result<impl Borrow<Event>>>) -> Result<Option<usize>> {
+        let mut turns = 0;
+        let mut alike = 0;
+        let mut like_event = None;
+        for (place, other) in version.enumerate() {
+            let other = other?;
+            if self.is_like(other.borrow()) {
+                like_event = like_event.or((alike == self.earlier_alike).then_some(place));
+                alike += 1;
+            }
+            match self.dice.first() {
+                Some((name, turn)) => {
+                    turns += times_rolled(other.borrow(), name);
+                    if turns >= *turn {
+                        return Ok(Some(place));
+                    }
+                }
+                None if like_event.is_some() => break,
+                None => {}
+            }
+        }
+        Ok(like_event)
+    }
 }

@@ -45,7 +45,7 @@ impl Note {
         let command = RecordCommand::try_from(command)
             .map_err(|()| refusal!(InvalidField, "{} is a game command, and amends nothing", command.name()))?;
         match command {
-            RecordCommand::OpenDispute(c) => Ok(Self::of(public_note(disputes.open(c, projection.head())?))),
+            RecordCommand::OpenDispute(c) => Ok(Self::of(public_note(disputes.open(c, author, projection.head())?))),
             RecordCommand::ResolveDispute(c) => {
                 let ruling = public_note(disputes.resolve(c)?);
                 match &c.amendment {

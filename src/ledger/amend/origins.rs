@@ -132,8 +132,9 @@ pub fn edits(reader: &Reader, named: &Named, changes: &[pb::FieldChange]) -> Res
 fn setter_behind(reader: &Reader, named: &Named, field: &str) -> Result<Option<Setter>> {
     let rules = reader.projection.game.profile();
     let mut owners: BTreeSet<Owner> = owners_of(named.event()).collect();
+    let first_events = named.version.first.events()?;
     if owners.is_empty() {
-        owners = named.events.iter().flat_map(owners_of).collect();
+        owners = first_events.iter().flat_map(owners_of).collect();
     }
     // An event of an older version comes before all of the newest one, so the whole command counts as before it.
     let place = Place { slot: named.slot, sequence: u64::MAX, as_of: reader.head() };

@@ -1,6 +1,6 @@
 //! A game command as it was last played, ready to be decided again.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use super::findings::RETOLD_EVENTS;
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         Author,
         draft::Draft,
         entry::{Entry, damaged},
-        read::timeline::Slot,
+        read::Slot,
     },
     pb::{Command, EntryHeader, EntryKind, Event, Record, Roll, command::Kind, record::Request},
     rulesets::Game,
@@ -28,7 +28,10 @@ pub struct Played {
     pub command: Kind,
     pub author: Author,
     pub rules_version: u32,
-    pub events: Vec<Event>,
+    /// The events of its first entry, which for nearly every command are all.
+    first_events: Vec<Event>,
+    /// Where the rest are, if it has more.
+    long: Option<Slot>,
     /// Every face that any version of it rolled.
     pub faces: Faces,
     pub pinned_days: Option<i32>,
@@ -37,12 +40,6 @@ pub struct Played {
 
 fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
     events.iter().flat_map(|event| &event.rolls)
-}
-
-/// Enough of a command's events to tell it by: the first ones, and the last.
-pub fn sample(events: &[Event]) -> Vec<Event> {
-    let last = events.last().filter(|_| events.len() > RETOLD_EVENTS);
-    events.iter().take(RETOLD_EVENTS).chain(last).cloned().collect()
 }
 
 /// The command that a version's first entry keeps.
@@ -68,8 +65,8 @@ pub fn restated(version: &Slot) -> Result<Draft> {
         rules_version: old.rules_version,
         ..EntryHeader::default()
     };
-    let Record { request, token_id, role, faces, pinned_days, .. } = version.entries[0].record()?.unwrap_or_default();
-    let mut events = version.stored_events()?;
+    let Record { request, token_id, role, faces, pinned_days, .. } = version.first.record()?.unwrap_or_default();
+    let mut events = version.stored_events().collect::<Result<Vec<_>>>()?;
     events.iter_mut().flat_map(|event| &mut event.rolls).for_each(|roll| roll.carried = true);
     Ok(Draft { header, record: Record { request, token_id, role, faces, pinned_days, ..Record::default() }, events })
 }
@@ -77,12 +74,18 @@ pub fn restated(version: &Slot) -> Result<Draft> {
 impl Played {
     pub fn read(slot: &Slot, left_out: BTreeSet<String>) -> Result<Self> {
         let header = slot.header();
-        let events = slot.events()?;
-        let record = slot.entries[0].record()?.unwrap_or_default();
+        let first_events = if slot.stands() { slot.first.events()? } else { Vec::new() };
+        let record = slot.first.record()?.unwrap_or_default();
         let author = Author { role: record.role(), token_id: record.token_id, name: header.actor.clone() };
         let command = command_in(record.request, header)?;
-        let faces =
-            if record.faces.is_empty() { Faces::from_past(rolls(&events)) } else { Faces::from_past(&record.faces) };
+        let long = (slot.stands() && slot.is_long()).then(|| slot.clone());
+        let mut faces = Faces::from_past(&record.faces);
+        if record.faces.is_empty() {
+            faces.add_past(rolls(&first_events));
+            for event in long.iter().flat_map(Slot::later_events) {
+                faces.add_past(&event?.rolls);
+            }
+        }
         Ok(Self {
             slot: slot.id,
             before: 0,
@@ -90,11 +93,36 @@ impl Played {
             command,
             author,
             rules_version: header.rules_version,
-            events,
+            first_events,
+            long,
             faces,
             pinned_days: (record.pinned_days > 0).then_some(record.pinned_days),
             left_out,
         })
+    }
+
+    /// Its game events: none if it doesn't stand.
+    pub fn events(&self) -> impl Iterator<Item = Result<Cow<'_, Event>>> {
+        let later = self.long.iter().flat_map(Slot::later_events).map(|event| event.map(Cow::Owned));
+        self.first_events.iter().map(|event| Ok(Cow::Borrowed(event))).chain(later)
+    }
+
+    /// Enough of its events to tell it by.
+    pub fn sample(&self) -> Result<Vec<Event>> {
+        let last = self.first_events.last().filter(|_| self.first_events.len() > RETOLD_EVENTS);
+        let of_short = || self.first_events.iter().take(RETOLD_EVENTS).chain(last).cloned().collect();
+        self.long.as_ref().map_or_else(|| Ok(of_short()), |slot| slot.sample(RETOLD_EVENTS))
+    }
+
+    /// Whether the table saw any of it.
+    pub fn is_public(&self) -> Result<bool> {
+        let first_public = self.events().find(|event| !event.as_ref().is_ok_and(|event| event.secret));
+        Ok(first_public.transpose()?.is_some())
+    }
+
+    /// The same place in the order of play, with another's command.
+    pub fn replaced(self, command: Kind, author: &Author, pinned_days: Option<i32>) -> Self {
+        Self { command, author: author.clone(), pinned_days, ..self }
     }
 
     /// A new command, to be inserted just before this one.
@@ -106,7 +134,8 @@ impl Played {
             command,
             author: author.clone(),
             rules_version: crate::game::VERSION,
-            events: Vec::new(),
+            first_events: Vec::new(),
+            long: None,
             faces: Faces::default(),
             pinned_days: None,
             left_out: BTreeSet::new(),
@@ -120,7 +149,7 @@ impl Played {
         Ok((accepted.run(dice, self.pinned_days), warnings))
     }
 
-    pub fn came_out_as(&self, events: &[Event]) -> bool {
+    pub fn came_out_as(&self, events: &[Event]) -> Result<bool> {
         let same_die = |(old, new): (&Roll, &Roll)| {
             (&old.name, old.face, old.source, old.reroll, &old.roller)
                 == (&new.name, new.face, new.source, new.reroll, &new.roller)
@@ -130,7 +159,14 @@ impl Played {
                 == (new.day, new.session, new.secret, &new.body, new.rolls.len())
                 && old.rolls.iter().zip(&new.rolls).all(same_die)
         };
-        self.events.len() == events.len() && self.events.iter().zip(events).all(same)
+        let mut events = events.iter();
+        for old in self.events() {
+            let old = old?;
+            if !events.next().is_some_and(|new| same((&old, new))) {
+                return Ok(false);
+            }
+        }
+        Ok(events.next().is_none())
     }
 
     pub fn revised(mut self, outcome: Outcome) -> Draft {

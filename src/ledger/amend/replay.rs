@@ -13,7 +13,7 @@ use crate::{
     ledger::{
         Author, Reader,
         draft::{Draft, Drafts, public_note, secret_note},
-        read::{Projection, timeline::Slot},
+        read::{Projection, RecentGames, Slot},
     },
     limits::{self, AMENDMENT_REACH},
     pb::{self, EntryKind, event::Body},
@@ -55,6 +55,19 @@ pub struct Replay {
     given_faces: BTreeMap<u64, BTreeMap<DieId, i32>>,
     left_out: Vec<pb::LeftOut>,
     versions: Drafts,
+    recent: RecentGames,
+}
+
+/// Whether no more than [`AMENDMENT_REACH`] events stand from an anchor on.
+fn is_within_reach(reader: &Reader, anchor: u64) -> Result<bool> {
+    let timeline = &reader.projection.timeline;
+    let mut events = timeline.played_since(anchor, reader.head());
+    let mut fallen = timeline.fallen_since(anchor);
+    while events > AMENDMENT_REACH {
+        let Some(slot) = fallen.next() else { return Ok(false) };
+        events = events.saturating_sub(reader.history.entry_at(slot)?.header.closing + 1 - slot);
+    }
+    Ok(true)
 }
 
 fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<DieId, i32>>> {
@@ -82,7 +95,7 @@ impl Replay {
         let given_faces = faces_by_slot(terms.faces)?;
         let anchor = projection.timeline.anchor(first);
         require!(
-            projection.timeline.played_since(anchor, reader.head()) <= AMENDMENT_REACH,
+            is_within_reach(reader, anchor)?,
             TooFarBack,
             "event {first} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
         );
@@ -101,6 +114,7 @@ impl Replay {
             given_faces,
             left_out: Vec::new(),
             versions: Drafts::default(),
+            recent: RecentGames::default(),
         })
     }
 
@@ -108,7 +122,12 @@ impl Replay {
     pub(super) fn walk(&mut self, mut visit: impl FnMut(&mut Self, &Slot) -> Result) -> Result {
         let Reader { projection, history, .. } = &self.reader.clone();
         let mut reached = false;
+        let mut last_anchor = 0;
         projection.timeline.walk(history, projection.timeline.anchor(self.first), projection.head(), |slot| {
+            let anchor = projection.timeline.anchor(slot.id);
+            if self.purpose == Purpose::Commit && std::mem::replace(&mut last_anchor, anchor) != anchor {
+                self.recent.note(anchor, &self.game);
+            }
             reached |= slot.id == self.first;
             if reached {
                 visit(self, &slot)?
@@ -116,7 +135,7 @@ impl Replay {
                 self.carry_over(&slot)?
             }
             if let Some(game) = &mut self.as_played {
-                slot.events()?.iter().for_each(|event| game.evolve(event));
+                slot.play_on(game)?;
             }
             Ok(if self.findings.is_provisional { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
@@ -129,8 +148,7 @@ impl Replay {
 
     /// Plays a command as it is stored.
     pub(super) fn carry_over(&mut self, slot: &Slot) -> Result {
-        slot.events()?.iter().for_each(|event| self.game.evolve(event));
-        Ok(())
+        slot.play_on(&mut self.game)
     }
 
     pub(super) fn read(&self, slot: &Slot) -> Result<Played> {
@@ -143,7 +161,7 @@ impl Replay {
         if let Some(game) = self.as_played.as_ref().filter(|_| played.stands && played.rules_version < game::VERSION) {
             let new_rolls = NewRolls { left_out: played.left_out.clone(), ..NewRolls::default() };
             let again = played.decide(&mut game.clone(), &mut Dice::replaying(played.faces.clone(), new_rolls));
-            if !again.is_ok_and(|(outcome, _)| played.came_out_as(&outcome.events)) {
+            if !again.map_or(Ok(false), |(outcome, _)| played.came_out_as(&outcome.events))? {
                 self.findings.note_newer_rules(played.slot, played.command.name());
             }
         }
@@ -182,11 +200,10 @@ impl Replay {
             Ok((outcome, _)) => self.keep(played, outcome, dice, false),
             Err(error) => self.drop_command(played, error),
         }
-        Ok(())
     }
 
     /// Drafts a new version of a command, unless it came out as it was. `is_new` drafts one in any case.
-    pub(super) fn keep(&mut self, played: Played, outcome: Outcome, dice: Dice, is_new: bool) {
+    pub(super) fn keep(&mut self, played: Played, outcome: Outcome, dice: Dice, is_new: bool) -> Result {
         self.findings.unused_dice.extend(dice.unused());
         let new_rolls = dice.into_new_rolls();
         self.given_faces.remove(&played.slot);
@@ -195,31 +212,30 @@ impl Replay {
         if !names.is_empty() {
             self.left_out.push(pb::LeftOut { slot: played.slot, names });
         }
-        if let Some(place) = self
-            .follows
-            .as_ref()
-            .filter(|named| named.slot == played.slot)
-            .and_then(|named| named.place_in(&outcome.events))
+        if let Some(named) = self.follows.as_ref().filter(|named| named.slot == played.slot)
+            && let Some(place) = named.identity.place_in(outcome.events.iter().map(Ok))?
         {
             self.findings.named_after = outcome.events[place..].iter().take(2).cloned().collect();
         }
-        if is_new || !played.came_out_as(&outcome.events) {
-            self.findings.retell(played.slot.max(played.before), &played.events, &outcome.events);
+        if is_new || !played.came_out_as(&outcome.events)? {
+            self.findings.retell(played.slot.max(played.before), || played.events(), &outcome.events)?;
             self.write(|| played.revised(outcome));
         }
+        Ok(())
     }
 
-    pub(super) fn void(&mut self, played: Played, by: &Author) {
-        self.findings.retell(played.slot, &played.events, &[]);
+    pub(super) fn void(&mut self, played: Played, by: &Author) -> Result {
+        self.findings.retell(played.slot, || played.events(), &[])?;
         let voided = public_note(pb::CommandVoided { sequence: played.slot });
         self.write(|| played.no_longer_stands(EntryKind::Voided, vec![voided], by));
+        Ok(())
     }
 
     /// The table is told what it had seen of the command, and only the GM is told why it can't stand (R29).
-    fn drop_command(&mut self, played: Played, error: Error) {
+    fn drop_command(&mut self, played: Played, error: Error) -> Result {
         let today = &self.reader.projection.game;
         let sequence = played.slot;
-        let sample = super::played::sample(&played.events);
+        let sample = played.sample()?;
         let dropped = pb::CommandDropped {
             sequence,
             reason: error.refusal.reason(),
@@ -229,11 +245,12 @@ impl Replay {
         };
         let summary = today.for_table().summary(&sample);
         self.findings.note_dropped(&dropped);
-        self.findings.retell(sequence, &played.events, &[]);
+        self.findings.retell(sequence, || played.events(), &[])?;
         let announced = (!summary.is_empty()).then(|| public_note(pb::DropAnnounced { sequence, summary }));
         let markers = announced.into_iter().chain([secret_note(dropped)]).collect();
         let author = played.author.clone();
         self.write(|| played.no_longer_stands(EntryKind::Dropped, markers, &author));
+        Ok(())
     }
 
     /// Makes an earlier version of a command its newest again, just as it was stored.
@@ -241,7 +258,7 @@ impl Replay {
         let draft = super::played::restated(earlier)?;
         let events = if earlier.stands() { &draft.events[..] } else { &[] };
         events.iter().for_each(|event| self.game.evolve(event));
-        self.findings.retell(now.id, &now.events()?, events);
+        self.findings.retell(now.id, || now.events(), events)?;
         if let Some(Body::CommandDropped(dropped)) = draft.events.last().and_then(|event| event.body.as_ref())
             && now.stands()
         {
@@ -253,7 +270,7 @@ impl Replay {
 
     fn write(&mut self, version: impl FnOnce() -> Draft) {
         if self.purpose == Purpose::Commit {
-            self.versions.push(&version());
+            self.versions.push(version());
         }
     }
 
@@ -263,6 +280,8 @@ impl Replay {
         let inserted = projection.head() + 1 + lead.events.len() as u64;
         self.left_out.iter_mut().filter(|row| row.slot == 0).for_each(|row| row.slot = inserted);
         projection.game = self.game;
+        projection.recent.forget_after(projection.timeline.anchor(self.first));
+        projection.recent.extend(&self.recent);
         lead.header.kind = EntryKind::Amendment.into();
         lead.header.slot = self.first;
         lead.record.warnings = self.findings.warnings;

@@ -7,45 +7,59 @@ use crate::{
     error::Result,
     game::{
         dice::{Dice, Faces},
-        faces::{Rolled, rolled},
+        faces::rolled,
     },
     ledger::draft::public_note,
     pb::{self, Amendment, Event, Roll},
     refusal, rulesets,
 };
 
-pub struct Reroll<'a> {
-    old: Rolled<'a>,
-    holder: &'a Event,
+/// How many of a command's roll names an error lists.
+const MOST_NAMES: usize = 20;
+
+pub struct Reroll {
+    old: Roll,
+    turn: usize,
+    holder: Event,
     keeps_better: bool,
 }
 
-impl<'a> Reroll<'a> {
+impl Reroll {
     /// The named event's die of that name, or else the command's only one.
-    pub fn find(amendment: &Amendment, named: &Named, played: &'a Played) -> Result<Self> {
+    pub fn find(amendment: &Amendment, named: &Named, played: &Played) -> Result<Self> {
         let name = &amendment.reroll;
         // A command's first event may stand for the whole of it, and so picks no die unless the request says so.
         let own_turn = named.turn_of(name).filter(|_| amendment.this_die || !named.is_first_of_its_command());
-        let dice = rolled(&played.events).filter(|die| die.roll.name == *name);
-        let meant: Vec<Rolled> = dice.filter(|die| own_turn.is_none_or(|turn| turn == die.turn)).collect();
-        let [old] = meant[..] else {
-            let names: BTreeSet<&str> = rolled(&played.events).map(|die| die.roll.name.as_str()).take(20).collect();
+        let mut names = BTreeSet::new();
+        let mut turn = 0;
+        let mut found = None;
+        for event in played.events() {
+            let event = event?;
+            for roll in &event.rolls {
+                names.extend((names.len() < MOST_NAMES).then(|| roll.name.clone()));
+                turn += usize::from(roll.name == *name);
+                if roll.name == *name && turn == own_turn.unwrap_or(1) {
+                    let holder = Event::clone(&event);
+                    found = Some(Self { old: roll.clone(), turn, holder, keeps_better: amendment.keep_better });
+                }
+            }
+        }
+        found.filter(|_| own_turn.is_some() || turn == 1).ok_or_else(|| {
             let rolled = if names.is_empty() { "nothing".to_owned() } else { Vec::from_iter(names).join(", ") };
-            return Err(refusal!(
+            refusal!(
                 NotRolledOnce,
                 "{name:?} must be a die of the named event, or one that the command rolled exactly once; it rolled {rolled}"
-            ));
-        };
-        Ok(Self { old, holder: &played.events[old.place], keeps_better: amendment.keep_better })
+            )
+        })
     }
 
     /// Puts the new die among the faces if it counts, and else gives the event that records it.
     pub fn roll(&self, physical: Option<Roll>, faces: &mut Faces) -> Option<Event> {
-        let old = self.old.roll;
+        let old = &self.old;
         let new = Dice::new(physical.into_iter().collect()).roll(&old.name, old.sides.max(1));
         let new = Roll { reroll: true, roller: old.roller.clone(), purpose: old.purpose.clone(), ..new };
         if !self.keeps_better || new.face > old.face {
-            faces.put(self.old.turn, new);
+            faces.put(self.turn, new);
             return None;
         }
         let pb::Subjects { character, npc, task, .. } = self.holder.subjects();
@@ -64,13 +78,13 @@ impl<'a> Reroll<'a> {
 
     /// The chance that the die's check passes, found by deciding the command with each face. `None` if it is in no check.
     pub fn chance(&self, replay: &Replay, played: &Played, faces: &Faces) -> Result<Option<f64>> {
-        let old = self.old.roll;
+        let old = &self.old;
         let mut passes = 0;
         for face in 1..=old.sides {
             let mut faces = faces.clone();
             self.roll(Some(Roll { name: old.name.clone(), face, ..Roll::default() }), &mut faces);
             let (outcome, _) = played.decide(&mut replay.game.clone(), &mut replay.dice(played, faces)?)?;
-            let die = rolled(&outcome.events).find(|die| die.roll.name == old.name && die.turn == self.old.turn);
+            let die = rolled(&outcome.events).find(|die| die.roll.name == old.name && die.turn == self.turn);
             let Some(check) = die.and_then(|die| rulesets::read(&outcome.events[die.place]).check) else {
                 return Ok(None);
             };

@@ -7,7 +7,6 @@ use std::ops::ControlFlow;
 
 use super::{
     findings::RETOLD_EVENTS,
-    played::sample,
     replay::{NewRollTerms, Purpose, Replay},
 };
 use crate::{
@@ -140,8 +139,7 @@ fn void_commands(reader: &Reader, action: &EntryHeader, author: &Author, purpose
     let mut replay = Replay::start(reader, action.opening, NewRollTerms::default(), purpose)?;
     replay.walk(|replay, slot| {
         if slot.stands() && (action.opening..=action.commit_end).contains(&slot.id) {
-            replay.void(replay.read(slot)?, author);
-            return Ok(());
+            return replay.void(replay.read(slot)?, author);
         }
         replay.decide_again(slot)
     })?;
@@ -167,8 +165,7 @@ fn rewind(
         let was_rewritten =
             timeline.version(slot.id, commit.commit_end).is_some_and(|version| version.opening > commit.opening);
         if Some(slot.id) == inserted {
-            replay.void(replay.read(slot)?, author);
-            Ok(())
+            replay.void(replay.read(slot)?, author)
         } else if was_rewritten {
             replay.restate(slot, &reader.slot_as_of(slot.id, commit.opening - 1)?)
         } else if timeline.anchor(slot.id) < commit.opening {
@@ -189,7 +186,7 @@ fn first_events(reader: &Reader, lead: &Entry) -> Result<Vec<Event>> {
     let mut events = Vec::new();
     reader.projection.timeline.walk(&reader.history, action.opening, reader.head(), |slot| {
         if (action.opening..=action.commit_end).contains(&slot.id) {
-            events.extend(sample(&slot.outer_events()?));
+            events.extend(slot.sample(RETOLD_EVENTS)?);
         }
         let is_past_it = reader.projection.timeline.anchor(slot.id) > action.commit_end;
         Ok(if is_past_it || events.len() >= RETOLD_EVENTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

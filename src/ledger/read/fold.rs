@@ -1,4 +1,4 @@
-//! Working out the game at a point in the log, from the nearest snapshot that no amendment has made wrong.
+//! Working out the game at a point in the log, from the nearest saved game that no amendment has made wrong.
 
 use std::ops::ControlFlow;
 
@@ -17,19 +17,36 @@ pub struct Point {
 }
 
 pub fn fold(projection: &Projection, history: &History, snapshots: &Snapshots, point: Point) -> Result<Game> {
-    let Point { as_of, before, to_play_on } = point;
+    let Point { as_of, before, .. } = point;
     let timeline = &projection.timeline;
-    let is_usable = |sequence: u64| sequence <= as_of && sequence < before && timeline.is_untouched(sequence, as_of);
-    let (start, mut game) = match snapshots.game(history, is_usable, to_play_on) {
-        Some(found) => found,
-        None => (0, history.blank_game()?),
-    };
-    timeline.walk(history, start + 1, as_of, |slot| {
+    let (start, mut game) = starting_point(projection, history, snapshots, point)?;
+    if start >= before {
+        return Ok(game);
+    }
+    timeline.walk(history, start, as_of, |slot| {
         if timeline.anchor(slot.id) >= before {
             return Ok(ControlFlow::Break(()));
         }
-        slot.events()?.iter().for_each(|event| game.evolve(event));
-        Ok(ControlFlow::Continue(()))
+        slot.play_on(&mut game).map(ControlFlow::Continue)
     })?;
     Ok(game)
+}
+
+/// A game, and the first anchor that it has yet to play.
+fn starting_point(
+    projection: &Projection,
+    history: &History,
+    snapshots: &Snapshots,
+    Point { as_of, before, to_play_on }: Point,
+) -> Result<(u64, Game)> {
+    let timeline = &projection.timeline;
+    let is_todays_order = timeline.amendments().next_back().is_none_or(|last| last.commit_end <= as_of);
+    if is_todays_order && let Some(recent) = projection.recent.latest(before.min(as_of + 1)) {
+        return Ok(recent);
+    }
+    let is_usable = |sequence: u64| sequence <= as_of && sequence < before && timeline.is_untouched(sequence, as_of);
+    match snapshots.game(history, is_usable, to_play_on) {
+        Some((sequence, game)) => Ok((sequence + 1, game)),
+        None => Ok((1, history.blank_game()?)),
+    }
 }

@@ -12,7 +12,9 @@ use crate::{
 };
 
 /// A block's summary is a Bloom filter of its keys, its first and last day, and its Merkle root.
-const FILTER_BYTES: usize = 256;
+///
+/// A block of a large campaign can have 500 keys. The filter then passes one key in 700 that is not there.
+const FILTER_BYTES: usize = 1_024;
 const DAYS_AT: usize = FILTER_BYTES;
 const ROOT_AT: usize = DAYS_AT + 8;
 const SUMMARY_BYTES: usize = ROOT_AT + 32;
@@ -50,7 +52,7 @@ impl Key<'_> {
             .chain(bytes)
             .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
         let mixed = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        [53, 42, 31, 20, 9].map(|shift| (mixed >> shift) as usize % (FILTER_BYTES * 8))
+        [51, 39, 27, 15, 3].map(|shift| (mixed >> shift) as usize % (FILTER_BYTES * 8))
     }
 }
 
@@ -73,7 +75,7 @@ impl Probe {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Index {
-    full: SegmentedList<SUMMARY_BYTES, 256>,
+    full: SegmentedList<SUMMARY_BYTES, 64>,
     open: ByteArray<SUMMARY_BYTES>,
 }
 

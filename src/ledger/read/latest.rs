@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Reader, actions::can_be_undone};
+use super::{Reader, actions::can_be_undone, timeline::Amended};
 use crate::{error::Result, ledger::entry::Entry, pb::EntryKind, proof::BLOCK};
 
 /// The last game command that stands, and the voided one after it that was voided last.
@@ -16,7 +16,8 @@ impl Reader {
     /// The first entry of the latest action that stands.
     pub fn latest_action(&self) -> Result<Option<Entry>> {
         let projection = &self.projection;
-        let found = self.walk_back(|entry| {
+        let may_stand = |amended: &Amended| !amended.is_rewind && !projection.actions.is_taken_back(amended.opening);
+        let found = self.walk_back(may_stand, |entry| {
             let header = &entry.header;
             let action = header.action_sequence();
             if projection.actions.is_taken_back(action) {
@@ -34,34 +35,46 @@ impl Reader {
         let timeline = &self.projection.timeline;
         // Its version's place in the log, and the slot.
         let mut voided = None;
-        let standing = self.walk_back(|entry| {
-            let opening = entry.header.opening;
-            if entry.header.kind() != EntryKind::Play {
-                return Ok(ControlFlow::Continue(opening));
-            }
-            for slot in timeline.inserted_before(opening).into_iter().chain([opening]).rev() {
-                let Some(gone) = timeline.version(slot, self.head()).filter(|version| !version.stands()) else {
-                    return Ok(ControlFlow::Break(slot));
-                };
-                if gone.kind == EntryKind::Voided {
-                    voided = voided.max(Some((gone.commit_end, std::cmp::Reverse(slot))));
+        let standing = self.walk_back(
+            |_| false,
+            |entry| {
+                let opening = entry.header.opening;
+                if entry.header.kind() != EntryKind::Play {
+                    return Ok(ControlFlow::Continue(opening));
                 }
-            }
-            Ok(ControlFlow::Continue(opening))
-        })?;
+                for slot in timeline.inserted_before(opening).into_iter().chain([opening]).rev() {
+                    let Some(gone) = timeline.version(slot, self.head()).filter(|version| !version.stands()) else {
+                        return Ok(ControlFlow::Break(slot));
+                    };
+                    if gone.kind == EntryKind::Voided {
+                        voided = voided.max(Some((gone.commit_end, std::cmp::Reverse(slot))));
+                    }
+                }
+                Ok(ControlFlow::Continue(opening))
+            },
+        )?;
         Ok(LastCommands { standing, voided: voided.map(|(_, std::cmp::Reverse(slot))| slot) })
     }
 
-    /// Visits the first entry of each command, newest first, but no version that an amendment wrote.
+    /// Visits the first entry of each command, newest first, but no version that an amendment wrote, and no amendment
+    /// that is not wanted.
     ///
     /// `visit` either finds what it wants, or gives the event before which to go on.
-    fn walk_back<T>(&self, mut visit: impl FnMut(&Entry) -> Result<ControlFlow<T, u64>>) -> Result<Option<T>> {
+    fn walk_back<T>(
+        &self,
+        is_wanted: impl Fn(&Amended) -> bool,
+        mut visit: impl FnMut(&Entry) -> Result<ControlFlow<T, u64>>,
+    ) -> Result<Option<T>> {
         let mut before = self.head() + 1;
         let mut read: Vec<Entry> = Vec::new();
         // Reads start small and grow, since the last command is nearly always the one.
         let mut stride = 2;
         while before > 1 {
             let amendment = self.projection.timeline.amendment_holding(before - 1);
+            if let Some(unwanted) = amendment.filter(|amendment| !is_wanted(amendment)) {
+                before = unwanted.opening;
+                continue;
+            }
             let wanted = amendment.map_or(before - 1, |amendment| amendment.opening);
             read.retain(|entry| entry.header.first <= wanted);
             if read.is_empty() {

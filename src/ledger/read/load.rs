@@ -6,7 +6,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::{
-    Projection, Requests, Snapshots,
+    Projection, RecentGames, Requests, Snapshots,
     fold::{Point, fold},
     snapshots::SNAPSHOT_EVENTS,
 };
@@ -30,6 +30,9 @@ pub fn load(history: &History, snapshots: &Snapshots, head: u64) -> Result<(Proj
     };
     let saved = projection.head();
     snapshots.start_from(saved);
+    if saved > 0 {
+        projection.note_game();
+    }
     catch_up(&mut projection, &mut requests, history, snapshots, head)?;
     if head - saved >= SNAPSHOT_EVENTS {
         snapshots.save_head(&projection, requests.to_bytes());
@@ -54,10 +57,11 @@ pub fn catch_up(
         let entry = entry?;
         let events = entry.events()?;
         let kind = entry.header.kind();
-        let left_out =
-            if kind == EntryKind::Amendment { entry.record()?.unwrap_or_default().left_out } else { Vec::new() };
-        projection.absorb(&entry, &events, &left_out)?;
-        is_game_stale |= kind == EntryKind::Amendment;
+        projection.absorb(&entry, &events)?;
+        if kind == EntryKind::Amendment {
+            projection.recent.forget_after(projection.timeline.anchor(entry.header.slot));
+            is_game_stale = true;
+        }
         if !is_game_stale && matches!(kind, EntryKind::Creation | EntryKind::Play) {
             events.iter().for_each(|event| projection.game.evolve(event));
         }
@@ -74,6 +78,9 @@ pub fn catch_up(
             projection.game =
                 fold(projection, history, snapshots, Point { as_of: now, before: u64::MAX, to_play_on: true })?;
             is_game_stale = false;
+        }
+        if !is_game_stale && projection.is_between_commits() && now + RecentGames::REACH >= head {
+            projection.note_game();
         }
         if saves {
             snapshots.save_game(projection);

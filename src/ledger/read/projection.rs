@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{actions::Actions, disputes::Disputes, index::Index, timeline::Timeline};
+use super::{actions::Actions, disputes::Disputes, index::Index, recent::RecentGames, timeline::Timeline};
 use crate::{
     error::Result,
     ledger::entry::{Entry, damaged},
-    pb::{EntryHeader, EntryKind, Event, LeftOut},
+    pb::{EntryHeader, EntryKind, Event},
     proof::Frontier,
     rulesets::Game,
 };
@@ -24,6 +24,10 @@ pub struct Projection {
     pub disputes: Disputes,
     /// The version of the rules that the campaign was created under.
     pub first_rules: u32,
+    /// The last event that the table can see.
+    pub last_public: u64,
+    #[serde(skip)]
+    pub recent: RecentGames,
     latest: Extent,
     /// The first command of the latest commit.
     lead: Lead,
@@ -60,6 +64,8 @@ impl Projection {
             actions: Actions::default(),
             disputes: Disputes::default(),
             first_rules: 0,
+            last_public: 0,
+            recent: RecentGames::default(),
             latest: Extent::default(),
             lead: Lead::default(),
         }
@@ -85,8 +91,13 @@ impl Projection {
         standing.flat_map(|row| row.names.iter().cloned()).collect()
     }
 
+    /// Keeps the game among the recent ones. It must be the game at the head, between two commits.
+    pub fn note_game(&mut self) {
+        self.recent.note(self.head() + 1, &self.game);
+    }
+
     /// Takes in the next entry: all but the game, which an amendment may fold anew.
-    pub fn absorb(&mut self, entry: &Entry, events: &[Event], left_out: &[LeftOut]) -> Result {
+    pub fn absorb(&mut self, entry: &Entry, events: &[Event]) -> Result {
         let header = &entry.header;
         self.check_place(entry)
             .map_err(|problem| damaged(self.head() + 1, format_args!("an entry is out of place: {problem}")))?;
@@ -98,14 +109,18 @@ impl Projection {
         if header.first == 1 {
             self.first_rules = header.rules_version;
         }
-        if header.first == header.opening {
-            self.timeline.absorb(header, left_out);
-        }
         let is_note = matches!(header.kind(), EntryKind::Note | EntryKind::Amendment);
+        let record = if is_note { entry.record()?.unwrap_or_default() } else { Default::default() };
+        if header.first == header.opening {
+            self.timeline.absorb(header, &record.left_out);
+        }
         for (event, leaf) in events.iter().zip(entry.leaf_hashes()) {
             self.index.absorb(event, self.tree.push(leaf?));
+            if !event.secret {
+                self.last_public = event.sequence;
+            }
             if is_note {
-                self.disputes.absorb(event, &header.actor);
+                self.disputes.absorb(event, &header.actor, &record.token_id);
             }
         }
         Ok(())

@@ -5,16 +5,18 @@ use std::{
     sync::Arc,
 };
 
+use serde::{Serialize, de::DeserializeOwned};
+
 use super::{
-    Key, Probe, Projection, Snapshots,
+    Key, Memos, Probe, Projection, Snapshots,
     disputes::check_sequence,
     fold::{Point, fold},
     load::load,
-    timeline::{Slot, read_command},
+    slot::Slot,
 };
 use crate::{
     error::Result,
-    ledger::{entry::Entry, history::History},
+    ledger::{entry::Entry, history::History, leash::Leash},
     pb::EntryKind,
     proof::{BLOCK, Hash, Prover},
     refusal,
@@ -25,12 +27,30 @@ use crate::{
 pub struct Reader {
     pub projection: Arc<Projection>,
     pub history: History,
+    pub memos: Arc<Memos>,
     snapshots: Snapshots,
 }
 
 impl Reader {
     pub fn new(projection: Arc<Projection>, history: History, snapshots: Snapshots) -> Self {
-        Self { projection, history, snapshots }
+        Self { projection, history, memos: Arc::default(), snapshots }
+    }
+
+    pub(in crate::ledger) fn sharing(self, memos: Arc<Memos>) -> Self {
+        Self { memos, ..self }
+    }
+
+    pub fn on_leash(&self, leash: &Leash) -> Self {
+        Self { history: self.history.on_leash(leash), ..self.clone() }
+    }
+
+    pub fn bookmark<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.snapshots.bookmark(name, &self.history, self.head())
+    }
+
+    /// Keeps a bookmark at the head, or with `None` removes it.
+    pub fn set_bookmark(&self, name: &str, value: Option<&impl Serialize>) {
+        self.snapshots.set_bookmark(name, &self.projection, value);
     }
 
     /// Hashes and replays a whole history, trusting no snapshot.
@@ -149,10 +169,8 @@ impl Reader {
 
     /// A slot in the newest version that it had at a point.
     pub fn slot_as_of(&self, id: u64, as_of: u64) -> Result<Slot> {
-        match self.projection.timeline.version(id, as_of) {
-            Some(version) => read_command(&self.history, id, version.opening, version.closing),
-            None => read_command(&self.history, id, id, self.history.entry_at(id)?.header.closing),
-        }
+        let opening = self.projection.timeline.version(id, as_of).map_or(id, |version| version.opening);
+        Slot::read(&self.history, id, opening)
     }
 
     #[expect(clippy::type_complexity, reason = "closures have no names")]

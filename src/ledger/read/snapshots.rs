@@ -1,7 +1,7 @@
 //! Snapshots, as plain files beside the store. Any of them may be missing, stale or damaged, and is then not used.
 //!
 //! `head` holds a whole [`Projection`] with the recent request ids, and `N.game` the game at sequence N. Both name their
-//! full [`Segment`]s, which are kept once in `parts/`.
+//! full [`Segment`]s, which are kept once in `parts/`. A *bookmark* is how far some long piece of reading got.
 
 use std::{
     fs,
@@ -20,7 +20,7 @@ use super::{Projection, Requests};
 use crate::{ledger::history::History, proof::Hash, rulesets::Game, segmented::Segment};
 
 /// Raise the number when a change to `evolve`, the index or the state's shape makes old snapshots wrong.
-const VERSION: &str = concat!("3/", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("4/", env!("CARGO_PKG_VERSION"));
 /// The fewest events between two snapshots, and so the most that a past point or a restart replays.
 pub const SNAPSHOT_EVENTS: u64 = 2_048;
 /// Fewer events than this replay faster than a file is written.
@@ -117,6 +117,21 @@ impl Snapshots {
         self.save_head(projection, requests.to_bytes());
         if head / SNAPSHOT_EVENTS > folder.game_saved.load(Ordering::Relaxed) / SNAPSHOT_EVENTS {
             self.save_game(projection);
+        }
+    }
+
+    /// A bookmark, if it is of this log and not past `head`.
+    pub fn bookmark<T: DeserializeOwned>(&self, name: &str, history: &History, head: u64) -> Option<T> {
+        self.load(&format!("{name}.mark"), history, head)
+    }
+
+    /// Keeps a bookmark at the projection's head, or with `None` removes it.
+    pub fn set_bookmark(&self, name: &str, projection: &Projection, value: Option<&impl Serialize>) {
+        let Some(folder) = self.path() else { return };
+        let name = format!("{name}.mark");
+        match value {
+            Some(value) => save(folder, &name, projection, value, &[]),
+            None => drop(fs::remove_file(folder.join(name))),
         }
     }
 

@@ -3,24 +3,22 @@
 //! A *slot* is a game command's place in that order, named by the first event of its first version. Only slots that
 //! an amendment touched are listed here; any other stands as it was first written.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, sync::Arc};
 
 use imbl::{OrdMap, Vector};
 use serde::{Deserialize, Serialize};
 
+use super::slot::Slot;
 use crate::{
     error::Result,
-    ledger::{
-        entry::{ENTRY_EVENTS, Entry, damaged},
-        history::History,
-    },
-    pb::{EntryHeader, EntryKind, Event, LeftOut},
+    ledger::{entry::Entry, history::History},
+    pb::{EntryHeader, EntryKind, LeftOut},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timeline {
     /// The versions that amendments wrote, oldest first.
-    versions: OrdMap<u64, Vec<Version>>,
+    versions: OrdMap<u64, Arc<[Version]>>,
     /// The slots inserted before a slot, in the order that they play.
     inserted: OrdMap<u64, Vec<u64>>,
     /// For an inserted slot: the slot that it went before.
@@ -48,7 +46,9 @@ pub struct LeftOutBy {
     pub names: Vec<String>,
 }
 
+/// There can be millions, so a snapshot keeps them without the names of their fields.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(u64, u64, u64, i32)", into = "(u64, u64, u64, i32)")]
 pub struct Version {
     pub commit_end: u64,
     pub opening: u64,
@@ -62,40 +62,15 @@ impl Version {
     }
 }
 
-/// One slot, with the entries of its newest version.
-pub struct Slot {
-    pub id: u64,
-    pub entries: Vec<Entry>,
+impl From<Version> for (u64, u64, u64, i32) {
+    fn from(Version { commit_end, opening, closing, kind }: Version) -> Self {
+        (commit_end, opening, closing, kind.into())
+    }
 }
 
-impl Slot {
-    pub fn header(&self) -> &EntryHeader {
-        &self.entries[0].header
-    }
-
-    pub fn stands(&self) -> bool {
-        !matches!(self.header().kind(), EntryKind::Voided | EntryKind::Dropped)
-    }
-
-    /// Its game events: none if it doesn't stand.
-    pub fn events(&self) -> Result<Vec<Event>> {
-        if self.stands() { self.stored_events() } else { Ok(Vec::new()) }
-    }
-
-    /// Its game events, or those that say that it doesn't stand.
-    pub fn stored_events(&self) -> Result<Vec<Event>> {
-        match &self.entries[..] {
-            [only] => only.events(),
-            several => Ok(several.iter().map(Entry::events).collect::<Result<Vec<_>>>()?.concat()),
-        }
-    }
-
-    /// Its game events, without the middle of a long command.
-    pub fn outer_events(&self) -> Result<Vec<Event>> {
-        match &self.entries[..] {
-            [first, _, .., last] => Ok([first.events()?, last.events()?].concat()),
-            _ => self.events(),
-        }
+impl From<(u64, u64, u64, i32)> for Version {
+    fn from((commit_end, opening, closing, kind): (u64, u64, u64, i32)) -> Self {
+        Self { commit_end, opening, closing, kind: kind.try_into().unwrap_or_default() }
     }
 }
 
@@ -113,7 +88,8 @@ impl Timeline {
                 }
             }
             kind @ (EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped) => {
-                self.versions.entry(slot).or_default().push(Version { commit_end, opening, closing, kind });
+                let newest = Version { commit_end, opening, closing, kind };
+                self.versions.insert(slot, self.versions(slot).iter().copied().chain([newest]).collect());
                 if before != 0 {
                     self.inserted.entry(before).or_default().push(slot);
                     self.hosts.insert(slot, before);
@@ -148,7 +124,7 @@ impl Timeline {
 
     /// Every version that amendments wrote of a slot, oldest first.
     pub fn versions(&self, slot: u64) -> &[Version] {
-        self.versions.get(&slot).map_or(&[], Vec::as_slice)
+        self.versions.get(&slot).map_or(&[], |versions| versions)
     }
 
     /// Whether a slot stands today.
@@ -161,14 +137,36 @@ impl Timeline {
     }
 
     pub fn amendment_holding(&self, sequence: u64) -> Option<Amended> {
+        self.amendment_from(sequence).filter(|amended| amended.opening <= sequence)
+    }
+
+    /// The first amendment that ends at or after an event.
+    fn amendment_from(&self, sequence: u64) -> Option<Amended> {
         let (Ok(place) | Err(place)) = self.amendments.binary_search_by_key(&sequence, |amended| amended.commit_end);
-        self.amendments.get(place).filter(|amended| amended.opening <= sequence).copied()
+        self.amendments.get(place).copied()
+    }
+
+    /// The stretches of a range that no amendment wrote.
+    fn between_amendments(&self, mut from: u64, to: u64) -> impl Iterator<Item = (u64, u64)> {
+        let stretches = std::iter::from_fn(move || {
+            let start = Some(from).filter(|start| *start <= to)?;
+            let next = self.amendment_from(start);
+            from = next.map_or(to, |amended| amended.commit_end) + 1;
+            Some((start, next.map_or(to, |amended| to.min(amended.opening - 1))))
+        });
+        stretches.filter(|(start, end)| start <= end)
     }
 
     /// How many events follow one, without those of amendments.
     pub fn played_since(&self, sequence: u64, head: u64) -> u64 {
         let later = self.amendments().rev().take_while(|amended| amended.opening > sequence);
         head - sequence - later.map(|amended| amended.commit_end + 1 - amended.opening).sum::<u64>()
+    }
+
+    /// The commands from an anchor on that were played, and no longer stand.
+    pub fn fallen_since(&self, anchor: u64) -> impl Iterator<Item = u64> {
+        let slots = self.versions.range(anchor..).map(|(slot, _)| *slot);
+        slots.filter(|slot| !self.stands(*slot) && !self.hosts.contains_key(slot))
     }
 
     pub fn is_superseded(&self, entry: &Entry, as_of: u64) -> bool {
@@ -197,38 +195,31 @@ impl Timeline {
         as_of: u64,
         mut visit: impl FnMut(Slot) -> Result<ControlFlow<()>>,
     ) -> Result {
-        let mut command = Vec::new();
-        let mut entries = history.entries(from, as_of);
-        while let Some(entry) = entries.next() {
-            let entry = entry?;
-            // A version is read with its slot, so a long run of them is not worth reading here.
-            if entry.header.kind() == EntryKind::Amendment
-                && entry.header.commit_end - entry.last() > ENTRY_EVENTS as u64
-            {
-                entries = history.entries(entry.header.commit_end + 1, as_of);
-            }
-            if !matches!(entry.header.kind(), EntryKind::Creation | EntryKind::Play) {
-                continue;
-            }
-            let anchor = entry.header.opening;
-            let is_complete = entry.last() >= entry.header.closing;
-            command.push(entry);
-            if !is_complete {
-                continue;
-            }
-            for id in self.inserted_before(anchor) {
-                let Some(version) = self.version(id, as_of) else { continue };
-                if visit(read_command(history, id, version.opening, version.closing)?)?.is_break() {
+        let read = |id, version: Version| Slot::read(history, id, version.opening);
+        for (start, end) in self.between_amendments(from, as_of) {
+            let mut entries = history.entries(start, end);
+            while let Some(entry) = entries.next().transpose()? {
+                let EntryHeader { opening: anchor, closing, .. } = entry.header;
+                // The rest of a long command is read by whoever wants it.
+                if closing > entry.last() {
+                    entries = history.entries(closing + 1, end);
+                }
+                if !matches!(entry.header.kind(), EntryKind::Creation | EntryKind::Play) {
+                    continue;
+                }
+                for id in self.inserted_before(anchor) {
+                    let Some(version) = self.version(id, as_of) else { continue };
+                    if visit(read(id, version)?)?.is_break() {
+                        return Ok(());
+                    }
+                }
+                let slot = match self.version(anchor, as_of) {
+                    Some(version) => read(anchor, version)?,
+                    None => Slot::new(history, anchor, entry),
+                };
+                if visit(slot)?.is_break() {
                     return Ok(());
                 }
-            }
-            let first_version = Slot { id: anchor, entries: std::mem::take(&mut command) };
-            let slot = match self.version(anchor, as_of) {
-                Some(version) => read_command(history, anchor, version.opening, version.closing)?,
-                None => first_version,
-            };
-            if visit(slot)?.is_break() {
-                break;
             }
         }
         Ok(())
@@ -246,10 +237,4 @@ impl Timeline {
         order.reverse();
         order
     }
-}
-
-/// One version of a slot, by its first and last events.
-pub fn read_command(history: &History, id: u64, opening: u64, closing: u64) -> Result<Slot> {
-    let entries: Vec<Entry> = history.entries(opening, closing).collect::<Result<_>>()?;
-    if entries.is_empty() { Err(damaged(opening, "it is missing")) } else { Ok(Slot { id, entries }) }
 }

@@ -53,7 +53,7 @@ impl Action {
             }
         }
         lead.record.unused_dice.append(&mut draft.record.unused_dice);
-        self.rest.push(&draft);
+        self.rest.push(draft);
     }
 
     fn events(&self) -> usize {

@@ -6,7 +6,7 @@ use tokio::sync::{Mutex, Notify};
 
 use super::{CampaignWriter, Decided, Submission};
 use crate::{
-    error::{Error, Result, blocking},
+    error::{Error, Refusal, Result, blocking},
     ledger::{
         history::History,
         read::{Projection, Published, Snapshots, lost_events},
@@ -31,7 +31,7 @@ pub struct WriterLock {
     /// The campaign's log in the store.
     number: u64,
     /// Held from deciding until the write is durable.
-    writer: Mutex<Slot>,
+    writer: Arc<Mutex<Slot>>,
     /// Told whenever the campaign is read into memory.
     on_load: Arc<Notify>,
 }
@@ -43,22 +43,26 @@ fn crowded() -> Error {
 impl WriterLock {
     pub fn new(store: Arc<Store>, number: u64, head: u64, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
         let history = History::stored(store.clone(), number);
-        Self { published: Published::new(head), history, snapshots, store, number, writer: Mutex::new(None), on_load }
+        Self { published: Published::new(head), history, snapshots, store, number, writer: Arc::default(), on_load }
     }
 
     /// The published state. If there is none, it loads the campaign, unless a command gets to that first.
-    pub async fn loaded(&self) -> Result<Arc<Projection>> {
+    pub async fn loaded(self: &Arc<Self>) -> Result<Arc<Projection>> {
         if let Some(projection) = self.published.latest() {
             return Ok(projection);
         }
-        tokio::select! {
-            Some(projection) = self.published.once_loaded() => Ok(projection),
-            mut slot = self.writer.lock() => {
-                let writer = self.take(&mut slot).await?;
-                self.published.publish(writer.durable());
-                Ok(slot.insert(writer).durable().clone())
-            }
-        }
+        let mut slot = tokio::select! {
+            Some(projection) = self.published.once_loaded() => return Ok(projection),
+            slot = self.writer.clone().lock_owned() => slot,
+        };
+        // It goes on if the caller leaves, or each caller who left would have started a load of their own.
+        let this = self.clone();
+        let load = tokio::spawn(async move {
+            let writer = this.take(&mut slot).await?;
+            this.published.publish(writer.durable());
+            Ok(slot.insert(writer).durable().clone())
+        });
+        load.await?
     }
 
     /// Takes the writer out of its slot, up to date with the store.
@@ -116,7 +120,12 @@ impl WriterLock {
         let mut slot = self.writer.lock().await;
         for race in 0..RACES {
             let mut writer = self.take(&mut slot).await?;
-            let answers = submissions.iter().map(|submission| writer.decide(submission)).collect();
+            let answers: Vec<_> = submissions.iter().map(|submission| writer.decide(submission)).collect();
+            // Unlike a refusal, a failing disk can leave a command half staged. The writer is dropped with it.
+            let mut errors = answers.iter().filter_map(|answer| answer.as_ref().err());
+            if let Some(failure) = errors.find(|error| error.refusal == Refusal::StoreUnavailable) {
+                return Err(failure.clone());
+            }
             if self.write(writer, &mut slot).await? {
                 return Ok(answers);
             }

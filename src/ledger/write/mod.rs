@@ -1,6 +1,7 @@
 //! Deciding commands one after another, and making them durable.
 
 mod action;
+mod answer;
 mod decide;
 mod lock;
 mod queue;
@@ -9,6 +10,7 @@ mod submission;
 mod writer;
 
 pub use action::{Action, play};
+pub use answer::{Executed, Repeat};
 pub use decide::Decided;
 pub use lock::WriterLock;
 pub use queue::Queue;

@@ -2,12 +2,9 @@
 
 use crate::{
     error::{Error, Result},
-    ledger::{
-        author::{Author, RequestIdentity},
-        history::History,
-    },
+    ledger::author::{Author, RequestIdentity},
     limits,
-    pb::{self, ExecuteResponse, RecordCommand, command::Kind},
+    pb::{self, RecordCommand, command::Kind},
     refusal, require,
     rulesets::GameView,
 };
@@ -15,6 +12,8 @@ use crate::{
 /// An advance of more days than this is decided off the threads that serve calls, and so are more steps than these.
 const SHORT_ADVANCE: i32 = 90;
 const FEW_STEPS: usize = 8;
+/// So is any advance in a game of more rows than this, where one day can bring thousands of checks.
+const FEW_ROWS: usize = 2_000;
 
 /// The part of authorizing a submission that depends on the game, and so is done where it is decided.
 pub type Guard = Box<dyn Fn(GameView, &Submission) -> Result + Send + Sync>;
@@ -30,6 +29,8 @@ pub struct Submission {
     pub steps: Vec<Step>,
     pub author: Author,
     pub guard: Option<Guard>,
+    /// Whatever must last until it is decided, even if its caller leaves.
+    pub keeps: Option<std::sync::Arc<dyn Send + Sync>>,
     pub(super) expected_sequence: Option<u64>,
     pub(super) validate_only: bool,
     pub(super) identity: Option<RequestIdentity>,
@@ -51,9 +52,9 @@ impl Step {
     }
 
     /// Whether deciding it may read the log or take long.
-    fn is_heavy(&self) -> bool {
+    fn is_heavy(&self, game_rows: impl Fn() -> usize) -> bool {
         match &self.command {
-            Kind::AdvanceTime(advance) => advance.days > SHORT_ADVANCE,
+            Kind::AdvanceTime(advance) => advance.days > SHORT_ADVANCE || game_rows() > FEW_ROWS,
             Kind::OpenDispute(_) => false,
             other => RecordCommand::try_from(other).is_ok(),
         }
@@ -76,11 +77,11 @@ impl Submission {
             let checked = |(number, step)| Step::of_game(step).map_err(|error| error.at(format_args!("step {number}")));
             (1..).zip(steps).map(checked).collect::<Result<_>>()?
         };
-        Ok(Self { steps, author, guard: None, expected_sequence, validate_only, identity })
+        Ok(Self { steps, author, guard: None, keeps: None, expected_sequence, validate_only, identity })
     }
 
-    pub fn is_heavy(&self) -> bool {
-        self.steps.len() > FEW_STEPS || self.steps.iter().any(Step::is_heavy)
+    pub(in crate::ledger) fn is_heavy(&self, game_rows: impl Fn() -> usize) -> bool {
+        self.steps.len() > FEW_STEPS || self.steps.iter().any(|step| step.is_heavy(&game_rows))
     }
 
     /// Says which step was refused, if there are several.
@@ -91,21 +92,5 @@ impl Submission {
     pub fn check_each_step(&self, check: impl Fn(&Step) -> Result) -> Result {
         let mut steps = self.steps.iter().enumerate();
         steps.try_for_each(|(place, step)| check(step).map_err(|error| self.at_step(place, error)))
-    }
-
-    /// The first answer again, if the commit that opens here is this very request's. It blocks.
-    pub fn first_answer(&self, history: &History, opening: u64) -> Result<Option<ExecuteResponse>> {
-        let first = history.entry_at(opening)?;
-        let Some(record) = first.record()?.filter(|record| self.author.sent(record, self.identity)) else {
-            return Ok(None);
-        };
-        let sequence = first.header.commit_end;
-        let mut events = Vec::new();
-        for entry in history.entries(opening, sequence.min(opening + limits::EVENTS_PER_COMMAND as u64)) {
-            events.extend(entry?.stamped_events()?);
-        }
-        events.truncate(limits::EVENTS_PER_COMMAND);
-        let pb::Record { unused_dice, warnings, skipped, .. } = record;
-        Ok(Some(ExecuteResponse { sequence, events, unused_dice, warnings, skipped }))
     }
 }

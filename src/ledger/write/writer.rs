@@ -12,6 +12,7 @@ use crate::{
         read::{Projection, Reader, Requests, Snapshots, load},
     },
     pb::Event,
+    spool::Spool,
     store::RawEntry,
 };
 
@@ -22,7 +23,7 @@ pub struct CampaignWriter {
     history: History,
     snapshots: Snapshots,
     requests: Requests,
-    staged: Vec<RawEntry>,
+    staged: Spool<RawEntry>,
     staged_requests: Vec<StagedRequest>,
 }
 
@@ -34,7 +35,15 @@ struct StagedRequest {
 impl CampaignWriter {
     pub fn new(projection: Projection, requests: Requests, history: History, snapshots: Snapshots) -> Self {
         let durable = Arc::new(projection.clone());
-        Self { projection, durable, history, snapshots, requests, staged: Vec::new(), staged_requests: Vec::new() }
+        Self {
+            projection,
+            durable,
+            history,
+            snapshots,
+            requests,
+            staged: Spool::default(),
+            staged_requests: Vec::new(),
+        }
     }
 
     /// It blocks.
@@ -79,7 +88,7 @@ impl CampaignWriter {
         action.into_drafts().map_or(Ok(()), |(lead, rest)| self.stage(lead, rest).map(drop))
     }
 
-    pub fn take_staged(&mut self) -> Vec<RawEntry> {
+    pub fn take_staged(&mut self) -> Spool<RawEntry> {
         std::mem::take(&mut self.staged)
     }
 
@@ -94,7 +103,7 @@ impl CampaignWriter {
     /// Forgets all that is not durable.
     pub fn roll_back(&mut self) {
         self.projection = Projection::clone(&self.durable);
-        self.staged.clear();
+        self.staged = Spool::default();
         self.staged_requests.clear();
     }
 

@@ -49,7 +49,10 @@ fn fill_table_view(view: &mut pb::State, table: &Table) {
         row.level_three_cap = level_three_cap(&character.sheet);
 
         row.declared_npc = state.declared.get(id).map(String::from).unwrap_or_default();
-        row.resolved_story_feats = state.purses.get(id).map(|purse| purse.resolved_feats.clone()).unwrap_or_default();
+        let feats = state.purses.get(id).map_or(&[][..], |purse| &purse.resolved_feats);
+        let omitted = feats.len().saturating_sub(RECENT_ROWS);
+        row.resolved_story_feats = feats[omitted..].to_vec();
+        row.story_feats_omitted = omitted as i32;
     }
     view.connections = state.connections.iter().map(|(pair, row)| connection_row(table, pair, row)).collect();
     let mut delivered = 0;

@@ -50,7 +50,8 @@ pub fn task_terms(agenda: &Agenda, task: &pb::Task) -> String {
 pub fn favors(agenda: &Agenda, task: &pb::Task) -> Option<String> {
     let who = agenda.names.character(&task.character);
     let whom = agenda.names.npc(&task.npc);
-    (!task.favors_owed.is_empty()).then(|| format!("{who} owes {whom}: {}", task.favors_owed.join("; ")))
+    let more = if task.favors_omitted > 0 { format!("; and {} more", task.favors_omitted) } else { String::new() };
+    (!task.favors_owed.is_empty()).then(|| format!("{who} owes {whom}: {}{more}", task.favors_owed.join("; ")))
 }
 
 pub fn attention(agenda: &Agenda, row: &pb::Attention) -> String {
@@ -64,7 +65,8 @@ pub fn attention(agenda: &Agenda, row: &pb::Attention) -> String {
 
 fn task_facts(names: &Names, row: &pb::Task) -> Row {
     let stages = if row.stages > 1 { format!("{} of {}", row.stages_passed, row.stages) } else { String::new() };
-    let owed = if row.favors_owed.is_empty() { String::new() } else { count(row.favors_owed.len() as i64, "favor") };
+    let owed = row.favors_owed.len() as i32 + row.favors_omitted;
+    let owed = if owed == 0 { String::new() } else { count(owed, "favor") };
     let facts = vec![
         ("status", plain(row.status())),
         ("description", quoted(&row.description)),

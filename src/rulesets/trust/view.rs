@@ -13,6 +13,9 @@ use crate::{
     pb::{self, RelationshipStatus as Status},
 };
 
+/// Each can be 10,000 characters, and a task's row must fit in an answer.
+const MOST_FAVORS: usize = 20;
+
 /// A pair's row in a state, which lists them by character and then NPC.
 pub fn relationship<'a>(state: &'a pb::State, character: &str, npc: &str) -> Option<&'a pb::Relationship> {
     let place = state.relationships.binary_search_by(|row| (&*row.character, &*row.npc).cmp(&(character, npc)));
@@ -105,7 +108,8 @@ fn task_row(id: &str, task: &Task, today: i32, screen: Option<&Screen>) -> pb::T
         next_ask_day: if waits { task.first_ask_day() } else { 0 },
         stages_passed: task.stages_passed,
         failed_before: task.failed_before,
-        favors_owed: task.favors_owed.clone(),
+        favors_owed: task.favors_owed.iter().take(MOST_FAVORS).cloned().collect(),
+        favors_omitted: task.favors_owed.len().saturating_sub(MOST_FAVORS) as i32,
         description,
         risk,
         weeks,

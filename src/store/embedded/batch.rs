@@ -1,6 +1,6 @@
 //! One durable write: the condition of each request in it, and what each changes.
 
-use std::time::Instant;
+use std::{collections::BTreeSet, time::Instant};
 
 use prost::Message;
 
@@ -18,6 +18,7 @@ pub enum Write {
     DiscardSome(u64),
     AddCredential(Credential),
     Revoke(String),
+    RemoveCredentials(Vec<String>),
     Setting(String, String),
     Close,
 }
@@ -28,6 +29,7 @@ enum Effect {
     Part { number: u64, end: u64, is_last: bool },
     Published(Listing),
     Credential(Credential),
+    Removed { ids: Vec<String>, in_all: u64 },
 }
 
 /// Appends, and then at most one other write, so that each condition is judged on durable state.
@@ -95,6 +97,18 @@ impl Batch {
                 };
                 credential.token.get_or_insert_default().revoked = true;
                 self.change_credential(db, credential)
+            }
+            Write::RemoveCredentials(ids) => {
+                let memory = db.memory();
+                let places: BTreeSet<_> =
+                    ids.iter().filter_map(|id| memory.credential_places.get(id)).flatten().collect();
+                if places.is_empty() {
+                    return Ok(false);
+                }
+                let in_all = memory.removed_credentials + places.len() as u64 + 1;
+                places.into_iter().for_each(|place| self.keys.remove(keys::credential(*place)));
+                self.keys.insert(keys::REMOVED_CREDENTIALS, &in_all.to_be_bytes());
+                Effect::Removed { ids, in_all }
             }
             Write::Setting(name, value) => {
                 if db.setting(&name)?.is_some() {
@@ -164,7 +178,13 @@ impl Effect {
             }
             Self::Credential(credential) => {
                 let mut memory = db.memory();
-                memory.change_credential(credential);
+                let place = memory.credential_changes;
+                memory.change_credential(place, credential);
+                db.watermarks.note(Mark::Credentials, memory.credential_changes).map_err(failed)
+            }
+            Self::Removed { ids, in_all } => {
+                let mut memory = db.memory();
+                memory.remove_credentials(&ids, in_all);
                 db.watermarks.note(Mark::Credentials, memory.credential_changes).map_err(failed)
             }
         }

@@ -6,6 +6,8 @@ pub const JOURNAL_POSITION: &[u8] = b"j";
 pub const LISTINGS: &[u8] = b"c";
 pub const LOGS: &[u8] = b"l";
 pub const CREDENTIALS: &[u8] = b"t";
+/// How many changes to credentials have no row: the rows that were removed, and the removals themselves.
+pub const REMOVED_CREDENTIALS: &[u8] = b"r";
 pub const UNFINISHED: &[u8] = b"u";
 
 /// In place of a piece's number: the value holds several whole entries.

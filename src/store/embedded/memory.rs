@@ -21,7 +21,10 @@ pub struct Memory {
     pub listings: BTreeMap<String, Listing>,
     pub published: HashSet<u64>,
     pub credentials: HashMap<String, Credential>,
+    /// Where each credential's rows are, among the changes.
+    pub credential_places: HashMap<String, Vec<u64>>,
     pub credential_changes: u64,
+    pub removed_credentials: u64,
     /// Filled as logs are first used.
     pub heads: HashMap<u64, u64>,
     /// For a log that has part of an append: where that part ends.
@@ -37,8 +40,13 @@ impl Memory {
             let campaign = pb::Campaign::decode(&value[..]).map_err(damaged)?;
             memory.publish(Listing { number, campaign });
         }
-        for row in sled.scan_prefix(keys::CREDENTIALS).values() {
-            memory.change_credential(Credential::decode(&row?[..]).map_err(damaged)?);
+        for row in sled.scan_prefix(keys::CREDENTIALS) {
+            let (key, value) = row?;
+            memory.change_credential(keys::number(&key, 0), Credential::decode(&value[..]).map_err(damaged)?);
+        }
+        if let Some(removed) = sled.get(keys::REMOVED_CREDENTIALS)? {
+            memory.removed_credentials = u64::from_be_bytes(removed[..].try_into().map_err(damaged)?);
+            memory.credential_changes = memory.credential_changes.saturating_add(memory.removed_credentials);
         }
         if memory.credential_changes < watermarks.saw(Mark::Credentials) {
             return Err(damaged("it has lost changes to tokens"));
@@ -54,8 +62,18 @@ impl Memory {
         self.listings.insert(listing.campaign.id.clone(), listing);
     }
 
-    pub fn change_credential(&mut self, credential: Credential) {
+    pub fn remove_credentials(&mut self, ids: &[String], removed: u64) {
         self.credential_changes += 1;
+        self.removed_credentials = removed;
+        for id in ids {
+            self.credentials.remove(id);
+            self.credential_places.remove(id);
+        }
+    }
+
+    pub fn change_credential(&mut self, place: u64, credential: Credential) {
+        self.credential_changes += 1;
+        self.credential_places.entry(credential.id().to_owned()).or_default().push(place);
         self.credentials.insert(credential.id().to_owned(), credential);
     }
 }

@@ -38,6 +38,7 @@ use crate::{
     files,
     pb::{self, Credential},
     refusal,
+    spool::Spool,
 };
 
 pub const STORE_FOLDER: &str = "store";
@@ -55,23 +56,25 @@ async fn send(jobs: &mpsc::Sender<Job>, write: Write) -> Result<bool> {
 }
 
 /// Writes a large append a batch at a time, so that it holds up no other log and takes little of sled's memory.
-async fn send_in_parts(jobs: mpsc::Sender<Job>, Append { number, mut after, entries }: Append) -> Result<bool> {
-    let mut entries = entries.into_iter();
-    while entries.len() > 0 {
-        let count = first_part(entries.as_slice());
-        let append = Append { number, after, entries: entries.by_ref().take(count).collect() };
+async fn send_in_parts(
+    jobs: mpsc::Sender<Job>,
+    shared: Arc<Shared>,
+    number: u64,
+    mut after: u64,
+    entries: Spool<RawEntry>,
+) -> Result<bool> {
+    let mut left = entries.batches();
+    for batch in entries.into_batches() {
+        // Opening the store again removes the parts that it has.
+        let entries = batch.inspect_err(|error| shared.close(error.clone()))?;
+        let append = Append { number, after, entries };
         after = append.head();
-        if !send(&jobs, Write::Part { append, is_last: entries.len() == 0 }).await? {
+        left -= 1;
+        if !send(&jobs, Write::Part { append, is_last: left == 0 }).await? {
             return Ok(false);
         }
     }
     Ok(true)
-}
-
-/// How many entries go in one batch.
-fn first_part(entries: &[RawEntry]) -> usize {
-    let sizes = entries.iter().scan(0, |total, entry| Some(std::mem::replace(total, *total + entry.bytes.len())));
-    sizes.take_while(|before| *before < journal::HALF_BYTES).count()
 }
 
 impl Embedded {
@@ -150,13 +153,13 @@ impl Embedded {
         self.look(move |db| db.head(number)).await
     }
 
-    pub async fn append(&self, number: u64, after: u64, entries: Vec<RawEntry>) -> Result<bool> {
-        let append = Append { number, after, entries };
-        if first_part(&append.entries) == append.entries.len() {
-            return self.write(Write::Append(append)).await;
+    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
+        if entries.batches() > 1 {
+            // In a task of its own, so that a caller who leaves can't abandon it halfway.
+            return tokio::spawn(send_in_parts(self.jobs.clone(), self.shared.clone(), number, after, entries)).await?;
         }
-        // In a task of its own, so that a caller who leaves can't abandon it halfway.
-        tokio::spawn(send_in_parts(self.jobs.clone(), append)).await?
+        let entries = entries.into_batches().next().transpose()?.unwrap_or_default();
+        self.write(Write::Append(Append { number, after, entries })).await
     }
 
     pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
@@ -178,6 +181,14 @@ impl Embedded {
 
     pub async fn revoke(&self, id: &str) -> Result<bool> {
         self.write(Write::Revoke(id.to_owned())).await
+    }
+
+    pub async fn remove_credentials(&self, ids: Vec<String>) -> Result<bool> {
+        let mut has_removed = false;
+        for some in ids.chunks(tree::BATCH_KEYS) {
+            has_removed |= self.write(Write::RemoveCredentials(some.to_vec())).await?;
+        }
+        Ok(has_removed)
     }
 
     pub async fn setting(&self, name: &str, first: String) -> Result<String> {

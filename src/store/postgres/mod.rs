@@ -9,12 +9,13 @@ use prost::Message;
 use tokio::runtime::Handle;
 use tokio_postgres::{Row, error::SqlState, types::ToSql};
 
-use super::{FORMAT, Listing, RawEntry, check_format};
+use super::{FORMAT, Listing, READ_BYTES, RawEntry, check_format};
 use crate::{
     error::{Error, Result},
     metrics::METRICS,
     pb::{self, Credential},
     refusal,
+    spool::Spool,
 };
 
 /// Long enough for the largest amendment, and short enough that a lost database is noticed.
@@ -85,6 +86,7 @@ impl Postgres {
         client.batch_execute(SCHEMA).await.map_err(|error| unavailable(&error))?;
         drop(client);
         let stored = store.setting("format", FORMAT.to_string()).await?;
+        store.setting("revocations", "0".into()).await?;
         let format = stored.parse().unwrap_or(u32::MAX);
         check_format("the database", format)?;
         if format < FORMAT {
@@ -149,30 +151,49 @@ impl Postgres {
     pub async fn pulse(&self, logs: &[u64]) -> Result<(Vec<(u64, u64)>, u64)> {
         let logs: Vec<i64> = logs.iter().map(|log| *log as i64).collect();
         let heads = self.query("SELECT number, head FROM ledger_campaigns WHERE number = ANY($1)", &[&logs]).await?;
-        let revoked = self.one("SELECT count(*) FROM ledger_credentials WHERE revoked", &[]).await?;
+        let revoked =
+            self.one("SELECT value::bigint AS count FROM ledger_settings WHERE name = 'revocations'", &[]).await?;
         Ok((heads.iter().map(|row| (number(row, "number"), number(row, "head"))).collect(), number(&revoked, "count")))
     }
 
     /// Moving the head takes the campaign's row lock, so of two racing nodes exactly one finds it where it expects.
-    pub async fn append(&self, number: u64, after: u64, entries: Vec<RawEntry>) -> Result<bool> {
+    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
         let sql = "WITH moved AS (UPDATE ledger_campaigns SET head = $3 WHERE number = $1 AND head = $2 RETURNING number),
             added AS (INSERT INTO ledger_entries SELECT number, run.* FROM moved, unnest($4::bigint[], $5::bytea[]) AS run)
             SELECT number FROM moved";
-        let (lasts, entries): (Vec<i64>, Vec<&[u8]>) =
-            entries.iter().map(|entry| (entry.last as i64, &entry.bytes[..])).unzip();
         let started = Instant::now();
-        let head = lasts.last().copied().unwrap_or(after as i64);
-        let moved = self.query(sql, &[&(number as i64), &(after as i64), &head, &lasts, &entries]).await?;
-        METRICS.write(entries.len(), started.elapsed());
-        Ok(!moved.is_empty())
+        let mut client = self.pool.get().await.map_err(|error| unavailable(&error))?;
+        let transaction = client.transaction().await.map_err(|error| unavailable(&error))?;
+        let mut after = after as i64;
+        let mut written = 0;
+        for batch in entries.into_batches() {
+            let batch = batch?;
+            let (lasts, entries): (Vec<i64>, Vec<&[u8]>) =
+                batch.iter().map(|entry| (entry.last as i64, &entry.bytes[..])).unzip();
+            let head = lasts.last().copied().unwrap_or(after);
+            let moved = transaction.query(sql, &[&(number as i64), &after, &head, &lasts, &entries]).await;
+            if moved.map_err(|error| unavailable(&error))?.is_empty() {
+                return Ok(false);
+            }
+            after = head;
+            written += entries.len();
+        }
+        transaction.commit().await.map_err(|error| unavailable(&error))?;
+        METRICS.write(written, started.elapsed());
+        Ok(true)
     }
 
     pub fn read(&self, log: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
-        // An entry holds at least one event and at most 512, which bounds both the rows and their size.
-        let sql = "SELECT sequence, entry FROM ledger_entries WHERE campaign = $1 AND sequence BETWEEN $2 AND $3::bigint + 512
-            ORDER BY sequence LIMIT $3::bigint - $2::bigint + 1";
+        // An entry holds at least one event and at most 512, which bounds the rows to look at.
+        let sql = "SELECT sequence, entry FROM (
+                SELECT sequence, entry, sum(length(entry)) OVER (ORDER BY sequence) - length(entry) AS before
+                FROM ledger_entries WHERE campaign = $1 AND sequence BETWEEN $2 AND $3::bigint + 512
+                ORDER BY sequence LIMIT $3::bigint - $2::bigint + 1) AS run
+            WHERE before < $4 ORDER BY sequence";
         let until = to.min(from.saturating_add(2_047));
-        let rows = self.runtime.block_on(self.query(sql, &[&(log as i64), &(from as i64), &(until as i64)]))?;
+        let rows = self
+            .runtime
+            .block_on(self.query(sql, &[&(log as i64), &(from as i64), &(until as i64), &(READ_BYTES as i64)]))?;
         let mut entries = Vec::new();
         for row in rows {
             entries.push(RawEntry { last: number(&row, "sequence"), bytes: row.get::<_, Vec<u8>>("entry").into() });
@@ -205,8 +226,13 @@ impl Postgres {
     }
 
     pub async fn revoke(&self, id: &str) -> Result<bool> {
-        let sql = "UPDATE ledger_credentials SET revoked = true WHERE id = $1 AND NOT revoked RETURNING id";
+        let sql = "WITH ended AS (UPDATE ledger_credentials SET revoked = true WHERE id = $1 AND NOT revoked RETURNING id)
+            UPDATE ledger_settings SET value = (value::bigint + 1)::text FROM ended WHERE name = 'revocations' RETURNING id";
         Ok(!self.query(sql, &[&id]).await?.is_empty())
+    }
+
+    pub async fn remove_credentials(&self, ids: Vec<String>) -> Result<bool> {
+        Ok(!self.query("DELETE FROM ledger_credentials WHERE id = ANY($1) RETURNING id", &[&ids]).await?.is_empty())
     }
 
     pub async fn setting(&self, name: &str, first: String) -> Result<String> {

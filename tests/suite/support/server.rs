@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -60,6 +61,30 @@ impl Server {
         let server = Self::started(&[]);
         server.api.begin();
         server
+    }
+
+    /// As [`Self::playing`], and the kernel refuses it any memory past 768 MiB.
+    pub fn capped() -> Self {
+        let mut server = Self::with(&[]);
+        // The allocator would otherwise reserve its address space a gibibyte at a time.
+        server.variables.push(("MIMALLOC_ARENA_RESERVE".into(), "32MiB".into()));
+        server.start().unwrap();
+        #[cfg(target_os = "linux")]
+        rlimit::prlimit(server.id() as i32, rlimit::Resource::DATA, Some((768 << 20, 768 << 20)), None).unwrap();
+        server.api.begin();
+        server
+    }
+
+    fn id(&self) -> u32 {
+        self.process.as_ref().unwrap().id()
+    }
+
+    /// The most resident memory that it has had, where the system tells.
+    pub fn peak_mebibytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap_or_default();
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        peak.unwrap_or(0_u64) >> 10
     }
 
     pub fn data(&self) -> PathBuf {
@@ -187,6 +212,22 @@ impl Api {
     #[track_caller]
     pub fn when(&self, command: &str) -> Value {
         self.attempt(command).unwrap()
+    }
+
+    /// Plays any number of commands, in actions that fit in a request.
+    #[track_caller]
+    pub fn act(&self, lines: impl IntoIterator<Item = String>) {
+        let lines = Vec::from_iter(lines);
+        let longest = lines.iter().map(|line| json!(line).to_string().len()).max().unwrap();
+        for some in lines.chunks((800_000 / (longest + 100)).min(1_000)) {
+            let answer =
+                self.call("LedgerService/Execute", words::action(&Vec::from_iter(some.iter().map(|line| &**line))));
+            assert_eq!(answer.unwrap()["skipped"], Value::Null);
+        }
+    }
+
+    pub fn import_roster(&self, file: impl AsRef<[u8]>) -> Result<Value, Value> {
+        self.call("ExchangeService/ImportRoster", json!({"data": BASE64_STANDARD.encode(file)}))
     }
 
     pub fn create(&self, rule_set: &str) {

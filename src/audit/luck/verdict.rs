@@ -1,17 +1,9 @@
-//! The d20s that were rolled, held against a fair die.
+//! Whether a group's faces are those of a fair die.
 //!
 //! Each group gets a two-sided z-test of its mean and, with enough rolls, Pearson's chi-squared test of its faces.
 //! Bonferroni's correction over all of those tests keeps the chance of any false alarm in one answer below [`ALARM`].
 
-use std::{collections::BTreeMap, ops::ControlFlow};
-
-use crate::{
-    access::{Filter, View},
-    error::Result,
-    pb::{self, Event, LuckGroup, LuckVerdict, TermKind, event::Body, luck_group::Subject, roll::Roller},
-    rulesets,
-    wording::phrases::plain,
-};
+use crate::pb::LuckVerdict;
 
 const ALARM: f64 = 0.01;
 /// The sum of this many d20s is close to normal, with thinner tails, which errs towards "within chance".
@@ -21,74 +13,7 @@ const ROLLS_FOR_FACES: i32 = 100;
 const FAIR_MEAN: f64 = 10.5;
 const FAIR_VARIANCE: f64 = (20.0 * 20.0 - 1.0) / 12.0;
 
-#[derive(Default)]
-struct Count {
-    faces: [i32; 20],
-    /// Dice of any size: really rolled, and still standing.
-    rolled: i32,
-    standing: i32,
-    overrides: i32,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Who {
-    Character(String),
-    Npc(String),
-    Source(i32),
-}
-
-/// The numbers that the GM chose in an event, counted where they are first shown.
-fn overrides(event: &Event) -> i32 {
-    let chosen = |tally: Option<&pb::Tally>| {
-        tally.map_or(0, |tally| {
-            tally.terms.iter().filter(|term| matches!(term.kind(), TermKind::Gm | TermKind::TakeTen)).count() as i32
-        })
-    };
-    if let Some(Body::CheckDetailed(e)) = &event.body {
-        return chosen(e.check.as_ref().and_then(|check| check.against.as_ref()));
-    }
-    let reading = rulesets::read(event);
-    let is_outright = reading.is_override || matches!(event.body, Some(Body::CharacterAdjusted(_)));
-    chosen(reading.check.and_then(|check| check.characters_total())) + i32::from(is_outright)
-}
-
-pub fn report(view: &View, as_of: u64) -> Result<pb::GetLuckResponse> {
-    let mut counts = BTreeMap::<Who, Count>::new();
-    let mut all_overrides = 0;
-    view.scan(&Filter { as_of, ..Filter::default() }, None, |event, _, _| {
-        for roll in &event.rolls {
-            let roller = roll.roller.clone().map(|roller| match roller {
-                Roller::ByCharacter(id) => Who::Character(id),
-                Roller::ByNpc(id) => Who::Npc(id),
-            });
-            for who in roller.into_iter().chain([Who::Source(roll.source)]) {
-                let count = counts.entry(who).or_default();
-                count.rolled += i32::from(!roll.carried);
-                count.standing += i32::from(!roll.superseded && !event.superseded);
-                if !roll.carried && roll.sides == 20 && (1..=20).contains(&roll.face) {
-                    count.faces[roll.face as usize - 1] += 1;
-                }
-            }
-        }
-        let chosen = if event.superseded { 0 } else { overrides(event) };
-        let subjects = event.subjects();
-        if chosen > 0 {
-            all_overrides += chosen;
-            let npc = (!subjects.npc.is_empty()).then(|| Who::Npc(subjects.npc.into()));
-            for who in npc.into_iter().chain([Who::Character(subjects.character.into())]) {
-                counts.entry(who).or_default().overrides += chosen;
-            }
-        }
-        ControlFlow::Continue(())
-    })?;
-
-    let tests: usize = counts.values().map(|count| p_values(&count.faces).iter().flatten().count()).sum();
-    let groups: Vec<LuckGroup> = counts.into_iter().map(|(who, count)| group(view, who, &count, tests)).collect();
-    let by_source = groups.iter().filter(|group| matches!(group.subject, Some(Subject::Source(_))));
-    Ok(pb::GetLuckResponse { overrides: all_overrides, undone: by_source.map(|group| group.undone).sum(), groups })
-}
-
-fn mean(faces: &[i32; 20]) -> f64 {
+pub fn mean(faces: &[i32; 20]) -> f64 {
     let pips: f64 = (1..).zip(faces).map(|(face, times)| f64::from(face) * f64::from(*times)).sum();
     pips / f64::from(faces.iter().sum::<i32>().max(1))
 }
@@ -107,9 +32,18 @@ fn chi_squared_tail(value: f64, degrees: u32) -> f64 {
         if twice_a >= degrees {
             below += term;
         }
+        if term < below * f64::EPSILON {
+            break;
+        }
         term *= x / (f64::from(twice_a) / 2.0 + 1.0);
     }
     (1.0 - below).max(0.0)
+}
+
+/// How many tests a group has rolls enough for.
+pub fn tests_of(faces: &[i32; 20]) -> usize {
+    let rolls: i32 = faces.iter().sum();
+    usize::from(rolls >= ROLLS_FOR_MEAN) + usize::from(rolls >= ROLLS_FOR_FACES)
 }
 
 /// For the mean, and for the faces, where there are rolls enough.
@@ -125,7 +59,7 @@ fn p_values(faces: &[i32; 20]) -> [Option<f64>; 2] {
 }
 
 /// The verdict on one group, and its corrected p-value, where `tests` were made in all.
-fn judge(faces: &[i32; 20], tests: usize) -> (LuckVerdict, Option<f64>) {
+pub fn judge(faces: &[i32; 20], tests: usize) -> (LuckVerdict, Option<f64>) {
     let [of_mean, of_faces] = p_values(faces).map(|p| p.map(|p| (p * tests as f64).min(1.0)));
     let verdict = match (of_mean, of_faces) {
         (None, _) => LuckVerdict::TooFewRolls,
@@ -135,30 +69,6 @@ fn judge(faces: &[i32; 20], tests: usize) -> (LuckVerdict, Option<f64>) {
         _ => LuckVerdict::WithinChance,
     };
     (verdict, of_mean.map(|p| p.min(of_faces.unwrap_or(1.0))))
-}
-
-fn group(view: &View, who: Who, count: &Count, tests: usize) -> LuckGroup {
-    let (name, subject) = match who {
-        Who::Character(id) => (view.game().names().character(&id).to_owned(), Subject::Character(id)),
-        Who::Npc(id) => (view.game().names().npc(&id).to_owned(), Subject::Npc(id)),
-        Who::Source(source) if source == i32::from(pb::RollSource::Table) => {
-            ("Physical dice".into(), Subject::Source(source))
-        }
-        Who::Source(source) => ("Server dice".into(), Subject::Source(source)),
-    };
-    let (verdict, p_value) = judge(&count.faces, tests);
-    LuckGroup {
-        subject: Some(subject),
-        name,
-        rolls: count.faces.iter().sum(),
-        faces: count.faces.into(),
-        mean: mean(&count.faces),
-        p_value,
-        verdict: verdict.into(),
-        summary: plain(verdict),
-        overrides: count.overrides,
-        undone: (count.rolled - count.standing).max(0),
-    }
 }
 
 #[cfg(test)]

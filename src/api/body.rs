@@ -1,0 +1,65 @@
+//! Taking in a call: who sends it, and its body, within that caller's share of the server.
+
+use axum::body::Body;
+use bytes::{Bytes, BytesMut};
+use futures_util::TryStreamExt;
+use http::HeaderMap;
+
+use super::{headers::authenticate, routes::Route, wire::too_large};
+use crate::{
+    access::Caller,
+    error::{Refusal, Result},
+    limits::{FILE_BYTES, IDLE},
+    paging::Encoding,
+    require,
+    service::App,
+};
+
+/// The flags and the length before each message of a stream.
+pub const FRAME_BYTES: usize = 5;
+
+pub async fn caller(app: &App, headers: &HeaderMap, route: Route, encoding: Encoding) -> Result<Caller> {
+    let caller = Caller { encoding: Some(encoding), ..authenticate(app, headers).await? };
+    // The gate would say so too, but only once the file was in memory.
+    require!(caller.is_gm() || !route.takes_file(), NotAllowed, "only the GM brings in files; ask them");
+    Ok(caller)
+}
+
+/// Reads a whole body. Once the call is refused it keeps nothing but reads on for a while, since a client that is cut
+/// off while it sends never sees the answer.
+pub async fn read(body: Body, route: Route, limit: usize, mut caller: Result<Caller>) -> Result<(Caller, Bytes)> {
+    let mut pieces = body.into_data_stream();
+    let mut bytes = BytesMut::new();
+    let mut size = 0;
+    let read = async {
+        while let Some(piece) = pieces.try_next().await.ok()?.filter(|_| size <= limit + 2 * FILE_BYTES) {
+            size += piece.len();
+            let Ok(known) = &caller else { continue };
+            let kept = match size <= limit {
+                true => known.seat.hold_request(piece.len(), route.takes_file()),
+                false => Err(too_large(limit)),
+            };
+            match kept {
+                Ok(()) => bytes.extend_from_slice(&piece),
+                Err(error) => (caller, bytes) = (Err(error), BytesMut::new()),
+            }
+        }
+        Some(())
+    };
+    let is_whole = tokio::time::timeout(IDLE, read).await.ok().flatten().is_some();
+    let caller = caller?;
+    if is_whole {
+        Ok((caller, bytes.freeze()))
+    } else {
+        Err(Refusal::MalformedRequest.because("the request stopped arriving"))
+    }
+}
+
+/// The body of a stream of frames. An upload is left to arrive while its method runs.
+pub async fn framed(body: Body, route: Route, caller: Result<Caller>) -> Result<(Caller, Body)> {
+    if route.is_upload {
+        return Ok((caller?, body));
+    }
+    let (caller, bytes) = read(body, route, route.largest + FRAME_BYTES, caller).await?;
+    Ok((caller, bytes.into()))
+}

@@ -1,0 +1,19 @@
+//! The state, and what differs between two of them, a page at a time.
+
+use crate::{access::View, error::Result, pb, require, rulesets};
+
+pub fn page(view: &View, request: &pb::GetStateRequest) -> Result<pb::State> {
+    let mut pager = view.pager(&request.page_token)?;
+    let point = pager.point().map_or_else(|| view.point(request), |point| view.commit_end(point))?;
+    let page = pager.page_of_state(&*view.state(point)?);
+    Ok(pb::State { next_page_token: pager.next_token(point), ..page })
+}
+
+pub fn diff(view: &View, request: &pb::DiffStatesRequest) -> Result<pb::DiffStatesResponse> {
+    require!(request.from_sequence != 0, MissingField, "fromSequence is required; events count from 1");
+    let mut pager = view.pager(&request.page_token)?;
+    let before = view.state(view.commit_end(request.from_sequence)?)?;
+    let after = view.state(view.commit_end(pager.point().unwrap_or(request.to_sequence))?)?;
+    let changes = pager.page_of(&rulesets::changes(&before, &after)?);
+    Ok(pb::DiffStatesResponse { changes, next_page_token: pager.next_token(after.sequence) })
+}

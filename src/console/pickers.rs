@@ -1,0 +1,144 @@
+//! Choosing one of the campaign's characters, NPCs, tasks or pairs. A long menu shows its start, and has a search box.
+
+use maud::{Markup, html};
+
+use super::{listing::short, page::Page, reply::Reply};
+use crate::{error::Result, game::spelling::key, refusal, rulesets, wording::phrases::grouped};
+
+const MOST_OPTIONS: usize = 100;
+/// Past this many characters, their ids are typed instead of ticked.
+pub const MOST_TICKS: usize = 250;
+
+/// One menu.
+#[derive(Clone, Copy)]
+pub struct Picker<'a> {
+    /// `character`, `npc`, `task`, or the name of a command, for the pairs that it suits.
+    pub of: &'a str,
+    /// What choosing nobody means, if that is allowed.
+    pub nobody: Option<&'a str>,
+    pub chosen: &'a str,
+}
+
+/// Something to choose: its value, and the names that a search looks in.
+struct Item<'a> {
+    ids: [&'a str; 2],
+    names: [&'a str; 2],
+}
+
+impl<'a> Item<'a> {
+    fn of(id: &'a str, name: &'a str) -> Self {
+        Self { ids: [id, ""], names: [name, ""] }
+    }
+
+    fn value(&self) -> String {
+        if self.ids[1].is_empty() { self.ids[0].to_owned() } else { self.ids.join("/") }
+    }
+
+    fn is(&self, value: &str) -> bool {
+        let (first, second) = value.split_once('/').unwrap_or((value, ""));
+        self.ids == [first, second]
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.names.iter().any(|name| key(name).contains(word)) || self.ids.iter().any(|id| id.contains(word))
+    }
+}
+
+impl Picker<'_> {
+    fn items<'a>(&self, page: &'a Page) -> Result<Vec<Item<'a>>> {
+        use crate::wording::People;
+        let state = &*page.state;
+        Ok(match self.of {
+            "character" => state.characters.iter().map(|row| Item::of(&row.id, &row.name)).collect(),
+            "npc" => state.npcs.iter().map(|row| Item::of(&row.id, &row.name)).collect(),
+            "task" => state.tasks.iter().rev().map(|row| Item::of(&row.id, &row.description)).collect(),
+            command => {
+                let spec = rulesets::spec(command)?;
+                let pairs = page.rule_set.wording.pairs(state).into_iter();
+                let named = |(character, npc)| Item {
+                    ids: [character, npc],
+                    names: [state.character(character).unwrap_or(character), state.npc(npc).unwrap_or(npc)],
+                };
+                pairs.filter(|(character, npc)| spec.suits_pair(page.situation(character, npc))).map(named).collect()
+            }
+        })
+    }
+
+    fn options(&self, page: &Page, items: &[Item]) -> Markup {
+        let agenda = page.agenda();
+        let label = |item: &Item| match (item.ids, item.names) {
+            ([_, ""], [name, _]) => short(name).into_owned(),
+            ([character, npc], [who, whom]) => {
+                let standing = agenda.brief(character, npc).and_then(|brief| brief.standing).unwrap_or_default();
+                format!("{} asks {} ({} {standing})", short(who), short(whom), page.rule_set.scale.name)
+            }
+        };
+        let (first, rest) = items.split_at(items.len().min(MOST_OPTIONS));
+        // An amendment may be to a command about someone who has since left the state.
+        let is_unknown = !self.chosen.is_empty() && !items.iter().any(|item| item.is(self.chosen));
+        html! {
+            @if let Some(nobody) = self.nobody { option value="" { (nobody) } }
+            @for item in first.iter().chain(rest.iter().filter(|item| item.is(self.chosen))) {
+                option value=(item.value()) selected[item.is(self.chosen)] { (label(item)) }
+            }
+            @if is_unknown && !self.chosen.contains('/') { option value=(self.chosen) selected { (self.chosen) } }
+            @if !rest.is_empty() { option value="" disabled { "and " (grouped(rest.len() as i64)) " more: search to find them" } }
+        }
+    }
+
+    /// The menu, for a label to name by its id. `None` if there is nothing to choose.
+    pub fn menu(&self, page: &Page, id: &str, name: &str, label: &str, help: Option<&str>) -> Option<Markup> {
+        let items = self
+            .items(page)
+            .ok()
+            .filter(|items| !items.is_empty() || self.nobody.is_some() || !self.chosen.is_empty())?;
+        let source = page.href_with("/options", &[("of", self.of), ("nobody", self.nobody.unwrap_or_default())]);
+        Some(html! {
+            @if items.len() > MOST_OPTIONS {
+                input type="search" data-find=(source) aria-controls=(id) aria-label={ "Search for " (label) } placeholder="Search" autocomplete="off";
+            }
+            select id=(id) name=(name) aria-describedby=[help] { (self.options(page, &items)) }
+        })
+    }
+
+    /// The menu with its label.
+    pub fn field(&self, page: &Page, name: &str, label: &str) -> Option<Markup> {
+        let id = format!("pick-{}-{name}", self.of);
+        self.menu(page, &id, name, label, None).map(|menu| html! { div.field { label for=(id) { (label) } (menu) } })
+    }
+}
+
+/// A filter of a page, whose choice the address keeps.
+pub fn filter(page: &Page, of: &str, label: &str) -> Markup {
+    Picker { of, nobody: Some("Any"), chosen: page.query.text(of) }.field(page, of, label).unwrap_or_default()
+}
+
+/// The options that match a search. The script puts them in the menu.
+pub async fn search(page: Page) -> Reply {
+    let words = key(page.query.text("find"));
+    let nobody = Some(page.query.text("nobody")).filter(|nobody| !nobody.is_empty() && words.is_empty());
+    let picker = Picker { of: page.query.text("of"), nobody, chosen: "" };
+    let mut items = picker.items(&page).map_err(|_| refusal!(InvalidField, "there is no such list"))?;
+    items.retain(|item| words.split(' ').all(|word| item.has(word)));
+    Ok(
+        html! { select { (picker.options(&page, &items)) @if items.is_empty() { option value="" { "Nothing matches" } } } },
+    )
+}
+
+/// A box to tick for each character.
+pub fn ticks(state: &crate::pb::State, name: &str, legend: &str, chosen: &str) -> Markup {
+    html! {
+        fieldset.wide.ticks {
+            legend { (legend) }
+            @if state.characters.len() > MOST_TICKS {
+                input name=(name) value=(chosen) aria-label=(legend) placeholder="Their ids, with commas between them";
+            } @else {
+                // With no box ticked, this says that there is nobody.
+                input type="hidden" name=(name) value="";
+                @for row in &state.characters {
+                    label.tick { input type="checkbox" name=(name) value=(row.id) checked[chosen.split(", ").any(|id| id == row.id)]; span { (short(&row.name)) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The events that answer a command, the first time and whenever its request is repeated.
+
+use std::sync::Arc;
+
+use super::Submission;
+use crate::{
+    error::{Error, Result},
+    ledger::{entry::Entry, history::History},
+    limits::ANSWER_BYTES,
+    pb::{self, Event, ExecuteResponse},
+};
+
+/// A commit's first events: at least as many as fit in an answer, and not many more.
+#[derive(Default)]
+pub struct FirstEvents {
+    events: Vec<Event>,
+    /// Less than they take in an answer.
+    bytes: usize,
+}
+
+impl FirstEvents {
+    pub fn is_full(&self) -> bool {
+        self.bytes > ANSWER_BYTES
+    }
+
+    pub fn add(&mut self, entry: &Entry, mut events: Vec<Event>) {
+        let size =
+            |event: &pb::StoredEvent| event.envelope.len() + event.body.as_ref().map_or(0, |body| body.data.len());
+        self.bytes += entry.stored.events.iter().map(size).sum::<usize>();
+        if self.events.is_empty() {
+            self.events = events;
+        } else {
+            self.events.append(&mut events);
+        }
+    }
+
+    pub fn into_events(self) -> Vec<Event> {
+        self.events
+    }
+}
+
+pub enum Executed {
+    New(ExecuteResponse),
+    Repeated(Repeat),
+}
+
+/// A request whose id was used before.
+pub struct Repeat {
+    pub(in crate::ledger) submission: Arc<Submission>,
+    pub(in crate::ledger) history: History,
+    /// Of the commit that used it.
+    pub(in crate::ledger) opening: u64,
+    /// The answer if that was another request.
+    pub(in crate::ledger) refusal: Error,
+}
+
+impl Repeat {
+    /// The first answer again, from the log. It blocks.
+    pub fn answer(self) -> Result<ExecuteResponse> {
+        let Self { submission, history, opening, refusal } = self;
+        let first = history.entry_at(opening)?;
+        let record = first.record()?.filter(|record| submission.author.sent(record, submission.identity));
+        let pb::Record { unused_dice, warnings, skipped, .. } = record.ok_or(refusal)?;
+        let sequence = first.header.commit_end;
+        let mut events = FirstEvents::default();
+        for entry in history.entries(opening, sequence) {
+            if events.is_full() {
+                break;
+            }
+            let entry = entry?;
+            events.add(&entry, entry.stamped_events()?);
+        }
+        Ok(ExecuteResponse { sequence, events: events.into_events(), unused_dice, warnings, skipped, cut: false })
+    }
+}
