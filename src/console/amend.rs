@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::{
+    clip::fit,
     disputes, fields,
     form_data::FormData,
     forms::Form,
     layout,
-    listing::fit,
     page::Page,
     parts,
     reply::{Reply, go_to},

@@ -4,9 +4,10 @@ use axum::response::Response;
 use maud::{Markup, html};
 
 use super::{
+    clip::{fit, short},
     form_data::FormData,
     layout,
-    listing::{fit, listing, short},
+    listing::listing,
     page::Page,
     parts, pickers,
     reply::{Reply, go_to, sentence},

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    listing::{brief, short},
+    clip::{brief, short},
     page::Page,
 };
 use crate::{game::profile::Scale, pb, wording::Names};

@@ -3,9 +3,10 @@
 use maud::{Markup, html};
 
 use super::{
+    clip::brief,
     form_data::FormData,
     grid, layout,
-    listing::{brief, listing},
+    listing::listing,
     page::Page,
     parts::{self, opens, sends},
     reply::Reply,

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{form_data::FormData, listing::short, page::Page, pickers::MOST_TICKS};
+use super::{clip::short, form_data::FormData, page::Page, pickers::MOST_TICKS};
 use crate::{
     access::PLAYERS_ROLL,
     error::Result,

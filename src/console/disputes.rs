@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use super::{
+    clip::{brief, fit, short},
     layout,
-    listing::{brief, fit, short},
     page::Page,
     parts,
     reply::Reply,

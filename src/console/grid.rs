@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::{
-    listing::{Most, Window, short},
+    clip::short,
+    listing::{Most, Window},
     page::Page,
     parts, pickers,
 };

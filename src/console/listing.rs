@@ -1,6 +1,4 @@
-//! Keeping a page small at any size of campaign: long text is clipped, and a long list is shown a part at a time.
-
-use std::borrow::Cow;
+//! Showing a long list a part at a time, so that a page stays small at any size of campaign.
 
 use maud::{Markup, PreEscaped, html};
 
@@ -18,26 +16,6 @@ pub struct Most {
 const IN_A_CARD: Most = Most { rows: 12, bytes: 16 << 10 };
 /// For a list that is much of its page.
 const IN_THE_MAIN: Most = Most { rows: 60, bytes: 48 << 10 };
-
-/// As much of a text as takes so many bytes of HTML.
-pub fn fit(text: &str, most_bytes: usize) -> Cow<'_, str> {
-    let mut bytes = 0;
-    let first_too_many = text.char_indices().find(|(_, letter)| {
-        bytes += if matches!(letter, '"' | '&' | '<' | '>') { "&quot;".len() } else { letter.len_utf8() };
-        bytes > most_bytes
-    });
-    first_too_many.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
-}
-
-/// A name in a cell or a menu.
-pub fn short(text: &str) -> Cow<'_, str> {
-    fit(text, 80)
-}
-
-/// A description or a sentence in a row. The page that the row leads to has all of it.
-pub fn brief(text: &str) -> Cow<'_, str> {
-    fit(text, 900)
-}
 
 /// Which part of a list a page shows. The address keeps it under `name`.
 pub struct Window<'a> {
@@ -117,15 +95,5 @@ impl<'a> Listing<'a> {
         let window = Window::new(self.page, self.id, items.len());
         let (rows, links) = window.draw(&items, self.most, "Rows", |item| parts::row(row(item)));
         parts::card(self.id, self.title, html! { ul.rows { (rows) } (links) })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_is_clipped_by_what_it_takes_once_escaped() {
-        assert_eq!([fit("abc", 3), fit("abcd", 3), fit("a\"b", 7), fit("語語", 5)], ["abc", "abc…", "a\"…", "語…"]);
     }
 }

@@ -3,8 +3,10 @@
 use maud::{Markup, html};
 
 use super::{
-    charts, layout,
-    listing::{Most, Window, short},
+    charts,
+    clip::short,
+    layout,
+    listing::{Most, Window},
     page::Page,
     parts,
     reply::Reply,

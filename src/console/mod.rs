@@ -9,6 +9,7 @@ mod ask;
 mod audit;
 mod campaigns;
 mod charts;
+mod clip;
 mod contacts;
 mod dice;
 mod disputes;

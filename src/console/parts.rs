@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    listing::{brief, fit, short},
+    clip::{brief, fit, short},
     page::Page,
 };
 use crate::{

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{listing::short, page::Page, reply::Reply};
+use super::{clip::short, page::Page, reply::Reply};
 use crate::{error::Result, game::spelling::key, refusal, rulesets, wording::phrases::grouped};
 
 const MOST_OPTIONS: usize = 100;

@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 
 use super::{
+    clip::{brief, short},
     layout,
-    listing::{brief, listing, short},
+    listing::listing,
     page::Page,
     parts,
     screens::{Scope, Screens, pair_buttons},

@@ -3,8 +3,9 @@
 use maud::html;
 
 use super::{
-    charts, layout,
-    listing::fit,
+    charts,
+    clip::fit,
+    layout,
     page::Page,
     parts,
     reply::Reply,

@@ -4,9 +4,9 @@ use axum::response::Response;
 use maud::{Markup, html};
 
 use super::{
+    clip::fit,
     edits,
     form_data::FormData,
-    listing::fit,
     page::Page,
     parts,
     reply::{Reply, go_to, sentence},

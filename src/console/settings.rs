@@ -4,12 +4,7 @@ use maud::{Markup, html};
 use serde_json::Map;
 
 use super::{
-    actions, files,
-    form_data::FormData,
-    layout,
-    listing::{brief, listing},
-    page::Page,
-    parts, pickers,
+    actions, clip::brief, files, form_data::FormData, layout, listing::listing, page::Page, parts, pickers,
     reply::Reply,
 };
 use crate::{

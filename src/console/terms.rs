@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    listing::{fit, short},
+    clip::{fit, short},
     page::Page,
     parts,
 };

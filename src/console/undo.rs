@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use super::{
+    clip::brief,
     form_data::FormData,
-    listing::brief,
     page::Page,
     parts::{self, sends},
     reply::Reply,

@@ -21,6 +21,8 @@ macro_rules! about {
 }
 pub(crate) use about;
 
+const FEW_EVENTS: usize = 1_000;
+
 type Steps<R> = Box<dyn FnOnce(&mut Play<R>)>;
 
 /// What an accepted command will do. It can no longer refuse.
@@ -129,6 +131,7 @@ impl<R: Evolve> Play<'_, R> {
         let before = self.game.table.open_session();
         self.game.evolve(&event);
         event.session = before.max(self.game.table.open_session());
-        self.events.push(event);
+        // A copy has no spare room in its lists, which halves what a long advance takes.
+        self.events.push(if self.events.len() < FEW_EVENTS { event } else { event.clone() });
     }
 }

@@ -179,7 +179,8 @@ fn a_commit_that_goes_to_the_disk_in_parts_is_all_or_nothing() {
         server.start().unwrap();
         let (found, answer) = (api.state(), advance().unwrap());
         assert!(found == api.state() || (found == before && lost.is_err()));
-        assert_eq!(number(&answer["sequence"]), number(&before["sequence"]) + rows(&answer["events"]).len() as u64);
+        assert_eq!(number(&rows(&answer["events"])[0]["sequence"]), number(&before["sequence"]) + 1);
+        assert_eq!(answer["sequence"], api.state()["sequence"]);
         assert_eq!(api.state()["day"], 36_501);
         api.verify();
     });

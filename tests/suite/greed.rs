@@ -81,8 +81,7 @@ fn a_read_ends_when_its_caller_leaves_its_token_is_revoked_or_the_server_stops()
             check.join().unwrap().unwrap_err().refusal
         })
     };
-    let revoke =
-        || drop(table.call::<pb::RevokeTokenRequest>(json!({"tokenId": viewer.caller.token.token_id})).unwrap());
+    let revoke = || _ = table.call::<pb::RevokeTokenRequest>(json!({"tokenId": viewer.caller.token.token_id})).unwrap();
     assert_eq!(waiting_check(&viewer, &revoke), Refusal::InvalidToken);
     assert_eq!(waiting_check(&table, &|| table.app.stopping.cancel()), Refusal::Stopping);
 }

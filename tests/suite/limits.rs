@@ -115,7 +115,11 @@ fn a_request_and_a_file_have_their_sizes() {
 /// A workbook of one sheet with a roster, changed part by part.
 fn workbook_with(change: impl Fn(&str, String) -> String) -> Vec<u8> {
     let mut book = rust_xlsxwriter::Workbook::new();
-    book.add_worksheet().write_row(0, 0, ["Character", "NPC"]).unwrap().write_row(1, 0, ["Ama", "Hale"]).unwrap();
+    book.add_worksheet()
+        .write_row(0, 0, ["Character", "NPC", "Trust"])
+        .unwrap()
+        .write_row(1, 0, ["Ama", "Hale", "2"])
+        .unwrap();
     let mut parts = zip::ZipArchive::new(Cursor::new(book.save_to_buffer().unwrap())).unwrap();
     let mut changed = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for place in 0..parts.len() {
@@ -133,7 +137,7 @@ fn a_small_file_that_would_take_much_memory_or_time_is_refused_by_its_limit() {
     let with_more = |end: &'static str, item: &'static str, times: usize| {
         workbook_with(move |_, text| text.replace(end, &format!("{}{end}", item.repeat(times))))
     };
-    assert!(server.api.import_roster(with_more("</sst>", "<si/>", 100_000)).is_ok());
+    server.api.import_roster(with_more("</sst>", "<si/>", 100_000)).unwrap();
     for (file, limit) in [
         (with_more("</sst>", "<si/>", 2_000_000), "more than 300000 shared strings"),
         (with_more("</cellXfs>", "<xf/>", 400_000), "more than 300000 shared strings"),

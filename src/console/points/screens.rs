@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use super::{Part, ask};
 use crate::{
     console::{
-        listing::{brief, listing},
+        clip::brief,
+        listing::listing,
         page::Page,
         parts::opens,
         screens::{Scope, Screens, plain_button},

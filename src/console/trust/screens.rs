@@ -5,8 +5,9 @@ use maud::{Markup, html};
 use super::{Part, ask};
 use crate::{
     console::{
+        clip::{brief, short},
         dice,
-        listing::{brief, listing, short},
+        listing::listing,
         page::Page,
         parts::{self, opens, sends},
         screens::{Scope, Screens, plain_button},
