@@ -13,6 +13,7 @@ const ABOUT_THE_RECORD: &[&str] = &[
     "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
     "DisputeResolved", "HistoryAmended", "AmendmentDetailed", "CommandVoided", "CommandDropped", "RerollDiscarded",
     "EventUnsealed", "ActionTakenBack", "ActionReturned", "ActionDetailed", "DisputeReopened", "DropAnnounced",
+    "HistoryRestored",
 ];
 
 fn main() -> Result {

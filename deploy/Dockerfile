@@ -11,8 +11,10 @@ COPY --from=build --chown=65532:65532 /out/data /data
 COPY --from=build --chown=65532:65532 /out/backups /backups
 USER 65532:65532
 ENV CAMPAIGN_LEDGER_DATA_DIR=/data CAMPAIGN_LEDGER_BACKUP_DIR=/backups CAMPAIGN_LEDGER_LISTEN=0.0.0.0:7420
+# The root may be read-only, and `verify --checkpoint` needs a temporary file.
+ENV TMPDIR=/data
 VOLUME ["/data", "/backups"]
 EXPOSE 7420
-HEALTHCHECK CMD ["campaign-ledger", "campaigns"]
+HEALTHCHECK CMD ["campaign-ledger", "health"]
 ENTRYPOINT ["campaign-ledger"]
 CMD ["serve"]

@@ -3,7 +3,7 @@
 use heck::ToShoutySnakeCase;
 use tonic::Code;
 
-/// A message may quote what a caller sent. A gRPC client drops a call whose status is much longer than this.
+/// A message may quote what a caller sent, or list much of a campaign.
 const MESSAGE_BYTES: usize = 1_500;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -66,24 +66,24 @@ impl Refusal {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { refusal: self, message: shortened(message.into()), wait_days: None }
+        Error { refusal: self, message: shortened(message.into(), MESSAGE_BYTES), wait_days: None }
     }
 }
 
 /// A long message loses its middle, since it starts with the cause and ends with the advice.
-fn shortened(message: String) -> String {
-    if message.len() <= MESSAGE_BYTES {
+pub fn shortened(message: String, most_bytes: usize) -> String {
+    if message.len() <= most_bytes {
         return message;
     }
-    let start = message.floor_char_boundary(MESSAGE_BYTES * 2 / 3);
-    let end = message.ceil_char_boundary(message.len() - MESSAGE_BYTES / 4);
+    let start = message.floor_char_boundary(most_bytes * 2 / 3);
+    let end = message.ceil_char_boundary(message.len() - most_bytes / 4);
     format!("{} … {}", &message[..start], &message[end..])
 }
 
 impl Error {
     /// Says where it went wrong, such as in which row of a file.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
-        Self { message: shortened(format!("{place}: {}", self.message)), ..self }
+        Self { message: shortened(format!("{place}: {}", self.message), MESSAGE_BYTES), ..self }
     }
 }
 

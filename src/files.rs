@@ -1,9 +1,9 @@
 //! Files that only their owner can read, and that are on disk when the call returns.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
+    fs::{DirBuilder, File, Metadata, OpenOptions},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 /// Makes a folder, and those above it, for the owner alone.
@@ -40,4 +40,54 @@ pub fn sync_dir(path: &Path) -> io::Result<()> {
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+}
+
+pub fn are_on_one_disk(first: &Path, second: &Path) -> bool {
+    #[cfg(unix)]
+    {
+        let disk = |path: &Path| path.metadata().ok().map(|data| std::os::unix::fs::MetadataExt::dev(&data));
+        disk(first) == disk(second)
+    }
+    #[cfg(not(unix))]
+    second.ancestors().last().is_some_and(|root| first.starts_with(root))
+}
+
+/// Whether a path still leads to a file that was opened by it.
+pub fn is_still_at(path: &Path, opened: &Metadata) -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().is_ok_and(|found| (found.dev(), found.ino()) == (opened.dev(), opened.ino()))
+    }
+    #[cfg(not(unix))]
+    path.metadata().is_ok_and(|found| found.is_file() == opened.is_file())
+}
+
+/// When it is dropped, all that is in a folder is given to the folder's owner. A verb that is run with `sudo` then
+/// leaves files that the service can read.
+pub struct KeepOwner(PathBuf);
+
+impl KeepOwner {
+    pub fn of(folder: &Path) -> Self {
+        Self(folder.to_owned())
+    }
+}
+
+#[cfg(unix)]
+impl Drop for KeepOwner {
+    fn drop(&mut self) {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let Ok(owner) = self.0.metadata() else { return };
+        let mut folders = vec![self.0.clone()];
+        while let Some(folder) = folders.pop() {
+            // A link is not followed, and a file with a second name is left, since either may lead out of the folder.
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+                let Ok(found) = entry.metadata() else { continue };
+                if found.uid() != owner.uid() && (found.is_dir() || found.nlink() == 1) {
+                    let _only_root_may = lchown(entry.path(), Some(owner.uid()), Some(owner.gid()));
+                }
+                folders.extend(found.is_dir().then(|| entry.path()));
+            }
+        }
+    }
 }

@@ -24,12 +24,13 @@ pub struct Metrics {
     calls: Family<Labels<2>, Counter>,
     call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     pub events: Counter,
+    pub lost_histories: Counter,
     pub sync_seconds: Histogram,
     pub batch_entries: Histogram,
     pub streams: Gauge,
     pub connections: Gauge,
     pub loaded_campaigns: Gauge,
-    /// When the backups were last brought up to date, in Unix seconds; at first, when the server started.
+    /// When the backups were last brought up to date, in Unix seconds; if they never were, when the server started.
     pub last_backup: AtomicI64,
     backup_age: Gauge,
     registry: Registry,
@@ -44,6 +45,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         calls: Family::default(),
         call_seconds: Family::new_with_constructor(seconds),
         events: Counter::default(),
+        lost_histories: Counter::default(),
         sync_seconds: seconds(),
         batch_entries: Histogram::new(exponential_buckets(1.0, 2.0, 12)),
         streams: Gauge::default(),
@@ -56,6 +58,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     m.registry.register("calls", "Calls, by method and result", m.calls.clone());
     m.registry.register("call_seconds", "Time to answer a call, or to open a stream", m.call_seconds.clone());
     m.registry.register("events", "Events made durable", m.events.clone());
+    m.registry.register("lost_histories", "Times that the database lost acknowledged events", m.lost_histories.clone());
     m.registry.register("sync_seconds", "Time for one durable write", m.sync_seconds.clone());
     m.registry.register("batch_entries", "Log entries in one durable write", m.batch_entries.clone());
     m.registry.register("watchers", "Open streams", m.streams.clone());

@@ -65,6 +65,11 @@ impl<M: Message + Default> Spool<M> {
         Ok(())
     }
 
+    /// All of the messages, unless some are in the file.
+    pub fn in_memory(&self) -> Option<&[M]> {
+        self.spilled.is_empty().then_some(&self.held)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.batches() == 0
     }

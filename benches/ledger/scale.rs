@@ -49,7 +49,7 @@ pub async fn measure() {
         players.push(fill(&server.address, campaign, 16, events).await.remove(0));
     }
     let mut link = Grpc::new(&server.address).await;
-    link.call(pb::BackUpRequest {}).await;
+    link.call(pb::BackUpRequest::default()).await;
     let per_event = |part| server.bytes_in(part) / 1_010_000;
     row(
         "bytes on disk for each event",

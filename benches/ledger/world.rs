@@ -26,6 +26,7 @@ pub struct World {
     pub rule_set: RuleSet,
     pub head: u64,
     turn: usize,
+    sessions: i32,
 }
 
 pub fn request(steps: Vec<Kind>) -> pb::ExecuteRequest {
@@ -37,7 +38,7 @@ impl World {
     pub async fn play(link: &mut Grpc, rule_set: RuleSet, size: Size) -> Self {
         let name = CAMPAIGN.to_owned();
         link.call(pb::CreateCampaignRequest { name, rule_set: rule_set.into(), ..Default::default() }).await;
-        let mut world = Self { size, rule_set, head: 0, turn: 0 };
+        let mut world = Self { size, rule_set, head: 0, turn: 0, sessions: 0 };
         let characters = (0..size.characters).map(|n| world.character(n));
         let cast =
             characters.chain((0..size.npcs).map(|n| world.npc(n))).chain((0..size.pairs).map(|n| world.contact(n)));
@@ -116,13 +117,16 @@ impl World {
         let mut steps: Vec<Kind> =
             vec![pb::EndSession {}.into(), pb::AdvanceTime { days: 1, ..Default::default() }.into()];
         steps.push(pb::StartSession {}.into());
+        self.sessions += 1;
         for _ in 0..20 {
             steps.extend(self.scene());
             let (character, npc) = self.pair(self.turn);
             match self.rule_set {
                 RuleSet::Trust => steps.extend([pb::ResolveTask::default().into(), pb::CancelTask::default().into()]),
-                _ => steps
-                    .push(pb::MarkDelivered { character, npc, session: 0, answer: "the harbourmaster".into() }.into()),
+                _ => steps.push(
+                    pb::MarkDelivered { character, npc, session: self.sessions, answer: "the harbourmaster".into() }
+                        .into(),
+                ),
             }
         }
         steps

@@ -44,6 +44,12 @@ pub(super) fn has_passed(time: Timestamp) -> bool {
     (time.seconds, time.nanos) <= (now.seconds, now.nanos)
 }
 
+fn usable(credential: Option<Credential>) -> Result<Credential> {
+    let credential = credential.ok_or_else(invalid)?;
+    check_format_up_to(CREDENTIAL_FORMAT, "a token", credential.format)?;
+    if has_ended(&credential) { Err(invalid()) } else { Ok(credential) }
+}
+
 impl Gate {
     /// The caller behind a bearer token.
     pub async fn authenticate(&self, secret: &str) -> Result<Caller> {
@@ -72,15 +78,14 @@ impl Gate {
     pub async fn check_still_valid(&self, caller: &Caller) -> Result {
         let token = Some(&*caller.token.token_id).filter(|id| *id != ADMIN);
         for id in token.into_iter().chain(caller.session.as_deref()) {
-            self.live(id).await?;
+            let looked_up = self.rechecks.of(id, *self.ledger.revocations.borrow());
+            usable(looked_up.get_or_try_init(|| self.ledger.store.credential(id)).await?.clone())?;
         }
         Ok(())
     }
 
     async fn live(&self, id: &str) -> Result<Credential> {
-        let credential = self.ledger.store.credential(id).await?.ok_or_else(invalid)?;
-        check_format_up_to(CREDENTIAL_FORMAT, "a token", credential.format)?;
-        if has_ended(&credential) { Err(invalid()) } else { Ok(credential) }
+        usable(self.ledger.store.credential(id).await?)
     }
 
     /// A secret is `cl_ID_RANDOM`. The id finds the stored hash, which is then compared in constant time.

@@ -6,6 +6,7 @@ use super::{
     Caller, Pass,
     policy::{self, Need},
     quota::{Allowance, Hold},
+    rechecks::Rechecks,
     secret::{ADMIN, Admin},
     share::Shares,
 };
@@ -24,6 +25,7 @@ pub struct Gate {
     pub(super) admin: Admin,
     pub(super) shares: Shares,
     pub(super) failed_sign_ins: Allowance,
+    pub(super) rechecks: Rechecks,
 }
 
 pub struct StreamPermit {
@@ -43,6 +45,7 @@ impl Gate {
             admin: Admin::new(admin_token),
             shares: Shares::default(),
             failed_sign_ins: Allowance::new(FAILED_SIGN_INS),
+            rechecks: Rechecks::default(),
         }
     }
 
@@ -63,7 +66,7 @@ impl Gate {
             Need::Admin => {
                 require!(is_admin, NotAllowed, "{name} takes the admin token");
             }
-            Need::Gm => {
+            Need::Gm | Need::AnyGm => {
                 require!(caller.is_gm(), NotAllowed, "{name} is the GM's; ask them");
             }
             Need::Actor => {
@@ -71,7 +74,7 @@ impl Gate {
             }
             Need::Table | Need::AnyToken => {}
         }
-        if matches!(need, Need::Admin | Need::AnyToken) {
+        if matches!(need, Need::Admin | Need::AnyGm | Need::AnyToken) {
             return Ok(Pass { caller: caller.clone(), campaign: None, share });
         }
         CampaignId::parse(campaign)?;

@@ -8,6 +8,7 @@ mod pass;
 mod permit;
 pub mod policy;
 mod quota;
+mod rechecks;
 mod seat;
 mod secret;
 mod share;

@@ -31,7 +31,8 @@ pub struct Unverified {
 
 impl Pass {
     pub(super) fn opened(&self) -> Result<&Arc<Campaign>> {
-        self.campaign.as_ref().ok_or_else(|| refusal!(NotAllowed, "this call opens no campaign"))
+        let campaign = self.campaign.as_ref().ok_or_else(|| refusal!(NotAllowed, "this call opens no campaign"))?;
+        campaign.check_is_current().map(|()| campaign)
     }
 
     /// The campaign with nothing hidden, and leave to write to it.

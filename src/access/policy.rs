@@ -4,6 +4,8 @@
 pub enum Need {
     /// Any valid token. The call opens no campaign.
     AnyToken,
+    /// The GM of any campaign. The call opens none.
+    AnyGm,
     /// Any token of the campaign.
     Table,
     /// A player's or the GM's token of the campaign.
@@ -24,6 +26,7 @@ pub fn of(method: &str) -> Option<Need> {
         | "AccessService/WhoAmI"
         | "AccessService/CreateSignInLink"
         | REFLECTION => Need::AnyToken,
+        "ExchangeService/GetBackupStatus" => Need::AnyGm,
         "LedgerService/GetState"
         | "LedgerService/ListEvents"
         | "LedgerService/WatchEvents"
@@ -37,6 +40,7 @@ pub fn of(method: &str) -> Option<Need> {
         | "AuditService/GetLuck"
         | "AuditService/VerifyCampaign"
         | "AuditService/GetCheckpoint"
+        | "AuditService/CheckCheckpoint"
         | "AuditService/ProveInclusion"
         | "AuditService/ProveConsistency"
         | "ExchangeService/ExportArchive"
@@ -71,7 +75,10 @@ mod tests {
                 let name = format!("{}/{}", service.name(), method.name());
                 let need = of(&name).unwrap_or_else(|| panic!("{name} has no policy"));
                 let has_campaign = method.input().get_field_by_name("campaign").is_some();
-                assert!(has_campaign || matches!(need, Need::AnyToken | Need::Admin), "{name} names no campaign");
+                assert!(
+                    has_campaign || matches!(need, Need::AnyToken | Need::AnyGm | Need::Admin),
+                    "{name} names no campaign"
+                );
             }
         }
         assert_eq!(of("LedgerService/DropCampaign"), None);

@@ -8,7 +8,7 @@ use super::{Caller, Filter};
 use crate::{
     error::Result,
     game::origin::Origin,
-    ledger::{Disputes, Entry, Leash, Place, Reader, Setter, Timeline, one_by_one},
+    ledger::{Disputes, Entry, Leash, Place, Reader, Restore, Setter, Timeline, one_by_one},
     paging::{Cursor, Encoding, Pager, Room},
     pb::{self, Event},
     proof::Hash,
@@ -106,6 +106,10 @@ impl View {
     /// Nor is which actions were taken back.
     pub fn is_taken_back(&self, action: u64) -> bool {
         self.reader.projection.actions.is_taken_back(action)
+    }
+
+    pub fn restores(&self) -> &[Restore] {
+        &self.reader.projection.restores
     }
 
     /// Nor is any dispute.

@@ -15,7 +15,11 @@ use super::{
     routes::{self, Call, Reply},
     wire::{Frames, bad_frame},
 };
-use crate::{error::Error, paging::Encoding, service::App};
+use crate::{
+    error::{Error, shortened},
+    paging::Encoding,
+    service::App,
+};
 
 /// The `domain` of every `google.rpc.ErrorInfo`.
 pub const ERROR_DOMAIN: &str = "campaign-ledger";
@@ -24,9 +28,18 @@ pub fn metadata(error: &Error) -> HashMap<String, String> {
     error.wait_days.map(|days| ("waitDays".to_owned(), days.to_string())).into_iter().collect()
 }
 
+/// A status travels in headers, for which a proxy may have only 4 KiB in all. Its message is there twice: as base64, and
+/// with three bytes for each that is not a letter or a digit.
+fn for_headers(message: String) -> String {
+    const HEADER_BYTES: usize = 3_000;
+    let escaped = message.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
+    let fits = message.len() * 7 / 3 + 2 * escaped <= HEADER_BYTES;
+    if fits { message } else { shortened(message, HEADER_BYTES * 3 / 13) }
+}
+
 pub fn status(error: Error) -> Status {
     let details = ErrorDetails::with_error_info(error.refusal.reason(), ERROR_DOMAIN, metadata(&error));
-    Status::with_error_details(error.refusal.code(), error.message, details)
+    Status::with_error_details(error.refusal.code(), for_headers(error.message), details)
 }
 
 pub async fn serve<B>(app: Arc<App>, request: http::Request<B>) -> http::Response<Body>

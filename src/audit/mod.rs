@@ -1,5 +1,6 @@
 //! Finding, explaining and checking what happened. All of it reads through a caller's [`crate::access::View`].
 
+pub mod checkpoints;
 pub mod explain;
 pub mod last;
 pub mod luck;

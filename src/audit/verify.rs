@@ -6,7 +6,7 @@ use super::proofs::bytes_of;
 use crate::{
     access::{Pass, Unverified},
     error::{Refusal, Result},
-    ledger::{Leash, Reader},
+    ledger::{History, Leash, Reader},
     pb::VerifyCampaignResponse as Verdict,
     proof::Frontier,
 };
@@ -24,8 +24,8 @@ struct Verified {
 pub async fn verify(pass: &Pass, since_last: bool) -> Result<Verdict> {
     let verdict = async {
         if since_last
-            && let Ok(served) = pass.unverified().await?.served
-            && let Some(verdict) = pass.quickly(move |leash| go_on(&served.on_leash(leash))).await?
+            && let Unverified { history, served: Ok(served), .. } = pass.unverified().await?
+            && let Some(verdict) = pass.quickly(move |leash| go_on(&served, &history.on_leash(leash))).await?
         {
             return Ok(verdict);
         }
@@ -41,10 +41,10 @@ pub async fn verify(pass: &Pass, since_last: bool) -> Result<Verdict> {
 }
 
 /// `None` if there is no check to go on from, or if something is wrong: only a full check can say what.
-fn go_on(served: &Reader) -> Result<Option<Verdict>> {
+fn go_on(served: &Reader, stored: &History) -> Result<Option<Verdict>> {
     let Some(Verified { mut tree, replayed }) = served.bookmark(BOOKMARK) else { return Ok(None) };
     let checked = tree.size();
-    for entry in served.history.entries(checked + 1, served.head()) {
+    for entry in stored.entries(checked + 1, served.head()) {
         for leaf in entry?.leaf_hashes() {
             tree.push(leaf?);
         }
@@ -52,7 +52,8 @@ fn go_on(served: &Reader) -> Result<Option<Verdict>> {
     if tree != served.projection.tree {
         return Ok(None);
     }
-    let verdict = Verdict { ok: true, problems: vec![], sequence: tree.size(), root: bytes_of(tree.root()), replayed };
+    let verdict =
+        Verdict { ok: true, sequence: tree.size(), root: bytes_of(tree.root()), replayed, ..Default::default() };
     if tree.size() > checked {
         served.set_bookmark(BOOKMARK, Some(&Verified { tree, replayed }));
     }
@@ -62,7 +63,7 @@ fn go_on(served: &Reader) -> Result<Option<Verdict>> {
 fn check_all(Unverified { history, head, served }: Unverified, since_last: bool, leash: &Leash) -> Result<Verdict> {
     // Another caller may have made a full check while this one waited for its turn.
     if let Some(served) = served.as_ref().ok().filter(|_| since_last)
-        && let Some(verdict) = go_on(&served.on_leash(leash))?
+        && let Some(verdict) = go_on(served, &history.on_leash(leash))?
     {
         return Ok(verdict);
     }
@@ -74,8 +75,14 @@ fn check_all(Unverified { history, head, served }: Unverified, since_last: bool,
     })?;
     let problems = differences(&stored, served.as_ref().map_err(Clone::clone)?);
     let tree = stored.projection.tree.clone();
-    let verdict =
-        Verdict { ok: problems.is_empty(), problems, sequence: head, root: bytes_of(tree.root()), replayed: head };
+    let verdict = Verdict {
+        ok: problems.is_empty(),
+        problems,
+        sequence: head,
+        root: bytes_of(tree.root()),
+        replayed: head,
+        ..Default::default()
+    };
     served?.set_bookmark(BOOKMARK, verdict.ok.then_some(&Verified { tree, replayed: head }));
     Ok(verdict)
 }

@@ -12,6 +12,7 @@ use tonic::{
     metadata::AsciiMetadataValue,
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
 };
+use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 use tonic_prost::ProstCodec;
 use tonic_types::StatusExt;
 
@@ -67,22 +68,40 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl Connection {
-    pub fn client(&self) -> anyhow::Result<Client> {
+    /// The server's URL, and its admin token if it is the one on this machine.
+    fn find_server(&self) -> (String, Option<String>) {
         let (local_url, local_token) = local::find(variable("CAMPAIGN_LEDGER_DATA_DIR").map(PathBuf::from));
         let url = self.url.as_deref().unwrap_or(&local_url).trim_end_matches('/');
         let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
         // The admin token goes only to the server that it belongs to.
         let is_local = url.replace("//localhost:", "//127.0.0.1:") == local_url;
-        let own_token = || variable("CAMPAIGN_LEDGER_ADMIN_TOKEN").or(local_token).filter(|_| is_local);
-        let token = variable("CAMPAIGN_LEDGER_TOKEN").or_else(own_token).ok_or_else(|| match self.url {
+        let from_file = || std::fs::read_to_string(variable("CAMPAIGN_LEDGER_ADMIN_TOKEN_FILE")?).ok();
+        (url, variable("CAMPAIGN_LEDGER_ADMIN_TOKEN").or_else(from_file).or(local_token).filter(|_| is_local))
+    }
+
+    /// Whether the server can take commands. It needs no token.
+    pub async fn is_healthy(&self) -> anyhow::Result<bool> {
+        let (url, _) = self.find_server();
+        let mut health = HealthClient::new(self.channel(&url)?);
+        let answer = tokio::time::timeout(Duration::from_secs(5), health.check(HealthCheckRequest::default())).await;
+        let answer = answer.ok().and_then(Result::ok).with_context(|| format!("no answer from {url}"))?;
+        Ok(answer.into_inner().status() == ServingStatus::Serving)
+    }
+
+    pub fn client(&self) -> anyhow::Result<Client> {
+        let (url, own_token) = self.find_server();
+        let token = variable("CAMPAIGN_LEDGER_TOKEN").or(own_token).ok_or_else(|| match self.url {
             None => anyhow!("no server has been started on this machine; run `campaign-ledger serve`, or set CAMPAIGN_LEDGER_URL and CAMPAIGN_LEDGER_TOKEN"),
             Some(_) => anyhow!("there is no token for {url}; set CAMPAIGN_LEDGER_TOKEN"),
         })?;
         let mut authorization: AsciiMetadataValue =
             format!("Bearer {}", token.trim()).parse().context("the token has characters that no token has")?;
         authorization.set_sensitive(true);
+        Ok(Client { grpc: Grpc::new(self.channel(&url)?), url, authorization, was_reached: false.into() })
+    }
 
-        let mut endpoint = Endpoint::from_shared(url.clone()).with_context(|| format!("{url:?} is not a URL"))?;
+    fn channel(&self, url: &str) -> anyhow::Result<Channel> {
+        let mut endpoint = Endpoint::from_shared(url.to_owned()).with_context(|| format!("{url:?} is not a URL"))?;
         if url.starts_with("https:") {
             let tls = match &self.ca_cert {
                 Some(path) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(super::input::read(path)?)),
@@ -92,8 +111,7 @@ impl Connection {
         }
         let endpoint =
             endpoint.connect_timeout(Duration::from_secs(5)).http2_keep_alive_interval(Duration::from_secs(10));
-        let grpc = Grpc::new(endpoint.connect_lazy());
-        Ok(Client { url, grpc, authorization, was_reached: false.into() })
+        Ok(endpoint.connect_lazy())
     }
 }
 

@@ -21,6 +21,7 @@ mod people;
 mod points;
 mod proofs;
 mod replay;
+mod restore;
 mod rulesets;
 mod status;
 mod tokens;

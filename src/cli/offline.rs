@@ -7,15 +7,16 @@ use clap::Subcommand;
 use futures_util::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use super::{client::Connection, context, help::example, out};
+use super::{client::Connection, context, help::example, out, restore::Restore};
 use crate::{
-    exchange::restore::{self, CACHE_FOLDER, Report},
+    exchange::{migrate::migrate, restore::CACHE_FOLDER},
+    files::KeepOwner,
     ledger::Ledger,
     limits::ARCHIVE_BYTES,
     pb,
     server::options::StoreOptions,
-    store::{Embedded, Postgres, STORE_FOLDER, Store},
-    wording::phrases::{count, timestamp},
+    store::{Embedded, Postgres, Store},
+    wording::phrases::count,
 };
 
 #[derive(Subcommand)]
@@ -33,16 +34,17 @@ pub enum Verb {
     },
     /// Have the server bring its backups up to date, and read them through
     #[command(after_help = example("backup"))]
-    Backup,
-    /// Rebuild a store from its backups, while the server is stopped
-    #[command(after_help = example("restore --backup-dir /mnt/usb/backups"))]
-    Restore {
-        #[command(flatten)]
-        storage: StoreOptions,
-        /// Set aside the store that is there, and restore in its place
+    Backup {
+        /// Make the backups anew if their folder is gone, and its disk is not just unmounted
         #[arg(long)]
-        force: bool,
+        start_afresh: bool,
     },
+    /// Say whether the server can take commands; it needs no token
+    #[command(after_help = example("health"))]
+    Health,
+    /// Recover all that the backups and a damaged store still have, or with --campaign one campaign
+    #[command(after_help = example("restore --force --backup-dir /mnt/usb/backups"))]
+    Restore(Restore),
     /// Copy all campaigns and tokens from sled to PostgreSQL, while the server is stopped, and verify them
     #[command(after_help = example("migrate --store postgres://ledger@localhost/ledger"))]
     Migrate {
@@ -56,9 +58,13 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
         Verb::Import { file, id, dry_run } => {
             import(connection, file, id.or(connection.campaign.clone()).unwrap_or_default(), dry_run).await
         }
-        Verb::Backup => {
+        Verb::Health => {
+            ensure!(connection.is_healthy().await?, "the server is up, but can't take commands; its log says why");
+            out::line("The server is ready.")
+        }
+        Verb::Backup { start_afresh } => {
             let progress = out::progress("Backing up", None);
-            let answer = connection.client()?.call(pb::BackUpRequest {}).await?;
+            let answer = connection.client()?.call(pb::BackUpRequest { start_afresh }).await?;
             drop(progress);
             let line = format!(
                 "The backups are whole and current: {}, {}.",
@@ -67,26 +73,12 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
             );
             if connection.json { out::json(&answer) } else { out::line(&line) }
         }
-        Verb::Restore { storage, force } => {
-            let data = storage.data_dir()?;
-            let backups = storage.backup_dir()?;
-            let progress = out::progress("Restoring", None);
-            let tell =
-                |path: &std::path::Path| progress.set_message(out::clean(&format!("Restoring {}", path.display())));
-            let report = match &storage.store {
-                Some(url) => {
-                    restore::fill(Store::Postgres(Postgres::open(url).await?), &backups, data.join(CACHE_FOLDER), tell)
-                        .await?
-                }
-                None => restore::rebuild(&data, &backups, force, tell).await?,
-            };
-            drop(progress);
-            show_report(&report)
-        }
+        Verb::Restore(restore) => restore.run(connection.campaign.clone()).await,
         Verb::Migrate { storage } => {
             let data = storage.data_dir()?;
             let url = storage.store.as_ref().context("name the database with --store postgres://…")?;
-            ensure!(data.join(STORE_FOLDER).exists(), "{} has no store to copy; pass --data-dir", data.display());
+            let _for_the_service = KeepOwner::of(&data);
+            ensure!(Embedded::is_in(&data)?, "{} has no store to copy; pass --data-dir", data.display());
             let from = Ledger::open(Store::Embedded(Embedded::open(&data)?), data.join(CACHE_FOLDER)).await?;
             let progress = out::progress("Copying", None);
             let tell = |campaign: &pb::Campaign| {
@@ -95,8 +87,7 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
                 }))
             };
             let tokens =
-                restore::migrate(&from, Store::Postgres(Postgres::open(url).await?), data.join(CACHE_FOLDER), tell)
-                    .await;
+                migrate(&from, Store::Postgres(Postgres::open(url).await?), data.join(CACHE_FOLDER), tell).await;
             from.close().await;
             drop(progress);
             out::line(&format!(
@@ -133,21 +124,4 @@ async fn import(connection: &Connection, path: PathBuf, campaign: String, dry_ru
     let line =
         format!("{} ({}) has {}. {outcome}", campaign.name, campaign.id, count(campaign.sequence as i64, "event"));
     if connection.json { out::json(&answer) } else { out::line(&line) }
-}
-
-fn show_report(report: &Report) -> anyhow::Result<()> {
-    for restored in &report.restored {
-        let campaign = &restored.campaign;
-        let recorded = timestamp(restored.recorded);
-        out::line(&format!(
-            "{}: restored up to event {}, {}, recorded {recorded}.",
-            campaign.id, campaign.sequence, restored.date
-        ))?;
-        restored.damage.iter().for_each(|damage| out::warn(&format!("{} goes no further: {damage}", campaign.id)));
-    }
-    out::lines(report.set_aside.iter().map(|aside| format!("The store that was there is in {}.", aside.display())))?;
-    out::line("Anything later is not in the backups. They hold no tokens, so invite the players again.")?;
-    let failures: Vec<String> = report.failures.iter().map(ToString::to_string).collect();
-    ensure!(failures.is_empty(), "some campaigns were not restored: {}", failures.join("; "));
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::Subcommand;
 
@@ -18,10 +18,13 @@ use super::{
     input, out,
 };
 use crate::{
-    audit::proofs::bytes_of,
+    audit::{
+        checkpoints::{Log, judge},
+        proofs::bytes_of,
+    },
     error::{Refusal, blocking},
     exchange::archive::Archive,
-    pb,
+    pb::{self, CheckpointVerdict},
     proof::{Checkpoint, Hash, check_record, record_hash},
     wording::phrases::count,
 };
@@ -36,6 +39,9 @@ pub enum Verb {
         /// Also check that history was not rewritten since this was saved
         #[arg(long, value_name = "FILE")]
         checkpoint: Option<PathBuf>,
+        /// The server's key, as you got it from a source that you trust; repeat it for a campaign that has moved
+        #[arg(long, requires = "checkpoint")]
+        key: Vec<String>,
     },
     /// Save the server's signed word on the log as it is now
     #[command(after_help = example("checkpoint --output session-4.checkpoint"))]
@@ -55,10 +61,10 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
         anyhow::Ok((client, campaign))
     };
     match verb {
-        Verb::Verify { file, checkpoint } => {
-            let kept = checkpoint
-                .map(|path| anyhow::Ok(Checkpoint::parse(&encoding_rs::UTF_8.decode(&input::read(&path)?).0)?))
-                .transpose()?;
+        Verb::Verify { file, checkpoint, key } => {
+            let read =
+                |path: PathBuf| anyhow::Ok(Checkpoint::parse(&encoding_rs::UTF_8.decode(&input::read(&path)?).0)?);
+            let kept = checkpoint.map(read).transpose()?.map(|checkpoint| Kept { checkpoint, pinned: key });
             let mut answer = pb::VerifyCampaignResponse::default();
             let mut lines = Vec::new();
             match file {
@@ -85,7 +91,13 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
             } else {
                 out::lines(lines.iter().filter(|_| answer.ok))?
             }
-            ensure!(answer.ok, "verification failed: {}", answer.problems.join("; "));
+            let is_declared = answer.checkpoint() == CheckpointVerdict::Restored;
+            ensure!(
+                answer.ok,
+                "{}{}",
+                if is_declared { "" } else { "verification failed: " },
+                answer.problems.join("; ")
+            );
             Ok(())
         }
         Verb::Checkpoint { output } => {
@@ -109,7 +121,7 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
             let body = pb::Salted { data: proof.body.clone(), salt: proof.salt.clone(), ..Default::default() };
             let has_body = body.is_withheld() || body.digest().is_some_and(|digest| proof.leaf.starts_with(&digest));
             ensure!(
-                holds && has_body && head.is_signed_by(&signed.verifier_key)?,
+                holds && has_body && head.is_signed_by_any(&[&signed.verifier_key])?,
                 "the proof of event {event} does not hold"
             );
             let line = format!(
@@ -122,14 +134,20 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
     }
 }
 
+/// A saved checkpoint, and the keys that its holder trusts.
+struct Kept {
+    checkpoint: Checkpoint,
+    pinned: Vec<String>,
+}
+
 async fn verify_file(
     path: &Path,
-    kept: Option<&Checkpoint>,
+    kept: Option<&Kept>,
     answer: &mut pb::VerifyCampaignResponse,
     lines: &mut Vec<String>,
 ) -> anyhow::Result<()> {
     let file = File::open(path).with_context(|| format!("{} can't be read", path.display()))?;
-    let old_size = kept.map_or(0, |kept| kept.size);
+    let old_size = kept.map_or(0, |kept| kept.checkpoint.size);
     let _progress = out::progress("Replaying", None);
     let archive = match blocking(move || Archive::open(file, old_size)).await {
         Err(error) if error.refusal == Refusal::InvalidFile => {
@@ -150,46 +168,49 @@ async fn verify_file(
         BASE64_STANDARD.encode(root.0),
         table.names().date(table.day())
     ));
-    kept.into_iter().for_each(|kept| compare(&archive, kept, answer, lines));
-    Ok(())
+    let Some(kept) = kept else { return Ok(()) };
+    // Nothing signs an archive's word on its key, so a pinned one comes before it.
+    let key = Some(archive.survey.header.verifier_key.as_str()).filter(|key| !key.is_empty() && kept.pinned.is_empty());
+    compare(&archive, key, kept, answer, lines)
 }
 
 /// Downloads every event that the caller may have, sealed ones as hashes, and takes the old root from those.
 async fn verify_since(
     client: &Client,
     campaign: &str,
-    kept: &Checkpoint,
+    kept: &Kept,
     answer: &mut pb::VerifyCampaignResponse,
     lines: &mut Vec<String>,
 ) -> anyhow::Result<()> {
     let signed = client.call(pb::GetCheckpointRequest { campaign: campaign.into() }).await?;
-    let is_this_servers = kept.is_signed_by(&signed.verifier_key)?;
-    let mut file = tempfile::tempfile()?;
+    let has_its_key = Checkpoint::parse(&signed.checkpoint)?.is_signed_by_any(&[&signed.verifier_key])?;
+    ensure!(has_its_key, "verification failed: the server's own checkpoint has a bad signature");
+    let mut file = tempfile::tempfile().context("there is no temporary folder for the log; name one in TMPDIR")?;
     files::download(client, campaign, true, |data| Ok(file.write_all(data)?)).await?;
-    let old_size = kept.size;
+    let old_size = kept.checkpoint.size;
     let archive = blocking(move || Archive::open(file, old_size)).await?;
-    compare(&archive, kept, answer, lines);
-    if !answer.problems.is_empty() && kept.campaign != campaign {
-        bail!("the checkpoint is of the campaign {:?}, not {campaign:?}; pass --campaign", kept.campaign);
-    }
-    if !is_this_servers {
-        out::warn("the checkpoint was not signed with this server's key, as happens when a campaign has moved");
-    }
-    Ok(())
+    compare(&archive, Some(&signed.verifier_key), kept, answer, lines)
 }
 
-fn compare(archive: &Archive, kept: &Checkpoint, answer: &mut pb::VerifyCampaignResponse, lines: &mut Vec<String>) {
-    let size = kept.size;
-    let head = archive.reader.head();
-    match archive.survey.old_root {
-        Some(root) if root == kept.root => lines.push(format!(
-            "OK: the first {size} are as the checkpoint has them. Nothing was changed or removed since."
-        )),
-        Some(_) => answer
-            .problems
-            .push(format!("history was rewritten: the first {size} events are not those of the checkpoint")),
-        None => answer.problems.push(format!(
-            "history was rewritten or cut short: the checkpoint has {size} events, and the log only {head}"
-        )),
+fn compare(
+    archive: &Archive,
+    key: Option<&str>,
+    Kept { checkpoint, pinned }: &Kept,
+    answer: &mut pb::VerifyCampaignResponse,
+    lines: &mut Vec<String>,
+) -> anyhow::Result<()> {
+    let log = Log {
+        campaign: &archive.campaign().id,
+        head: archive.reader.head(),
+        has_root: archive.survey.old_root == Some(checkpoint.root),
+        restores: &archive.reader.projection.restores,
+        key,
+    };
+    let finding = judge(checkpoint, &log, pinned)?;
+    answer.checkpoint = finding.verdict;
+    match finding.verdict() {
+        CheckpointVerdict::Holds => lines.push(format!("OK: {}.", finding.message)),
+        _ => answer.problems.push(finding.message),
     }
+    Ok(())
 }

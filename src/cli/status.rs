@@ -15,7 +15,7 @@ use super::{
 use crate::{
     pb::{self, DisputeStatus},
     rulesets::{self, profile},
-    wording::Agenda,
+    wording::{Agenda, backups},
 };
 
 /// With more characters than this, contacts are a list: a grid of them would be nearly all empty.
@@ -58,7 +58,11 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             let mut state = at(as_of).await?;
             let part = part(cx)?;
             let focus = name.map(|name| narrow(&mut state, &name, part)).transpose()?;
-            cx.show(&state, |state| show(state, part, focus, is_past, lists))
+            cx.show(&state, |state| show(state, part, focus, is_past, lists))?;
+            if !is_past {
+                tell_backups(cx).await;
+            }
+            Ok(())
         }
         Verb::Diff { from, to } => {
             let from_sequence = at(Some(from)).await?.sequence;
@@ -71,6 +75,15 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 if answer.changes.is_empty() { out::line("Nothing differs.") } else { out::lines(&answer.changes) }
             })
         }
+    }
+}
+
+/// Only a GM is told, and for anyone else the call is refused.
+async fn tell_backups(cx: &Context) {
+    match cx.client.call(pb::GetBackupStatusRequest {}).await {
+        Ok(status) if backups::is_worrying(&status) => out::warn(&backups::tell(&status)),
+        Ok(status) if !cx.json => out::note(&backups::tell(&status)),
+        _ => {}
     }
 }
 

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 
 use super::{
     clip::{fit, short},
+    files,
     form_data::FormData,
     layout,
     listing::listing,
@@ -122,6 +123,7 @@ pub async fn page(page: Page) -> Reply {
             div.stack {
                 (parts::card("travel", "See the past", travel))
                 section.card { h2 { "Verification" } div data-load=(page.href("/verification")) aria-live="polite" { p.muted { "Checking the log…" } } }
+                section.card { h2 { "A saved checkpoint" } (checkpoint_form(&page)) }
                 section.card { h2 { "Luck" } div data-load=(page.href("/luck")) { p.muted { "Counting…" } } }
             }
         }
@@ -181,6 +183,30 @@ pub async fn verification(page: Page) -> Reply {
             }
         }
     })
+}
+
+fn checkpoint_form(page: &Page) -> Markup {
+    html! {
+        form method="post" action=(page.href("/checkpoint")) enctype="multipart/form-data" data-keep {
+            (files::chooser("The file that you saved", ""))
+            details { summary { "Or paste its text" } label.field { span { "Checkpoint" } textarea name="text" rows="6" {} } }
+            p.muted { "The server does this check. " code { "campaign-ledger verify --checkpoint" } " does it on your own machine, and trusts nobody." }
+            (parts::submit("Check it"))
+        }
+    }
+}
+
+pub async fn check_checkpoint(page: Page, posted: FormData) -> Reply {
+    let pasted = posted.text("text");
+    let checkpoint =
+        if pasted.is_empty() { encoding_rs::UTF_8.decode(files::chosen(&posted)?).0.into() } else { pasted.into() };
+    let finding = page.call(pb::CheckCheckpointRequest { campaign: page.id(), checkpoint }).await?;
+    let class = match finding.verdict() {
+        pb::CheckpointVerdict::Holds => "good",
+        pb::CheckpointVerdict::Restored => "warning",
+        _ => "refusal",
+    };
+    Ok(html! { p class=(class) { (sentence(&finding.message)) } })
 }
 
 pub async fn full_verification(page: Page) -> Reply {

@@ -52,9 +52,14 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
     };
     let import =
         html! { (files::chooser("Archive", ".ledger")) (parts::input("campaign", "Id", "", "the archive's own")) };
+    let status = console.app.call(&caller, pb::GetBackupStatusRequest {}).await?;
     let backups = html! {
-        p.muted { "The server backs every campaign up by itself, at most a minute behind. Restoring is done with the server stopped: " code { "campaign-ledger restore" } "." }
-        (parts::posts("/backup", "Back up and check now", &[]))
+        (files::backup_status(&status))
+        p.muted { "The server backs every campaign up by itself. Restoring is done with the server stopped: " code { "campaign-ledger restore --force" } "." }
+        div.actions {
+            (parts::posts("/backup", "Back up and check now", &[]))
+            @if !status.problem.is_empty() { (parts::posts("/backup", "Start the backups afresh", &[("afresh", "true")])) }
+        }
     };
     let content = html! {
         div.heading { h1 { "Campaigns" } }

@@ -17,7 +17,12 @@ use super::{
     session::Member,
     site::Console,
 };
-use crate::{error::Result, pb, refusal, require, service::Answers, wording::phrases::count};
+use crate::{
+    error::Result,
+    pb, refusal, require,
+    service::Answers,
+    wording::{backups, phrases::count},
+};
 
 pub fn chooser(label: &str, accept: &str) -> Markup {
     html! { label.field { span { (label) } input type="file" name="file" accept=(accept); } }
@@ -112,6 +117,10 @@ async fn roster(page: &Page) -> Result<Body> {
     Ok(Body::from_stream(parts))
 }
 
+pub fn backup_status(status: &pb::GetBackupStatusResponse) -> Markup {
+    html! { p class=(if backups::is_worrying(status) { "refusal" } else { "muted" }) { (backups::tell(status)) } }
+}
+
 fn entered(changes: &[String], warnings: &[String], dry_run: bool) -> Markup {
     html! {
         p { strong { (match (changes.is_empty(), dry_run) { (true, _) => "Nothing to change: the campaign has all of it.", (_, true) => "A dry run. Importing would do this:", _ => "Imported." }) } }
@@ -172,8 +181,8 @@ pub async fn import_archive(
     Err(refusal!(MissingField, "choose a file").into())
 }
 
-pub async fn back_up(State(console): State<Console>, Member(caller): Member) -> Reply {
-    let answer = console.app.call(&caller, pb::BackUpRequest {}).await?;
+pub async fn back_up(State(console): State<Console>, Member(caller): Member, posted: FormData) -> Reply {
+    let answer = console.app.call(&caller, pb::BackUpRequest { start_afresh: posted.is_on("afresh") }).await?;
     Ok(
         html! { p { "The backups are whole and current: " (count(answer.campaigns as i64, "campaign")) ", " (count(answer.events as i64, "event")) "." } },
     )

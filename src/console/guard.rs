@@ -24,6 +24,9 @@ use crate::{
     refusal, require,
 };
 
+/// The one file that anyone but the GM sends is a checkpoint.
+const SMALL_FILE_BYTES: u64 = 16 << 10;
+
 /// A cookie is sent to every port of a host, so a page on another port must fail here too.
 fn is_same_origin(site: &Site, request: &Parts) -> bool {
     let is_own = |origin: &str| {
@@ -85,7 +88,8 @@ pub async fn guard(State(console): State<Console>, request: Request, next: Next)
 /// A form that does not say its length counts as the longest that it may be.
 fn count_form(caller: &Caller, request: &Parts, body: &Body) -> Result {
     let has_file = text(&request.headers, "content-type").is_some_and(|kind| kind.starts_with("multipart/"));
-    require!(caller.is_gm() || !has_file, NotAllowed, "only the GM brings in files; ask them");
+    let is_small = body.size_hint().upper().is_some_and(|size| size <= SMALL_FILE_BYTES);
+    require!(caller.is_gm() || !has_file || is_small, TooLarge, "that file is too large to be a checkpoint");
     let longest = if has_file { FILE_BYTES } else { REQUEST_BYTES };
     caller.seat.hold_request(body.size_hint().upper().map_or(longest, |size| longest.min(size as usize)), has_file)
 }

@@ -107,6 +107,7 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/luck/all", get(luck::page))
         .route("/c/{campaign}/options", get(pickers::search))
         .route("/c/{campaign}/verification", get(audit::verification).post(audit::full_verification))
+        .route("/c/{campaign}/checkpoint", post(audit::check_checkpoint))
         .route("/c/{campaign}/travel", post(audit::travel))
         .route("/c/{campaign}/disputes", get(disputes::page))
         .route("/c/{campaign}/amend", post(ruling::submit))

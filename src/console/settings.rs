@@ -19,6 +19,7 @@ pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
     let tokens = page.call(pb::ListTokensRequest { campaign: page.id(), ..Default::default() }).await?.tokens;
     let invited = listing(&page, "invited", "Invited").main().or_say("Nobody has been invited yet.");
+    let backups = page.call(pb::GetBackupStatusRequest {}).await?;
     let content = html! {
         div.heading { h1 { "Settings" } @if page.caller.role() == Role::Admin { a.button href="/#new" { "New campaign" } } }
         div.columns {
@@ -29,7 +30,7 @@ pub async fn page(page: Page) -> Reply {
             }
             div.stack {
                 (parts::card("house-rules", "House rules", html! { (actions::form(&page, "setHouseRules", Map::new())?) (from_the_past(&page)) }))
-                (parts::card("files", "Files", files::panel(&page)))
+                (parts::card("files", "Files", html! { (files::backup_status(&backups)) (files::panel(&page)) }))
             }
         }
     };

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    layout,
+    files, layout,
     page::Page,
     parts::{self, rows, sends},
     player,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     pb::{self, Role},
-    wording::Agenda,
+    wording::{Agenda, backups::is_worrying},
 };
 
 pub async fn page(page: Page) -> Reply {
@@ -29,11 +29,13 @@ pub async fn page(page: Page) -> Reply {
     }
     let agenda = page.agenda();
     let state = &page.state;
+    let backups = if page.is_running() { Some(page.call(pb::GetBackupStatusRequest {}).await?) } else { None };
     let content = html! {
         div #heading.heading data-region {
             div { p.eyebrow { "Tonight · " (agenda.session()) } h1 { (sentence(&state.date).trim_end_matches('.')) } }
             @if page.is_running() { div.actions { (session_button(&page)) } }
         }
+        div #backups data-region { @if let Some(status) = backups.filter(is_worrying) { (files::backup_status(&status)) } }
         div.columns {
             div.stack {
                 (first_steps(&page, &agenda))

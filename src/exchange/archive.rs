@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
-    sync::Arc,
 };
 
 use bytes::{BufMut, Bytes};
@@ -13,7 +12,7 @@ use prost::Message;
 use crate::{
     access::View,
     error::{Error, Refusal, Result},
-    ledger::{Entry, History, Ledger, Reader},
+    ledger::{Entry, History, Ledger, Reader, Stretch},
     pb::{self, ArchiveHeader},
     proof::{Frontier, Hash},
     refusal, require,
@@ -41,9 +40,11 @@ fn put_frame(out: &mut Vec<u8>, tag: u8, payload: &[u8]) {
     out.put_u32(crc32fast::hash(&out[start..]));
 }
 
-pub fn put_header(out: &mut Vec<u8>, campaign: pb::Campaign, for_table: bool) {
+pub fn put_header(out: &mut Vec<u8>, campaign: pb::Campaign, for_table: bool, verifier_key: &str) {
+    let header =
+        ArchiveHeader { format: FORMAT, campaign: Some(campaign), for_table, verifier_key: verifier_key.into() };
     out.put_slice(MAGIC);
-    put_frame(out, HEADER, &ArchiveHeader { format: FORMAT, campaign: Some(campaign), for_table }.encode_to_vec());
+    put_frame(out, HEADER, &header.encode_to_vec());
 }
 
 pub fn put_entry(out: &mut Vec<u8>, entry: &Entry) {
@@ -56,11 +57,11 @@ pub fn put_seal(out: &mut Vec<u8>, size: u64, root: Hash) {
 }
 
 /// The next piece of an export, from event `from` on, with the last event that it holds.
-pub fn export_from(view: &View, campaign: &pb::Campaign, from: u64) -> Result<(Vec<u8>, u64)> {
+pub fn export_from(view: &View, campaign: &pb::Campaign, verifier_key: &str, from: u64) -> Result<(Vec<u8>, u64)> {
     let mut out = Vec::new();
     let mut last = from - 1;
     if from == 1 {
-        put_header(&mut out, pb::Campaign { sequence: view.head(), ..campaign.clone() }, !view.is_gm());
+        put_header(&mut out, pb::Campaign { sequence: view.head(), ..campaign.clone() }, !view.is_gm(), verifier_key);
     }
     // A bound on the read keeps the store from fetching much more than this piece takes.
     for entry in view.stored(from, from + 511) {
@@ -105,11 +106,12 @@ fn read_frame(file: &mut impl BufRead) -> Result<Option<(u8, Bytes)>> {
     Ok(Some((frame[0], Bytes::from(frame).slice(5..end))))
 }
 
-/// The size that a file's last seal states, if it ends in a sound one.
-pub fn sealed_size(file: &mut File) -> Option<u64> {
+/// The size and root that a file's last seal states, if it ends in a sound one.
+pub fn last_seal(file: &mut File) -> Option<(u64, Hash)> {
     file.seek(SeekFrom::End(-(SEAL_BYTES as i64))).ok()?;
     let (tag, payload) = read_frame(&mut BufReader::new(file)).ok()??;
-    payload.first_chunk().filter(|_| tag == SEAL).map(|size| u64::from_be_bytes(*size))
+    let (size, root) = payload.split_first_chunk().filter(|_| tag == SEAL)?;
+    Some((u64::from_be_bytes(*size), Hash(root.try_into().ok()?)))
 }
 
 /// How far a file is sound: to the end of a seal, with the tree that the seal is of.
@@ -152,6 +154,15 @@ impl Survey {
             _ => error,
         });
         survey
+    }
+
+    /// The events of the file that was surveyed, up to the tip.
+    pub fn sound_part_of(&mut self, file: File) -> Stretch {
+        let stretches = std::mem::take(&mut self.stretches);
+        let end = self.tip.bytes;
+        let file = Mutex::new(file);
+        let history = History::from_fn(move |from, to| read_stretch(&mut file.lock(), &stretches, end, from, to));
+        Stretch::whole(history, self.tip.tree.size())
     }
 
     fn read(&mut self, file: &mut impl BufRead, at: &mut Tip, old_size: u64) -> Result {
@@ -218,7 +229,7 @@ pub fn check_magic(start: &[u8]) -> Result {
     Ok(())
 }
 
-/// An archive that has been hashed and replayed, as far as it is sound.
+/// An archive that has been hashed and replayed.
 pub struct Archive {
     pub survey: Survey,
     pub reader: Reader,
@@ -227,24 +238,10 @@ pub struct Archive {
 impl Archive {
     /// Refuses a file with any damage. It blocks.
     pub fn open(file: File, old_size: u64) -> Result<Self> {
-        let survey = Survey::from(&file, Tip::default(), old_size);
-        survey.damage.clone().map_or_else(|| Self::replay(file, survey), Err)
-    }
-
-    /// Takes what comes before any damage. It blocks.
-    pub fn salvage(file: File) -> Result<Self> {
-        let survey = Survey::from(&file, Tip::default(), 0);
-        let hopeless =
-            survey.damage.clone().filter(|damage| survey.tip.bytes == 0 || damage.refusal == Refusal::NewerFormat);
-        hopeless.map_or_else(|| Self::replay(file, survey), Err)
-    }
-
-    fn replay(file: File, mut survey: Survey) -> Result<Self> {
-        let stretches = std::mem::take(&mut survey.stretches);
-        let end = survey.tip.bytes;
-        let file = Arc::new(Mutex::new(file));
-        let history = History::from_fn(move |from, to| read_stretch(&mut file.lock(), &stretches, end, from, to));
-        let reader = Reader::replay(&history, survey.tip.tree.size()).map_err(|error| match error.refusal {
+        let mut survey = Survey::from(&file, Tip::default(), old_size);
+        survey.damage.clone().map_or(Ok(()), Err)?;
+        let Stretch { history, end, .. } = survey.sound_part_of(file);
+        let reader = Reader::replay(&history, end).map_err(|error| match error.refusal {
             Refusal::StoreDamaged => refusal!(InvalidFile, "the archive does not replay: {error}"),
             _ => error,
         })?;
@@ -279,7 +276,7 @@ impl Archive {
         if ledger.store.find(&campaign.id).await?.is_some() {
             return Err(taken());
         }
-        if dry_run || ledger.adopt_history(campaign.clone(), &self.reader.history).await? {
+        if dry_run || ledger.adopt_history(campaign.clone(), &self.reader.history, None).await? {
             Ok(campaign)
         } else {
             Err(taken())

@@ -5,10 +5,12 @@ pub mod backup;
 pub mod cells;
 pub mod chronicle;
 mod importer;
+pub mod migrate;
 mod register;
 pub mod restore;
 pub mod rolls;
 pub mod roster;
 pub mod sheet;
+mod stitch;
 
 pub use importer::Entered;

@@ -1,7 +1,7 @@
 //! One campaign on this node: the way in for its reads and for its commands.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicU64, Ordering},
 };
 
@@ -10,14 +10,16 @@ use tokio::sync::{Notify, watch};
 
 use super::{
     history::History,
+    looks::Looks,
+    loss::Stretch,
     read::{Memos, Reader, Snapshots},
-    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock},
+    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, set_back},
 };
 use crate::{
     error::Result,
     limits::REMEMBERED_REQUESTS,
     pb,
-    store::{Listing, Store},
+    store::{Listing, Store, Tip},
 };
 
 pub struct Campaign {
@@ -26,6 +28,9 @@ pub struct Campaign {
     lock: Arc<WriterLock>,
     queue: Queue,
     memos: RwLock<Arc<Memos>>,
+    pub(super) looks: Looks,
+    /// Set once the database no longer has its log: the last entries that this node had of it.
+    retired: OnceLock<Stretch>,
     /// In Unix seconds.
     last_used: AtomicU64,
 }
@@ -46,6 +51,8 @@ impl Campaign {
             lock: Arc::new(lock),
             queue: Queue::default(),
             memos: RwLock::default(),
+            looks: Looks::default(),
+            retired: OnceLock::new(),
             last_used: 0.into(),
         }
     }
@@ -63,9 +70,37 @@ impl Campaign {
         self.lock.published.announce(head);
     }
 
-    /// The stored log, without reading the campaign into memory.
+    pub(super) fn known_head(&self) -> u64 {
+        self.lock.published.head()
+    }
+
+    pub(super) fn known_tip(&self) -> Tip {
+        self.lock.published.tip()
+    }
+
+    /// Ends its streams, and gives the last entries that this node has.
+    pub(super) fn retire(&self) -> Stretch {
+        let tail = self.retired.get_or_init(|| {
+            let (after, entries) = self.lock.tail.take();
+            if entries.is_empty() { Stretch::of(self.known_head(), entries) } else { Stretch::of(after, entries) }
+        });
+        self.queue.close();
+        self.lock.published.wake_watchers();
+        tail.clone()
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.retired.get().is_some()
+    }
+
+    /// Refuses if another has taken its place. Whoever still has this one must start again.
+    pub fn check_is_current(&self) -> Result {
+        if self.is_retired() { Err(set_back()) } else { Ok(()) }
+    }
+
+    /// The log as the store has it now, without reading the campaign into memory.
     pub fn history(&self) -> History {
-        self.lock.history.clone()
+        History::stored(self.store.clone(), self.listing.number)
     }
 
     pub async fn stored_head(&self) -> Result<u64> {
@@ -78,7 +113,7 @@ impl Campaign {
         let WriterLock { published, history, snapshots, .. } = &*self.lock;
         let mut projection = self.lock.loaded().await?;
         if self.store.is_shared() {
-            projection = published.caught_up(projection, history, snapshots, self.stored_head().await?).await?;
+            projection = published.caught_up(projection, history, snapshots).await?;
         }
         Ok(Reader::new(projection, history.clone(), snapshots.clone()).sharing(self.memos.read().clone()))
     }
@@ -128,7 +163,7 @@ impl Campaign {
     pub(super) fn usage(&self) -> Option<Usage> {
         let projection = self.lock.published.latest()?;
         let requests_kib = projection.head().min(2 * REMEMBERED_REQUESTS as u64) / 48;
-        let kib = 32 + projection.game.rows() as u64 + requests_kib;
+        let kib = 32 + projection.game.rows() as u64 + requests_kib + (self.lock.tail.bytes() >> 10) as u64;
         Some(Usage { last_used: self.last_used.load(Ordering::Relaxed), kib })
     }
 

@@ -1,12 +1,18 @@
 //! All the campaigns of a store: finding, creating and importing them, and keeping only the busy ones in memory.
 
-use std::{cmp::Reverse, collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, watch};
 
 use super::{
-    Author, Campaign, CampaignWriter, History,
+    Author, Campaign, CampaignWriter, History, Lost,
     author::RequestIdentity,
     draft::{Draft, Drafts},
     read::{Projection, Requests, Snapshots},
@@ -19,10 +25,12 @@ use crate::{
     proof::Notary,
     refusal, require,
     rulesets::Game,
-    store::{Listing, RawEntry, Store},
+    store::{Listing, RawEntry, Store, Tip},
 };
 
 pub const SIGNING_KEYS: &str = "signing-keys";
+/// The setting that a restored store names its checkpoints by. It is empty in any other.
+pub const BRANCH: &str = "branch";
 const IDLE_SECONDS: u64 = 300;
 const MAX_LOADED_KIB: u64 = 48 * 1024;
 /// So many stay in memory whatever their size.
@@ -30,8 +38,6 @@ const MIN_LOADED_CAMPAIGNS: usize = 64;
 /// The time between evictions while campaigns are being loaded.
 const EVICT_WHEN_BUSY: Duration = Duration::from_millis(50);
 const EVICT_WHEN_QUIET: Duration = Duration::from_secs(2);
-/// How often a node asks a shared store what the others have written.
-const PULSE: Duration = Duration::from_millis(100);
 const IMPORT_BATCH_ENTRIES: usize = 256;
 const IMPORT_BATCH_BYTES: usize = crate::spool::BATCH_BYTES / 2;
 
@@ -42,8 +48,15 @@ pub struct Ledger {
     pub signing_keys: String,
     /// Changes whenever a credential may have been revoked, here or on another node.
     pub revocations: watch::Sender<u64>,
+    pub branch: String,
+    /// What the database has lost, until the backups have kept it.
+    pub lost: Mutex<Vec<Lost>>,
+    pub on_loss: Notify,
+    /// A shared store's own count, as it was last seen.
+    pub(super) stored_revocations: AtomicU64,
+    pub(super) starting_over: tokio::sync::Mutex<()>,
     cache_folder: PathBuf,
-    campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
+    pub(super) campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
     /// Told whenever a campaign is read into memory.
     on_load: Arc<Notify>,
 }
@@ -68,6 +81,11 @@ impl Ledger {
         let signing_keys = store.setting(SIGNING_KEYS, Notary::new_keys()).await?;
         let notary = Notary::from_keys(&signing_keys)?;
         Ok(Arc::new(Self {
+            branch: store.setting(BRANCH, String::new()).await?,
+            lost: Mutex::default(),
+            on_loss: Notify::new(),
+            stored_revocations: 0.into(),
+            starting_over: Default::default(),
             store: Arc::new(store),
             notary,
             signing_keys,
@@ -78,7 +96,21 @@ impl Ledger {
         }))
     }
 
+    /// A campaign that has heard of all that was acknowledged before this call.
     pub async fn campaign(&self, id: &str) -> Result<Arc<Campaign>> {
+        let campaign = self.known_or_found(id).await?;
+        match &*self.store {
+            Store::Embedded(_) => Ok(campaign),
+            Store::Postgres(store) => Box::pin(self.current(store, campaign)).await,
+        }
+    }
+
+    pub(super) fn open_campaign(&self, listing: Listing) -> Arc<Campaign> {
+        let snapshots = Snapshots::in_folder(self.cache_folder.join(&listing.campaign.id));
+        Arc::new(Campaign::new(listing, self.store.clone(), snapshots, self.on_load.clone()))
+    }
+
+    pub(super) async fn known_or_found(&self, id: &str) -> Result<Arc<Campaign>> {
         if let Some(campaign) = self.campaigns.read().get(id) {
             return Ok(campaign.clone());
         }
@@ -87,8 +119,7 @@ impl Ledger {
         let listing = listing.ok_or_else(|| {
             refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids")
         })?;
-        let snapshots = Snapshots::in_folder(self.cache_folder.join(id));
-        let campaign = Arc::new(Campaign::new(listing, self.store.clone(), snapshots, self.on_load.clone()));
+        let campaign = self.open_campaign(listing);
         Ok(self.campaigns.write().entry(id.to_owned()).or_insert(campaign).clone())
     }
 
@@ -112,7 +143,9 @@ impl Ledger {
         loop {
             let id = if chosen { request.campaign.clone() } else { made.next().unwrap_or_default() };
             let campaign = pb::Campaign { id, name: request.name.clone(), rule_set: request.rule_set, sequence: 1 };
-            if self.store.find(&campaign.id).await?.is_none() && self.adopt_history(campaign.clone(), &created).await? {
+            if self.store.find(&campaign.id).await?.is_none()
+                && self.adopt_history(campaign.clone(), &created, None).await?
+            {
                 return Ok(campaign);
             }
             let history = self.history_of(&campaign.id).await?;
@@ -130,7 +163,14 @@ impl Ledger {
     }
 
     /// Copies a whole log in batches, and publishes it with one last key. False if the id is taken.
-    pub async fn adopt_history(&self, campaign: pb::Campaign, history: &History) -> Result<bool> {
+    ///
+    /// In a shared store it can take the place of another, unless that has grown meanwhile.
+    pub async fn adopt_history(
+        &self,
+        campaign: pb::Campaign,
+        history: &History,
+        replaces: Option<&Listing>,
+    ) -> Result<bool> {
         let number = self.store.reserve().await?;
         let published = async {
             let mut head = 0;
@@ -140,13 +180,16 @@ impl Ledger {
                 let batch = blocking(move || next_batch(&history, head + 1, end)).await?;
                 let last = batch.last().map_or(head, |raw| raw.last);
                 require!(
-                    self.store.append(number, head, batch.into_iter().collect()).await?,
+                    self.store.append(number, &Tip::at(head), batch.into_iter().collect()).await?,
                     StoreUnavailable,
                     "the store lost its place; try again"
                 );
                 head = last;
             }
-            self.store.publish(number, campaign).await
+            match (&*self.store, replaces) {
+                (Store::Postgres(store), Some(old)) => store.replace(old, number, campaign).await,
+                _ => self.store.publish(number, campaign).await,
+            }
         };
         let published = published.await;
         if published != Ok(true) {
@@ -159,7 +202,7 @@ impl Ledger {
         Ok(self.store.list().await?.into_iter().map(|Listing { campaign, .. }| campaign).collect())
     }
 
-    fn known(&self) -> Vec<Arc<Campaign>> {
+    pub(super) fn known(&self) -> Vec<Arc<Campaign>> {
         self.campaigns.read().values().cloned().collect()
     }
 
@@ -193,26 +236,9 @@ impl Ledger {
                 self.evict(IDLE_SECONDS).await;
             }
         };
-        tokio::join!(evicting, self.follow_other_nodes());
-    }
-
-    async fn follow_other_nodes(&self) {
-        let Store::Postgres(store) = &*self.store else { return };
-        let mut revoked = 0;
-        loop {
-            tokio::time::sleep(PULSE).await;
-            let watched: HashMap<u64, _> =
-                self.known().into_iter().filter(|c| c.is_watched()).map(|c| (c.listing.number, c)).collect();
-            if watched.is_empty() && self.revocations.receiver_count() == 0 {
-                continue;
-            }
-            let Ok((heads, count)) = store.pulse(&Vec::from_iter(watched.keys().copied())).await else { continue };
-            if std::mem::replace(&mut revoked, count) != count {
-                self.revocations.send_modify(|changes| *changes += 1);
-            }
-            for (number, head) in heads {
-                watched.get(&number).inspect(|campaign| campaign.announce(head));
-            }
+        match &*self.store {
+            Store::Embedded(_) => evicting.await,
+            Store::Postgres(store) => drop(tokio::join!(evicting, self.follow(store))),
         }
     }
 

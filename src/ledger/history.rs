@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     entry::{Entry, damaged},
     leash::Leash,
+    tail::Tail,
 };
 use crate::{
     error::Result,
@@ -28,6 +29,19 @@ impl History {
     /// A history that is not in a store. `read` behaves as [`Store::read`].
     pub fn from_fn(read: impl Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync + 'static) -> Self {
         Self { read: Arc::new(read) }
+    }
+
+    /// As [`Store::read`].
+    pub(super) fn read(&self, from: u64, to: u64) -> Result<Vec<RawEntry>> {
+        (self.read)(from, to)
+    }
+
+    /// The same history, whose newest entries are read once and then kept.
+    pub(super) fn through(self, tail: Arc<Tail>) -> Self {
+        Self::from_fn(move |from, to| match tail.read(from, to) {
+            Some(entries) => Ok(entries),
+            None => self.read(from, to).inspect(|entries| tail.add(from, entries)),
+        })
     }
 
     /// The same history, whose reads fail once the leash is cut or has run out.

@@ -6,6 +6,8 @@ use tlog_tiles::Hash;
 use crate::{error::Result, refusal};
 
 const NAME: &str = "campaign-ledger";
+/// It begins the extension line that keeps the signer's key with a checkpoint.
+const KEY: &str = "key ";
 
 /// Signs checkpoints with a store's Ed25519 key.
 pub struct Notary {
@@ -27,9 +29,12 @@ impl Notary {
         keys.split_once('\n').and_then(parse).ok_or_else(|| refusal!(StoreDamaged, "the signing key is damaged"))
     }
 
-    pub fn sign(&self, campaign: &str, size: u64, root: Hash) -> Result<String> {
+    /// `branch` is empty unless the log was set back. It is part of the origin, so no origin has two roots for one size.
+    pub fn sign(&self, campaign: &str, branch: &str, size: u64, root: Hash) -> Result<String> {
+        let origin = format!("{NAME}/{campaign}/{branch}");
         let signed = || {
-            let checkpoint = tlog_tiles::Checkpoint::new(&format!("{NAME}/{campaign}"), size, root, "").ok()?;
+            let key = format!("{KEY}{}\n", self.verifier_key);
+            let checkpoint = tlog_tiles::Checkpoint::new(origin.trim_end_matches('/'), size, root, &key).ok()?;
             let mut note = Note::new(&checkpoint.to_bytes(), &[]).ok()?;
             note.add_sigs(&[&self.signer]).ok()?;
             String::from_utf8(note.to_bytes()).ok()
@@ -42,6 +47,9 @@ impl Notary {
 pub struct Checkpoint {
     note: Note,
     pub campaign: String,
+    pub branch: String,
+    /// The key that it says signed it. One from before 0.3.0 has none.
+    pub key: Option<String>,
     pub size: u64,
     pub root: Hash,
 }
@@ -53,26 +61,35 @@ impl Checkpoint {
         let parsed = || {
             let note = Note::from_bytes(text.as_bytes()).ok()?;
             let checkpoint = tlog_tiles::Checkpoint::from_bytes(note.text()).ok()?;
-            let campaign = checkpoint.origin().strip_prefix(NAME)?.strip_prefix('/')?.to_owned();
-            Some(Self { campaign, size: checkpoint.size(), root: *checkpoint.hash(), note })
+            let origin = checkpoint.origin().strip_prefix(NAME)?.strip_prefix('/')?;
+            let (campaign, branch) = origin.split_once('/').unwrap_or((origin, ""));
+            let key = checkpoint.extension().lines().find_map(|line| line.strip_prefix(KEY)).map(String::from);
+            Some(Self {
+                campaign: campaign.into(),
+                branch: branch.into(),
+                key,
+                size: checkpoint.size(),
+                root: *checkpoint.hash(),
+                note,
+            })
         };
         parsed().ok_or_else(|| {
-            refusal!(InvalidFile, "this is not a checkpoint; it should be three lines, a blank one and a signature")
+            refusal!(
+                InvalidFile,
+                "this is not a checkpoint; it should be three or four lines, a blank one and a signature"
+            )
         })
     }
 
-    /// Whether this key signed it. It is an error if it claims so, and the signature is wrong.
-    pub fn is_signed_by(&self, verifier_key: &str) -> Result<bool> {
-        let verifier =
-            StandardVerifier::new(verifier_key).map_err(|error| refusal!(InvalidField, "the server's key: {error}"))?;
-        match self.note.verify(&VerifierList::new(vec![Box::new(verifier)])) {
-            Ok(_) => Ok(true),
-            Err(signed_note::NoteError::UnverifiedNote) => Ok(false),
-            Err(_) => Err(refusal!(
-                InvalidFile,
-                "the checkpoint's signature is wrong: the file was changed after it was signed"
-            )),
+    pub fn is_signed_by_any(&self, verifier_keys: &[&str]) -> Result<bool> {
+        for key in verifier_keys {
+            let verifier = StandardVerifier::new(key.trim())
+                .map_err(|error| refusal!(InvalidField, "{key:?} is not a key: {error}"))?;
+            if self.note.verify(&VerifierList::new(vec![Box::new(verifier)])).is_ok() {
+                return Ok(true);
+            }
         }
+        Ok(false)
     }
 }
 
@@ -83,14 +100,14 @@ mod tests {
     #[test]
     fn a_checkpoint_is_signed_by_its_server_alone_and_cannot_be_edited() {
         let [ours, theirs] = [(); 2].map(|()| Notary::from_keys(&Notary::new_keys()).unwrap());
-        let text = ours.sign("harbour", 12, Hash([7; 32])).unwrap();
+        let text = ours.sign("harbour", "", 12, Hash([7; 32])).unwrap();
         let kept = Checkpoint::parse(&text.replace('\n', "\r\n")).unwrap();
         assert_eq!((kept.campaign.as_str(), kept.size, kept.root), ("harbour", 12, Hash([7; 32])));
         assert_eq!(
-            (kept.is_signed_by(&ours.verifier_key), kept.is_signed_by(&theirs.verifier_key)),
+            (kept.is_signed_by_any(&[kept.key.as_ref().unwrap()]), kept.is_signed_by_any(&[&theirs.verifier_key])),
             (Ok(true), Ok(false))
         );
         let edited = Checkpoint::parse(&text.replace("\n12\n", "\n11\n")).unwrap();
-        assert!(edited.is_signed_by(&ours.verifier_key).is_err());
+        assert_eq!(edited.is_signed_by_any(&[&ours.verifier_key]), Ok(false));
     }
 }

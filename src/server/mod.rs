@@ -11,22 +11,23 @@ use anyhow::{Context, bail};
 use axum::routing::get;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic_health::ServingStatus;
+use tonic_health::{ServingStatus, server::HealthReporter};
 
 use self::options::{ServeOptions, StoreOptions};
 use crate::{
     access::{self, Gate},
     api, console,
-    error::blocking,
+    error::{Refusal, blocking},
     exchange::{
-        backup::{self, Backups},
+        backup::{self, Backups, Round},
         restore::CACHE_FOLDER,
     },
     files,
     ledger::Ledger,
     limits, pb,
     service::App,
-    store::{Embedded, Postgres, STORE_FOLDER, Store},
+    store::{Embedded, Postgres, Store},
+    wording,
 };
 
 const SHORTEST_ADMIN_TOKEN: usize = 16;
@@ -41,25 +42,31 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
         None => {
             let has_backups = backup::files_in(&backups).is_ok_and(|files| !files.is_empty());
             let refuse = || {
+                let restore = options.restore_command();
                 format!(
-                    "{} has no campaigns, but {} has backups. Run `campaign-ledger restore` to bring them back, or move them away to start afresh",
+                    "{} has no campaigns, but {} has backups. Run `{restore}` to bring them back, or move them away to start afresh",
                     data.display(),
                     backups.display()
                 )
             };
-            if has_backups && !data.join(STORE_FOLDER).join("db").exists() {
+            if !Embedded::is_in(&data)? && has_backups {
                 bail!(refuse());
             }
             let folder = data.clone();
-            let store = blocking(move || Embedded::open(&folder)).await?;
+            let store = match blocking(move || Embedded::open(&folder)).await {
+                Err(error) if error.refusal == Refusal::StoreDamaged => {
+                    bail!("{error}: `{}`", options.restore_command())
+                }
+                opened => opened?,
+            };
             if has_backups && store.is_empty() {
-                bail!(refuse() + " (restore needs --force here)");
+                bail!(refuse());
             }
             Store::Embedded(store)
         }
     };
     let ledger = Ledger::open(store, data.join(CACHE_FOLDER)).await?;
-    let backups = Arc::new(Backups::new(backups, ledger.clone()));
+    let backups = Arc::new(Backups::new(backups, options.backup_dir.is_some(), data.clone(), ledger.clone()));
     Ok(Arc::new(App {
         gate: Gate::new(ledger, admin_token),
         backups,
@@ -154,7 +161,7 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     tracing::info!(url, data = %data.display(), "serving");
     // Nobody may be reading, and the service runs all the same.
     let _unread =
-        std::io::Write::write_all(&mut std::io::stdout(), greeting(&url, &link, &data, options.demo).as_bytes());
+        std::io::Write::write_all(&mut std::io::stdout(), greeting(&url, &link, &data, &app, options.demo).as_bytes());
 
     let serving = tokio::spawn(connections::serve(listener, tls, app.clone(), router));
     let serving_metrics = async {
@@ -171,10 +178,11 @@ pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     }
 
     tracing::info!("stopping: finishing the calls under way");
+    report_stop(reporter).await;
     app.stopping.cancel();
     serving.await?;
     app.gate.ledger.evict(0).await;
-    let backed_up = app.backups.run(false).await;
+    let backed_up = app.backups.run(Round::default()).await;
     app.gate.ledger.close().await;
 
     backed_up.context("the server stopped, but its backups are behind")?;
@@ -191,9 +199,21 @@ async fn sweep_credentials(app: &App) {
     }
 }
 
-async fn report_health(app: &App, reporter: &tonic_health::server::HealthReporter) {
-    let names: Vec<String> =
-        pb::POOL.services().map(|service| service.full_name().to_owned()).chain([String::new()]).collect();
+/// Each service, and the empty name for the whole server.
+fn health_names() -> Vec<String> {
+    pb::POOL.services().map(|service| service.full_name().to_owned()).chain([String::new()]).collect()
+}
+
+/// A watcher of health gets this last status, and its stream then ends, so that it does not hold up the stop.
+async fn report_stop(mut reporter: HealthReporter) {
+    for name in health_names() {
+        reporter.set_service_status(&name, ServingStatus::NotServing).await;
+        reporter.clear_service_status(&name).await;
+    }
+}
+
+async fn report_health(app: &App, reporter: &HealthReporter) {
+    let names = health_names();
     let mut reported = None;
     loop {
         let status = if app.is_ready().await { ServingStatus::Serving } else { ServingStatus::NotServing };
@@ -206,7 +226,10 @@ async fn report_health(app: &App, reporter: &tonic_health::server::HealthReporte
     }
 }
 
-fn greeting(url: &str, link: &str, data: &Path, demo: bool) -> String {
+fn greeting(url: &str, link: &str, data: &Path, app: &App, demo: bool) -> String {
+    let backups = app.backups.status(true);
+    let is_first_start = backups.age_seconds.is_none() && backups.problem.is_empty();
+    let backups = if is_first_start { String::new() } else { wording::backups::tell(&backups) + "\n" };
     let next = if demo {
         demo::WHAT_TO_TRY.to_owned()
     } else {
@@ -219,7 +242,7 @@ fn greeting(url: &str, link: &str, data: &Path, demo: bool) -> String {
         next
     };
     format!(
-        "campaign-ledger is serving {url}, with its data in {}\n\n\
+        "campaign-ledger is serving {url}, with its data in {}\n{backups}\n\
          Open the console (this link works once, within the hour; `console` makes another):\n  {url}{link}\n\n{next}\n",
         data.display()
     )

@@ -39,6 +39,19 @@ impl StoreOptions {
         self.data_dir.clone().or_else(default_data_dir).context("this account has no home folder; pass --data-dir")
     }
 
+    /// The command line that restores this very store.
+    pub fn restore_command(&self) -> String {
+        let flag = |name: &str, path: &Option<PathBuf>| {
+            let quoted = path.as_ref().map(|path| path.display().to_string().replace('\'', r"'\''"));
+            quoted.map(|path| format!(" {name} '{path}'")).unwrap_or_default()
+        };
+        format!(
+            "campaign-ledger restore --force{}{}",
+            flag("--data-dir", &self.data_dir),
+            flag("--backup-dir", &self.backup_dir)
+        )
+    }
+
     pub fn backup_dir(&self) -> anyhow::Result<PathBuf> {
         self.backup_dir.clone().map_or_else(|| Ok(self.data_dir()?.join("backups")), Ok)
     }

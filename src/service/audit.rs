@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{App, Unary};
 use crate::{
     access::Pass,
-    audit::{explain, last, luck, odds, pages, preview, proofs, relationship, states, verify},
+    audit::{checkpoints, explain, last, luck, odds, pages, preview, proofs, relationship, states, verify},
     error::Result,
     filter_of,
     limits::page_size,
@@ -73,12 +73,21 @@ impl Unary for pb::GetCheckpointRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let view = pass.view().await?;
         let notary = &app.gate.ledger.notary;
+        let branch = view.restores().last().map_or(&app.gate.ledger.branch, |restore| &restore.event.branch);
         Ok(pb::GetCheckpointResponse {
-            checkpoint: notary.sign(&self.campaign, view.head(), view.root())?,
+            checkpoint: notary.sign(&self.campaign, branch, view.head(), view.root())?,
             verifier_key: notary.verifier_key.clone(),
             sequence: view.head(),
             root: proofs::bytes_of(view.root()),
         })
+    }
+}
+
+impl Unary for pb::CheckCheckpointRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let key = app.gate.ledger.notary.verifier_key.clone();
+        let text = crate::limits::required_text("checkpoint", &self.checkpoint)?;
+        pass.read(move |view| checkpoints::check(view, &self.campaign, &key, &text)).await
     }
 }
 

@@ -15,6 +15,7 @@ use crate::{
     exchange::{
         Entered,
         archive::{self, Archive, unreadable},
+        backup::Round,
         chronicle, rolls, roster, sheet,
     },
     filter_of,
@@ -38,7 +39,8 @@ fn check_file(data: &[u8]) -> Result {
 }
 
 impl Streaming for pb::ExportArchiveRequest {
-    async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+    async fn answers(self, app: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+        let key = app.gate.ledger.notary.verifier_key.clone();
         let pass = if self.for_table { pass.for_table() } else { pass };
         let view = pass.view().await?;
         let campaign = pass.campaign()?.clone();
@@ -46,9 +48,9 @@ impl Streaming for pb::ExportArchiveRequest {
             let head = view.head();
             let mut sequence = 0;
             while sequence < head {
-                let campaign = campaign.clone();
+                let (campaign, key) = (campaign.clone(), key.clone());
                 let (data, last) =
-                    pass.read_from(view.clone(), move |view| archive::export_from(view, &campaign, sequence + 1)).await?;
+                    pass.read_from(view.clone(), move |view| archive::export_from(view, &campaign, &key, sequence + 1)).await?;
                 pass.caller.seat.hold_answer(data.len().min(ANSWER_BYTES)).await;
                 sequence = last;
                 let mut data = Bytes::from(data);
@@ -164,6 +166,12 @@ impl Unary for pb::GetChronicleRequest {
 impl Unary for pb::BackUpRequest {
     const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, _: Pass) -> Result<Self::Answer> {
-        app.backups.run(true).await
+        app.backups.run(Round { rereads: true, starts_afresh: self.start_afresh }).await
+    }
+}
+
+impl Unary for pb::GetBackupStatusRequest {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        Ok(app.backups.status(pass.caller.role() == pb::Role::Admin))
     }
 }

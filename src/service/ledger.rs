@@ -97,17 +97,15 @@ impl Unary for pb::ListEventsRequest {
 }
 
 impl Streaming for pb::WatchEventsRequest {
-    async fn answers(self, app: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
+    async fn answers(self, _: &Arc<App>, pass: Pass) -> Result<Answers<Self::Answer>> {
         let after = self.after_sequence;
-        let known = *pass.watch_head()?.borrow();
-        // Another node may have written since this one last looked.
-        let head = if after > known || app.gate.ledger.store.is_shared() { pass.view().await?.head() } else { known };
+        let head = *pass.watch_head()?.borrow();
         require!(
             after <= head,
             UnknownEvent,
             "there is no event {after}; the log ends at {head}, so watch from there or before"
         );
-        Ok(streams::watch(app.clone(), pass, after, self.narrate))
+        Ok(streams::watch(pass, after, self.narrate))
     }
 }
 

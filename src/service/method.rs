@@ -69,6 +69,7 @@ macro_rules! with_methods {
             unary AuditService PreviewAmendment PreviewAmendmentRequest PreviewAmendmentResponse campaign;
             unary AuditService VerifyCampaign VerifyCampaignRequest VerifyCampaignResponse campaign;
             unary AuditService GetCheckpoint GetCheckpointRequest GetCheckpointResponse campaign;
+            unary AuditService CheckCheckpoint CheckCheckpointRequest CheckCheckpointResponse campaign;
             unary AuditService ProveInclusion ProveInclusionRequest ProveInclusionResponse campaign;
             unary AuditService ProveConsistency ProveConsistencyRequest ProveConsistencyResponse campaign;
             streaming ExchangeService ExportArchive ExportArchiveRequest ExportArchiveResponse campaign;
@@ -79,6 +80,7 @@ macro_rules! with_methods {
             unary ExchangeService ImportSheet ImportSheetRequest ImportSheetResponse campaign;
             unary ExchangeService GetChronicle GetChronicleRequest GetChronicleResponse campaign;
             unary ExchangeService BackUp BackUpRequest BackUpResponse;
+            unary ExchangeService GetBackupStatus GetBackupStatusRequest GetBackupStatusResponse;
         }
     };
 }

@@ -67,6 +67,7 @@ pub fn guarded<T: Send + 'static>(
     Box::pin(try_stream! {
         let _permit = permit;
         let mut ending = std::pin::pin!(ending(&app, &caller, Duration::ZERO));
+        let mut checked = caller.revocations_seen;
         loop {
             let next = tokio::select! {
                 biased;
@@ -74,17 +75,23 @@ pub fn guarded<T: Send + 'static>(
                 answer = answers.next() => answer,
             };
             let Some(answer) = next else { break };
+            // Looking a token up takes time, in which an answer from after its revocation could otherwise slip out.
+            let revocations = *app.gate.ledger.revocations.borrow();
+            if std::mem::replace(&mut checked, revocations) != revocations {
+                app.gate.check_still_valid(&caller).await?;
+            }
             yield answer?;
         }
     })
 }
 
 /// A watcher is a cursor on the durable log, and a wake-up. It reads only when its reader wants more.
-pub fn watch(app: Arc<App>, pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsResponse> {
+pub fn watch(pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsResponse> {
     Box::pin(try_stream! {
         let mut heads = pass.watch_head()?;
         loop {
             let head = *heads.borrow_and_update();
+            pass.campaign()?;
             if head <= after {
                 pass.caller.seat.hold_answer(0).await;
                 if tokio::time::timeout(KEEP_ALIVE, heads.changed()).await.is_err() {
@@ -98,8 +105,7 @@ pub fn watch(app: Arc<App>, pass: Pass, mut after: u64, narrate: bool) -> Answer
                 Ok((pages::events(view, &filter, "", WATCH_PAGE, room, narrate)?, view.head()))
             }).await?;
             pass.caller.seat.hold_answer(page.encoded_len()).await;
-            // On a shared store, news of a revocation can come after the events that followed it.
-            app.gate.check_still_valid(&pass.caller).await?;
+
             for event in page.events {
                 after = event.sequence;
                 yield WatchEventsResponse { event: Some(event), head };

@@ -38,6 +38,20 @@ pub struct RawEntry {
     pub bytes: Bytes,
 }
 
+/// Where a log ends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tip {
+    pub head: u64,
+    /// The last bytes of its last entry, which tell it from another log of the same length. Empty if they don't matter.
+    pub ending: Vec<u8>,
+}
+
+impl Tip {
+    pub fn at(head: u64) -> Self {
+        Self { head, ending: Vec::new() }
+    }
+}
+
 /// A published campaign.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listing {

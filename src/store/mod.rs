@@ -6,10 +6,10 @@ mod embedded;
 mod format;
 mod postgres;
 
-pub use embedded::{Embedded, STORE_FOLDER, WATERMARKS_FILE};
+pub use embedded::{Embedded, STORE_FOLDER, STORE_WITNESSES, Salvage, Salvaged};
 use format::READ_BYTES;
-pub use format::{CREDENTIAL_FORMAT, FORMAT, Listing, RawEntry, check_format, check_format_up_to};
-pub use postgres::Postgres;
+pub use format::{CREDENTIAL_FORMAT, FORMAT, Listing, RawEntry, Tip, check_format, check_format_up_to};
+pub use postgres::{DEADLINE, Exclusive, Postgres, too_slow};
 
 use crate::{
     error::Result,
@@ -67,9 +67,17 @@ impl Store {
         either!(self, store => store.head(number))
     }
 
-    /// Appends all of the entries or none. False if the head is no longer `after`.
-    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
+    /// Appends all of the entries or none. False if the log no longer ends at `after`.
+    pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
         either!(self, store => store.append(number, after, entries))
+    }
+
+    /// Keeps the other nodes from adding to a log, if there can be any.
+    pub async fn lock(&self, number: u64) -> Result<Option<Exclusive>> {
+        match self {
+            Self::Embedded(_) => Ok(None),
+            Self::Postgres(store) => Box::pin(store.lock(number)).await.map(Some),
+        }
     }
 
     /// The first entries that overlap `from..=to`, in order. `to` must not pass the head. It blocks.

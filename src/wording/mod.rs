@@ -3,6 +3,7 @@
 //! The stories of a rule set's events live with that rule set, and are built from these parts.
 
 pub mod agenda;
+pub mod backups;
 pub mod diff;
 pub mod facts;
 pub mod names;

@@ -45,6 +45,21 @@ pub fn tell(t: &Telling, event: RecordEvent) -> Option<String> {
             format!("The reroll shows {}, so the {} stands.", t.event.rolls.first()?.face, e.kept_face)
         }
         RecordEvent::EventUnsealed(e) => format!("The GM shows the table #{}{}", e.sequence, quoting(&e.reason)),
+        RecordEvent::HistoryRestored(e) => {
+            let how = if e.is_failover {
+                "The database failed over to a copy that was behind"
+            } else {
+                "The campaign was restored"
+            };
+            match (e.kept, e.acknowledged) {
+                (0, _) => format!("{how}, and some events are lost."),
+                (kept, 0) => format!("{how} as of #{kept}. Anything later is lost."),
+                (kept, last) => format!(
+                    "{how}. After #{kept} it had {} more, now lost.",
+                    phrases::count(last.saturating_sub(kept) as i64, "event")
+                ),
+            }
+        }
         // The first event of the action tells these.
         RecordEvent::ActionDetailed(_) | RecordEvent::CommandVoided(_) => return None,
     })

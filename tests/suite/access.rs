@@ -37,6 +37,13 @@ fn every_method_admits_exactly_the_callers_of_its_policy() {
             Need::Actor => 3,
             Need::Table => 4,
             Need::AnyToken => 5,
+            // The stranger is the GM of another campaign.
+            Need::AnyGm => {
+                let refused =
+                    [&server.api, &gm, &player, &viewer, &stranger].map(|api| code(api) == "permission_denied");
+                assert_eq!(refused, [false, false, true, true, false], "{name}");
+                continue;
+            }
         };
         for (rank, api) in [&server.api, &gm, &player, &viewer, &stranger].into_iter().enumerate() {
             assert_eq!(code(api) == "permission_denied", rank >= admitted, "{name} for caller {rank}");

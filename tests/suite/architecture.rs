@@ -136,7 +136,7 @@ fn folders_depend_one_way() {
 fn only_the_dispatch_names_a_rule_set_outside_its_own_folders() {
     let is_own = |path: &ModulePath| path.iter().any(|name| name == "trust" || name == "points");
     let marks =
-        ["Trust", "trust_", "trust::", "trustSheet", "ContactPoints", "Contact Points", "points_sheet", "points::"];
+        ["Trust", "trust_", "trust::", "trustSheet", "ContactPoints", "Contact Points", "points_sheet", "::points"];
     let naming = modules()
         .into_iter()
         .filter(|(path, module)| !is_own(path) && marks.iter().any(|mark| module.source.contains(mark)));

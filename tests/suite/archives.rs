@@ -18,10 +18,10 @@ fn a_random_amended_campaign_comes_through_an_archive_whole_and_can_be_amended_o
         target.import(&archive, true).unwrap();
         assert!(target.call::<pb::GetStateRequest>(serde_json::json!({})).is_err());
         assert_eq!(target.import(&archive, false).unwrap().root, source.ask::<pb::GetCheckpointRequest>("").root);
-        assert_eq!(
-            (target.events(), target.state(), target.export()),
-            (source.events(), source.state(), archive.clone())
-        );
+        assert_eq!((target.events(), target.state()), (source.events(), source.state()));
+        // The header names each server's own key.
+        let (again, header) = (target.export(), 200);
+        assert!(again.len() == archive.len() && again[header..] == archive[header..]);
         assert_eq!(target.import(&archive, false).unwrap_err().refusal, Refusal::IdTaken);
         (0..15).for_each(|_| amend_randomly(&target, &mut model, rng));
         assert!(target.state().sequence > source.state().sequence && target.ask::<pb::VerifyCampaignRequest>("").ok);

@@ -1,43 +1,14 @@
-//! Real stores are destroyed here, and got back.
+//! Backups of a real server, and who is told when they fail.
 
 use std::fs;
 
 use serde_json::json;
 
-use crate::support::{copy_folder, eventually, server::Server, words::number};
-
-#[test]
-fn a_destroyed_store_is_refused_and_restored_whole_from_backups_that_were_moved() {
-    let mut server = Server::playing();
-    let (revoked, id) = server.api.invite("role=ROLE_GM");
-    server.run("backup");
-    server.api.call("AccessService/RevokeToken", json!({"tokenId": id})).unwrap();
-    let request = json!({"command": {"advanceTime": {"days": 90}}, "requestId": "winter"});
-    let answer = server.api.call("LedgerService/Execute", request.clone());
-    let before = (server.api.events(), server.api.call("AuditService/GetCheckpoint", json!({})));
-    assert!(server.fails("restore --force").contains("already using"));
-    server.stop();
-    assert!(server.fails("restore").contains("--force"));
-
-    fs::remove_dir_all(server.data().join("store")).unwrap();
-    assert!(server.start().unwrap_err().contains("campaign-ledger restore"));
-    fs::rename(server.data().join("backups"), server.home.path().join("usb")).unwrap();
-    fs::remove_dir_all(server.data()).unwrap();
-    let said = server.run("restore --backup-dir usb");
-    assert!(
-        said.contains(&format!("c: restored up to event {}, day 91", number(&answer.as_ref().unwrap()["sequence"]))),
-        "{said}"
-    );
-
-    server.start().unwrap();
-    assert_eq!((server.api.events(), server.api.call("AuditService/GetCheckpoint", json!({}))), before);
-    assert_eq!(server.api.call("LedgerService/Execute", request), answer);
-    assert_eq!(revoked.call("LedgerService/GetState", json!({})).unwrap_err()["code"], "unauthenticated");
-}
+use crate::support::{eventually, server::Server};
 
 #[test]
 fn backups_follow_a_running_server_unasked_and_only_grow() {
-    let mut server = Server::playing();
+    let server = Server::playing();
     server.run("backup");
     let path = server.data().join("backups/c.ledger");
     let first = fs::read(&path).unwrap();
@@ -49,49 +20,37 @@ fn backups_follow_a_running_server_unasked_and_only_grow() {
             .is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("6 events"))
     });
     assert!(fs::read(&path).unwrap().starts_with(&first));
-
-    server.kill();
-    fs::write(server.data().join("store/db"), vec![0x55; 4096]).unwrap();
-    assert!(server.start().unwrap_err().contains("campaign-ledger restore"));
-    assert!(server.run("restore --force").contains("The store that was there is in"));
-    server.start().unwrap();
-    assert_eq!(server.api.state()["sessionOpen"], true);
 }
 
 #[test]
-fn a_damaged_backup_restores_as_far_as_it_is_sound_and_is_mended_while_the_store_lives() {
-    let mut server = Server::playing();
+fn an_unmounted_disk_is_not_made_anew_and_the_gm_is_told_everywhere() {
+    let mut server = Server::started(&["--backup-dir", "usb/backups"]);
+    server.api.begin();
     server.run("backup");
-    server.api.when("startSession");
-    server.stop();
-    let path = server.data().join("backups/c.ledger");
-    let mut bytes = fs::read(&path).unwrap();
-    *bytes.iter_mut().nth_back(80).unwrap() ^= 1;
-    fs::write(&path, bytes).unwrap();
+    let (disk, away) = (server.home.path().join("usb"), server.home.path().join("away"));
+    let (gm, _) = server.api.invite("role=ROLE_GM");
+    let cookie = gm.sign_in();
+    let told = |server: &Server| {
+        let status = String::from_utf8(server.client("status").output().unwrap().stderr).unwrap();
+        let pages = ["/c/c", "/c/c/settings"].map(|path| gm.get(path, ("cookie", &cookie)).1);
+        [&status, &pages[0], &pages[1]].map(|text| text.contains("Backups are failing"))
+    };
+    assert_eq!(told(&server), [false; 3]);
 
-    let output = server.client("restore --data-dir elsewhere --backup-dir data/backups").output().unwrap();
-    assert!(
-        String::from_utf8_lossy(&output.stdout).contains("up to event 5,")
-            && String::from_utf8_lossy(&output.stderr).contains("damaged at byte")
-    );
+    fs::rename(&disk, &away).unwrap();
+    fs::create_dir(&disk).unwrap();
+    assert!(server.fails("backup").contains("mount their disk"));
+    assert_eq!(told(&server), [true; 3]);
+    assert!(!gm.send("ExchangeService/GetBackupStatus", &json!({})).unwrap().to_string().contains("usb"));
+    assert!(!server.signal("TERM").success());
     server.start().unwrap();
+    assert!(server.greeting.contains("Backups are failing, and were last complete"), "{}", server.greeting);
+    assert_eq!(fs::read_dir(&disk).unwrap().count(), 0);
+
+    fs::rename(&away, &disk).unwrap();
     server.run("backup");
-    assert!(server.run("verify data/backups/c.ledger").contains("6 events"));
-}
-
-#[test]
-fn a_backup_that_has_more_than_the_store_is_never_written_over() {
-    let mut server = Server::playing();
-    server.stop();
-    let (old, backups) = (server.home.path().join("old"), server.data().join("backups"));
-    copy_folder(&backups, &old);
-    server.start().unwrap();
-    server.api.when("startSession");
-    server.stop();
-    let newest = fs::read(backups.join("c.ledger")).unwrap();
-    server.run("restore --force --backup-dir old");
-    server.start().unwrap();
-    server.stop();
-    assert!(fs::read_dir(&backups).unwrap().any(|file| fs::read(file.unwrap().path()).unwrap() == newest));
-    assert!(server.run("verify data/backups/c.ledger").contains("5 events"));
+    assert_eq!(told(&server), [false; 3]);
+    fs::remove_dir_all(&disk).unwrap();
+    assert!(server.run("backup --start-afresh").contains("whole and current"));
+    assert!(server.run("verify usb/backups/c.ledger").contains("5 events"));
 }

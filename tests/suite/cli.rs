@@ -21,7 +21,8 @@ fn replay(server: &Server, name: &str) {
         let output = server.client(line).output().unwrap();
         let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
         assert_eq!(output.status.success(), !stderr.contains("error:"), "{line}");
-        let mut said = stdout + &stderr.lines().map(|line| format!("! {line}\n")).collect::<String>();
+        let notes = stderr.lines().filter(|line| !line.starts_with("Backups "));
+        let mut said = stdout + &notes.map(|line| format!("! {line}\n")).collect::<String>();
         if let Some(end) = said.find(" UTC") {
             said.replace_range(end - 19..end + 4, "TIME");
         }

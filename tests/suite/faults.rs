@@ -123,6 +123,7 @@ fn cut_the_power(server: &mut Server, disk: &std::path::Path) {
     server.kill();
     fs::remove_dir_all(server.data().join("store")).unwrap();
     copy_folder(&disk.join("synced"), &server.data().join("store"));
+    fs::write(server.data().join("heads"), fs::read(disk.join("synced-heads")).unwrap_or_default()).unwrap();
 }
 
 /// A disk may also have written some of what was not synced, in any order.
@@ -196,6 +197,8 @@ fn with_the_sync_taken_out_the_same_power_cut_loses_events_and_the_witness_tells
             if strikes == 1 {
                 fs::write(disk.join("lying"), "").unwrap();
             } else if strikes == 6 {
+                _ = fs::remove_file(disk.join("synced-heads"));
+                eventually("the witness is synced", || disk.join("synced-heads").exists());
                 cut_the_power(server, &disk);
                 assert!(server.start().unwrap_err().contains("were acknowledged"));
                 fs::remove_file(server.data().join("heads")).unwrap();

@@ -192,7 +192,7 @@ fn forged(rng: &mut StdRng, campaign: pb::Campaign, mut entries: Vec<Entry>) -> 
         }
     }
     let (mut file, mut tree) = (Vec::new(), Frontier::default());
-    archive::put_header(&mut file, campaign, false);
+    archive::put_header(&mut file, campaign, false, "");
     for mut entry in entries {
         entry.leaf_hashes().try_for_each(|leaf| leaf.map(|leaf| _ = tree.push(leaf))).ok()?;
         entry.stored.root = tree.root().0[..ROOT_BYTES].to_vec().into();

@@ -119,3 +119,27 @@ fn json_names_the_field_at_fault_and_has_connects_statuses() {
     assert_eq!(server.api.post("LedgerService/Execute", "text/plain", b"{}").unwrap().status(), 415);
     assert_eq!(server.api.post("LedgerService/Nothing", "application/json", b"{}").unwrap().status(), 404);
 }
+
+#[test]
+fn a_watcher_of_health_is_told_of_a_stop_and_its_stream_ends() {
+    let mut server = Server::playing();
+    let request = HealthCheckRequest { service: String::new() };
+    let mut watch = wait(HealthClient::new(channel(&server)).watch(request)).unwrap().into_inner();
+    let mut next = || wait(watch.message()).unwrap().map(|answer| answer.status());
+    assert_eq!(next(), Some(ServingStatus::Serving));
+    server.stop();
+    assert_eq!([next(), next()], [Some(ServingStatus::NotServing), None]);
+}
+
+#[test]
+fn a_long_refusal_fits_in_a_proxys_buffer_for_headers() {
+    let server = Server::playing();
+    let skills = String::from_iter((0..35).map(|n| format!(" trustSheet.skills.ЗнаниеДревнейИстории{n}=1")));
+    server.api.when(&format!("updateNpc npc=mira{skills}"));
+    let mistyped = command("proposeTask character=ama npc=mira description=x risk=1 skill=Подделка");
+    let status = wait(LedgerServiceClient::new(channel(&server)).execute(signed(mistyped))).unwrap_err();
+    let mut headers = http::HeaderMap::new();
+    status.add_header(&mut headers).unwrap();
+    let bytes: usize = headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+    assert!(bytes < 3_600 && status.message().contains("Подделка"), "{bytes}: {status}");
+}

@@ -57,6 +57,7 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
         json!({}),
         json!({"withSecrets": true}),
         json!({"sinceLast": true}),
+        json!({"checkpoint": api.call("AuditService/GetCheckpoint", json!({})).unwrap()["checkpoint"]}),
         json!({"pageSize": 1000}),
         json!({"pageSize": 1000, "narrate": true}),
     ];
@@ -122,7 +123,7 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
         pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
     );
     let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
-    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification"] {
+    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint"] {
         seen.push(("console".to_owned(), json!(api.submit(&format!("/c/c/{form}"), &cookie, &fields))));
     }
     assert_eq!(server.api.state(), state);

@@ -150,7 +150,7 @@ fn a_small_file_that_would_take_much_memory_or_time_is_refused_by_its_limit() {
 
     for (text, said) in [("x".repeat(10 << 20), "limit of 64 KiB"), (format!("\n{}", "x".repeat(60_000)), "line 2")] {
         std::fs::write(server.home.path().join("calendar.toml"), text).unwrap();
-        let refusal = server.fails("new Other --calendar calendar.toml");
+        let refusal = server.fails("new Other --rules trust --calendar calendar.toml");
         assert!(refusal.contains(said) && refusal.len() < 300, "{refusal}");
     }
 }

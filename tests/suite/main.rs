@@ -10,6 +10,7 @@ mod architecture;
 mod archives;
 mod audit;
 mod backups;
+mod checkpoints;
 mod cli;
 mod docs;
 #[cfg(target_os = "linux")]
@@ -23,8 +24,10 @@ mod limits;
 mod live;
 mod nodes;
 mod operating;
+mod postgres;
 mod properties;
 mod replays;
+mod restores;
 mod rosters;
 mod rules;
 mod rulings;

@@ -10,25 +10,29 @@ use serde_json::{Value, json};
 
 use crate::support::{
     eventually,
-    server::{Api, Server, new_database},
+    postgres::new_database,
+    server::{Api, Server},
     words::number,
 };
 
 fn two_nodes() -> [Server; 2] {
-    let url = new_database();
+    nodes_on(&new_database())
+}
+
+pub fn nodes_on(url: &str) -> [Server; 2] {
     let nodes = thread::scope(|scope| {
-        [(); 2].map(|()| scope.spawn(|| Server::started(&["--store", &url]))).map(|node| node.join().unwrap())
+        [(); 2].map(|()| scope.spawn(|| Server::started(&["--store", url]))).map(|node| node.join().unwrap())
     });
     nodes[0].api.begin();
     nodes
 }
 
-fn note(id: &str) -> Value {
+pub fn note(id: &str) -> Value {
     json!({"command": {"recordInteraction": {"character": "ama", "npc": "mira", "note": id, "skipCheck": true}}, "requestId": id})
 }
 
 /// Tries each node in turn until one answers.
-fn insist(apis: &[Api], request: &Value) -> Value {
+pub fn insist(apis: &[Api], request: &Value) -> Value {
     let (mut turns, mut answer) = (apis.iter().cycle(), None);
     eventually("a node answers", || match turns.next().unwrap().call("LedgerService/Execute", request.clone()) {
         Ok(given) => answer.replace(given).is_none(),
@@ -41,7 +45,7 @@ fn insist(apis: &[Api], request: &Value) -> Value {
 }
 
 /// Each acknowledged event is in the log as it was answered, and nothing else is.
-fn check(nodes: &[Server; 2], answers: &[Value]) {
+pub fn check(nodes: &[Server; 2], answers: &[Value]) {
     let events = nodes[1].api.events().unwrap();
     assert_eq!(
         (events.len(), Ok(&events), nodes[0].api.state()),
@@ -53,23 +57,28 @@ fn check(nodes: &[Server; 2], answers: &[Value]) {
     nodes.iter().for_each(|node| node.api.verify());
 }
 
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn racing_writers_leave_no_gap_or_double_and_a_watcher_on_one_node_sees_them_all() {
-    let nodes = two_nodes();
-    let watcher = nodes[0].api.stream("LedgerService/WatchEvents", json!({"afterSequence": 5}));
+/// Eight writers send 25 commands each, half of them to each node.
+pub fn race(nodes: &[Server; 2]) -> Vec<Value> {
     let write = |writer: usize| {
         Vec::from_iter(
             (0..25)
                 .map(|n| nodes[writer % 2].api.call("LedgerService/Execute", note(&format!("{writer}-{n}"))).unwrap()),
         )
     };
-    let mut answers = thread::scope(|scope| {
+    thread::scope(|scope| {
         [0, 1, 2, 3, 4, 5, 6, 7]
             .map(|writer| scope.spawn(move || write(writer)))
             .map(|writer| writer.join().unwrap())
             .concat()
-    });
+    })
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn racing_writers_leave_no_gap_or_double_and_a_watcher_on_one_node_sees_them_all() {
+    let nodes = two_nodes();
+    let watcher = nodes[0].api.stream("LedgerService/WatchEvents", json!({"afterSequence": 5}));
+    let mut answers = race(&nodes);
     answers.push(nodes[1].api.call("LedgerService/Execute", note("last")).unwrap());
     check(&nodes, &answers);
     assert!(watcher.take(201).map(|answer| number(&answer["event"]["sequence"])).eq(6..=206));

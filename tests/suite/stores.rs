@@ -4,12 +4,12 @@ use campaign_ledger::{
     error::blocking,
     pb,
     spool::Spool,
-    store::{Embedded, Postgres, RawEntry, Store},
+    store::{Embedded, Postgres, RawEntry, Store, Tip},
 };
 use futures_util::future::join_all;
 use std::sync::Arc;
 
-use crate::support::{server::new_database, wait};
+use crate::support::{postgres::new_database, wait};
 
 fn run(last: u64, size: usize) -> RawEntry {
     RawEntry { last, bytes: Vec::from_iter((0..size).map(|n| (n as u64 + last) as u8)).into() }
@@ -32,11 +32,12 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
     let (a, b) = (store.reserve().await.unwrap(), store.reserve().await.unwrap());
     // The sizes lie round the edges of sled's chunks.
     let runs = vec![run(1, 1), run(4, 3_999), run(5, 4_000), run(300, 4_001), run(301, 8_000), run(302, 700_000)];
-    assert_eq!(store.append(a, 0, Spool::from_iter(runs.clone())).await, Ok(true));
-    assert_eq!(store.append(a, 301, Spool::from_iter(vec![run(303, 1)])).await, Ok(false));
+    assert_eq!(store.append(a, &Tip::at(0), Spool::from_iter(runs.clone())).await, Ok(true));
+    assert_eq!(store.append(a, &Tip::at(301), Spool::from_iter(vec![run(303, 1)])).await, Ok(false));
     assert_eq!((store.find("a").await, store.head(a).await, store.head(b).await), (Ok(None), Ok(302), Ok(0)));
 
-    let racers = join_all((1..=8).map(|size| store.append(b, 0, Spool::from_iter(vec![run(1, size)])))).await;
+    let empty = Tip::at(0);
+    let racers = join_all((1..=8).map(|size| store.append(b, &empty, Spool::from_iter(vec![run(1, size)])))).await;
     let winner = racers.iter().position(|won| *won == Ok(true)).unwrap();
     assert_eq!(
         (racers.iter().filter(|won| **won == Ok(false)).count(), read(&store, b, 1, 1).await),
@@ -66,10 +67,10 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
     let c = store.reserve().await.unwrap();
     let long = Vec::from_iter((1..=9_000).map(|n| run(2 * n, n as usize % 700)));
     for (after, part) in [(0, &long[..50]), (100, &long[50..8_990]), (17_980, &long[8_990..])] {
-        assert_eq!(store.append(c, after + 1, Spool::from_iter(vec![run(after + 2, 1)])).await, Ok(false));
-        assert_eq!(store.append(c, after, Spool::from_iter(part.to_vec())).await, Ok(true));
+        assert_eq!(store.append(c, &Tip::at(after + 1), Spool::from_iter(vec![run(after + 2, 1)])).await, Ok(false));
+        assert_eq!(store.append(c, &Tip::at(after), Spool::from_iter(part.to_vec())).await, Ok(true));
     }
-    assert_eq!(store.append(c, 100, Spool::from_iter(long[50..].to_vec())).await, Ok(false));
+    assert_eq!(store.append(c, &Tip::at(100), Spool::from_iter(long[50..].to_vec())).await, Ok(false));
     for (from, to) in [(1, 18_000), (8, 9), (101, 101), (17_979, 17_983), (17_990, 17_995)] {
         assert!(read(&store, c, from, to).await == long[(from as usize - 1) / 2..(to as usize).div_ceil(2)], "{from}");
     }
@@ -100,7 +101,7 @@ fn a_start_removes_the_log_of_an_import_that_never_finished() {
     let open = || crate::support::once_unlocked(|| Embedded::open(folder.path()));
     let store = open();
     let number = wait(store.reserve()).unwrap();
-    assert_eq!(wait(store.append(number, 0, Spool::from_iter(vec![run(1, 10), run(2, 9_000)]))), Ok(true));
+    assert_eq!(wait(store.append(number, &Tip::at(0), Spool::from_iter(vec![run(1, 10), run(2, 9_000)]))), Ok(true));
     assert_eq!(store.read(number, 1, 2).unwrap().len(), 2);
     wait(store.close());
     assert_eq!(open().read(number, 1, 2), Ok(Vec::new()));

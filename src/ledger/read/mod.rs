@@ -18,8 +18,8 @@ pub mod timeline;
 
 pub use index::{Key, Probe};
 pub use memo::Memos;
-pub use projection::Projection;
-pub use published::{Published, lost_events};
+pub use projection::{Projection, Restore};
+pub use published::Published;
 pub use reader::Reader;
 pub use recent::RecentGames;
 pub use requests::Requests;

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{actions::Actions, disputes::Disputes, index::Index, recent::RecentGames, timeline::Timeline};
 use crate::{
     error::Result,
-    ledger::entry::{Entry, damaged},
-    pb::{EntryHeader, EntryKind, Event},
+    ledger::entry::{Entry, ROOT_BYTES, damaged},
+    pb::{self, EntryHeader, EntryKind, Event, event::Body},
     proof::Frontier,
     rulesets::Game,
+    store::Tip,
 };
 
 /// Cloning it is cheap, and gives a copy that later commands don't change.
@@ -22,6 +23,8 @@ pub struct Projection {
     pub timeline: Timeline,
     pub actions: Actions,
     pub disputes: Disputes,
+    /// Oldest first.
+    pub restores: Vec<Restore>,
     /// The version of the rules that the campaign was created under.
     pub first_rules: u32,
     /// The last event that the table can see.
@@ -31,6 +34,14 @@ pub struct Projection {
     latest: Extent,
     /// The first command of the latest commit.
     lead: Lead,
+}
+
+/// A loss of events that the log declares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restore {
+    pub sequence: u64,
+    pub time: Option<pb::Timestamp>,
+    pub event: pb::HistoryRestored,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +74,7 @@ impl Projection {
             timeline: Timeline::default(),
             actions: Actions::default(),
             disputes: Disputes::default(),
+            restores: Vec::new(),
             first_rules: 0,
             last_public: 0,
             recent: RecentGames::default(),
@@ -73,6 +85,11 @@ impl Projection {
 
     pub fn head(&self) -> u64 {
         self.tree.size()
+    }
+
+    /// An entry ends with its root, so that is what an append must find at the end of the log.
+    pub fn tip(&self) -> Tip {
+        Tip { head: self.head(), ending: self.tree.root().0[..ROOT_BYTES].to_vec() }
     }
 
     pub fn is_between_commits(&self) -> bool {
@@ -121,6 +138,13 @@ impl Projection {
             }
             if is_note {
                 self.disputes.absorb(event, &header.actor, &record.token_id);
+                if let Some(Body::HistoryRestored(restored)) = &event.body {
+                    self.restores.push(Restore {
+                        sequence: event.sequence,
+                        time: header.record_time,
+                        event: restored.clone(),
+                    });
+                }
             }
         }
         Ok(())

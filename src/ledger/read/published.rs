@@ -6,22 +6,29 @@ use tokio::sync::watch;
 
 use super::{Projection, Requests, Snapshots, load::catch_up};
 use crate::{
-    error::{Error, Result, blocking},
+    error::{Result, blocking},
     ledger::history::History,
-    refusal,
+    store::Tip,
 };
 
 pub struct Published {
     /// `None` while the campaign is not in memory.
     projection: watch::Sender<Option<Arc<Projection>>>,
     head: watch::Sender<u64>,
+    /// Where the log ended when the campaign last left memory.
+    last_tip: parking_lot::Mutex<Tip>,
     /// Readers hold it while they take in what other nodes wrote, so that one does it for all. No writer does.
     catching_up: tokio::sync::Mutex<()>,
 }
 
 impl Published {
     pub fn new(head: u64) -> Self {
-        Self { projection: watch::Sender::new(None), head: watch::Sender::new(head), catching_up: Default::default() }
+        Self {
+            projection: watch::Sender::new(None),
+            head: watch::Sender::new(head),
+            last_tip: Default::default(),
+            catching_up: Default::default(),
+        }
     }
 
     pub fn latest(&self) -> Option<Arc<Projection>> {
@@ -49,7 +56,25 @@ impl Published {
 
     /// The next read loads the campaign from the log.
     pub fn withdraw(&self) {
-        self.projection.send_replace(None);
+        let mut last_tip = self.last_tip.lock();
+        if let Some(last) = self.projection.send_replace(None) {
+            *last_tip = last.tip();
+        }
+    }
+
+    /// The end of all that this node has read or written.
+    pub fn tip(&self) -> Tip {
+        let last_tip = self.last_tip.lock();
+        self.latest().map_or_else(|| last_tip.clone(), |latest| latest.tip())
+    }
+
+    /// The last event that this node has heard of. It may not have read it yet.
+    pub fn head(&self) -> u64 {
+        *self.head.borrow()
+    }
+
+    pub fn wake_watchers(&self) {
+        self.head.send_modify(|_| ());
     }
 
     pub fn announce(&self, head: u64) {
@@ -64,18 +89,15 @@ impl Published {
         self.head.receiver_count() > 0
     }
 
-    /// The state at a head that other nodes have written, or a later one. `known` was published before `head` was read.
+    /// A state with all that this node has heard of, where `known` may lack what other nodes have written.
     pub async fn caught_up(
         &self,
         known: Arc<Projection>,
         history: &History,
         snapshots: &Snapshots,
-        head: u64,
     ) -> Result<Arc<Projection>> {
-        if known.head() > head {
-            return Err(lost_events(head, known.head()));
-        }
-        if known.head() == head {
+        let head = self.head();
+        if known.head() >= head {
             return Ok(known);
         }
         let _my_turn = self.catching_up.lock().await;
@@ -97,8 +119,4 @@ impl Published {
         }
         Ok(projection)
     }
-}
-
-pub fn lost_events(stored: u64, acknowledged: u64) -> Error {
-    refusal!(StoreDamaged, "the database has {stored} events of this campaign, and {acknowledged} were acknowledged")
 }

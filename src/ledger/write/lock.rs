@@ -1,6 +1,6 @@
 //! Taking turns with a campaign's writer, making what it stages durable, and only then publishing it.
 
-use std::{sync::Arc, time::Duration};
+use std::{sync::Arc, time::Instant};
 
 use tokio::sync::{Mutex, Notify};
 
@@ -9,15 +9,13 @@ use crate::{
     error::{Error, Refusal, Result, blocking},
     ledger::{
         history::History,
-        read::{Projection, Published, Snapshots, lost_events},
+        read::{Projection, Published, Snapshots},
+        tail::Tail,
     },
     metrics::METRICS,
     refusal,
-    store::Store,
+    store::{Exclusive, Store, Tip},
 };
-
-/// How often a node that keeps losing the race to append decides again.
-const RACES: u32 = 100;
 
 /// It is empty when the campaign is not in memory. If a caller drops the writer without putting it back, the next one
 /// loads it from the log.
@@ -27,23 +25,38 @@ pub struct WriterLock {
     pub published: Published,
     pub history: History,
     pub snapshots: Snapshots,
+    pub tail: Arc<Tail>,
     store: Arc<Store>,
     /// The campaign's log in the store.
     number: u64,
     /// Held from deciding until the write is durable.
     writer: Arc<Mutex<Slot>>,
+    last_failure: parking_lot::Mutex<Option<(Instant, Error)>>,
     /// Told whenever the campaign is read into memory.
     on_load: Arc<Notify>,
 }
 
-fn crowded() -> Error {
-    refusal!(StoreUnavailable, "other nodes keep writing to this campaign first; retry with the same requestId")
+pub fn set_back() -> Error {
+    refusal!(StoreUnavailable, "the campaign's log has changed under this node; retry with the same requestId")
 }
 
 impl WriterLock {
     pub fn new(store: Arc<Store>, number: u64, head: u64, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
-        let history = History::stored(store.clone(), number);
-        Self { published: Published::new(head), history, snapshots, store, number, writer: Arc::default(), on_load }
+        let tail = Arc::<Tail>::default();
+        let stored = History::stored(store.clone(), number);
+        let history = if store.is_shared() { stored.through(tail.clone()) } else { stored };
+        let published = Published::new(head);
+        Self {
+            published,
+            history,
+            snapshots,
+            tail,
+            store,
+            number,
+            writer: Arc::default(),
+            last_failure: None.into(),
+            on_load,
+        }
     }
 
     /// The published state. If there is none, it loads the campaign, unless a command gets to that first.
@@ -51,6 +64,7 @@ impl WriterLock {
         if let Some(projection) = self.published.latest() {
             return Ok(projection);
         }
+        let arrived = Instant::now();
         let mut slot = tokio::select! {
             Some(projection) = self.published.once_loaded() => return Ok(projection),
             slot = self.writer.clone().lock_owned() => slot,
@@ -58,28 +72,36 @@ impl WriterLock {
         // It goes on if the caller leaves, or each caller who left would have started a load of their own.
         let this = self.clone();
         let load = tokio::spawn(async move {
-            let writer = this.take(&mut slot).await?;
+            let writer = this.unless_failing(arrived, this.take(&mut slot)).await?;
             this.published.publish(writer.durable());
             Ok(slot.insert(writer).durable().clone())
         });
         load.await?
     }
 
-    /// Takes the writer out of its slot, up to date with the store.
-    async fn take(&self, slot: &mut Slot) -> Result<Box<CampaignWriter>> {
-        if !self.store.is_shared()
-            && let Some(writer) = slot.take()
-        {
-            return Ok(writer);
+    /// Whoever waited while the store failed gets that failure, instead of each waiting out a deadline in turn.
+    async fn unless_failing<T>(&self, arrived: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
+        if let Some((_, failure)) = self.last_failure.lock().as_ref().filter(|(when, _)| *when > arrived) {
+            return Err(failure.clone());
         }
-        let head = self.store.head(self.number).await?;
+        let done = work.await;
+        if let Some(failure) = done.as_ref().err().filter(|error| error.refusal == Refusal::StoreUnavailable) {
+            *self.last_failure.lock() = Some((Instant::now(), failure.clone()));
+        }
+        done
+    }
+
+    /// Takes the writer out of its slot, with all that this node has heard of.
+    async fn take(&self, slot: &mut Slot) -> Result<Box<CampaignWriter>> {
+        let heard = self.published.head();
         let writer = match slot.take() {
-            Some(writer) if writer.projection.head() == head => writer,
-            Some(mut writer) if writer.projection.head() < head => {
-                blocking(move || writer.catch_up(head).map(|()| writer)).await?
-            }
-            Some(writer) => return Err(lost_events(head, slot.insert(writer).projection.head())),
+            Some(writer) if writer.projection.head() >= heard => return Ok(writer),
+            Some(mut writer) => blocking(move || writer.catch_up(heard).map(|()| writer)).await?,
             None => {
+                let head = self.store.head(self.number).await?;
+                if self.store.is_shared() && head < heard {
+                    return Err(set_back());
+                }
                 let history = self.history.clone();
                 let snapshots = self.snapshots.clone();
                 let writer = blocking(move || CampaignWriter::load(history, snapshots, head).map(Box::new)).await?;
@@ -91,86 +113,105 @@ impl WriterLock {
         Ok(writer)
     }
 
-    /// Makes what the writer has staged durable, and puts the writer back. False if another node appended first.
-    async fn write(&self, mut writer: Box<CampaignWriter>, slot: &mut Slot) -> Result<bool> {
+    /// Makes what the writer has staged durable, and puts the writer back. False if the log has moved on without it.
+    async fn write(&self, mut writer: Box<CampaignWriter>, slot: &mut Slot, lock: Option<Exclusive>) -> Result<bool> {
         let entries = writer.take_staged();
-        if entries.is_empty() {
+        if entries.is_empty() && lock.is_none() {
             *slot = Some(writer);
             return Ok(true);
         }
-        let after = writer.durable().head();
+        let is_shared = self.store.is_shared();
+        let after = if is_shared { writer.durable().tip() } else { Tip::at(writer.durable().head()) };
+        let for_the_tail = entries.in_memory().filter(|_| is_shared).map(<[_]>::to_vec).unwrap_or_default();
+        let appended = match lock {
+            Some(lock) => Box::pin(lock.append(&after, entries)).await,
+            None => self.store.append(self.number, &after, entries).await,
+        };
         // A write that failed may still have reached the log, so readers must go back to the log too.
-        let is_first =
-            self.store.append(self.number, after, entries).await.inspect_err(|_| self.published.withdraw())?;
+        let is_first = appended.inspect_err(|_| self.published.withdraw())?;
         if is_first {
+            if !for_the_tail.is_empty() {
+                self.tail.add(after.head + 1, &for_the_tail);
+            }
             writer.confirm();
             self.published.publish(writer.durable());
-            METRICS.events.inc_by(writer.projection.head() - after);
+            METRICS.events.inc_by(writer.projection.head() - after.head);
             writer.snapshot_work().map(tokio::task::spawn_blocking);
             *slot = Some(writer);
-        } else if self.store.is_shared() {
+        } else if is_shared {
             writer.roll_back();
             *slot = Some(writer);
         }
         Ok(is_first)
     }
 
-    /// Decides a batch in order, and writes it as one. Even a refusal waits for that, as it may rest on the batch.
-    pub async fn decide_batch(&self, submissions: &[Box<Submission>]) -> Result<Vec<Result<Decided>>> {
+    /// Decides and writes. A node that loses the race locks the others out for its second try, so none can starve.
+    ///
+    /// Nobody has seen the dice of the try that lost.
+    async fn decide_and_write<T, F: Future<Output = Result<(T, Box<CampaignWriter>)>>>(
+        &self,
+        arrived: Instant,
+        decide: impl Fn(Box<CampaignWriter>) -> F,
+    ) -> Result<T> {
         let mut slot = self.writer.lock().await;
-        for race in 0..RACES {
-            let mut writer = self.take(&mut slot).await?;
+        let both_tries = async {
+            let (answer, writer) = decide(self.take(&mut slot).await?).await?;
+            if self.write(writer, &mut slot, None).await? {
+                return Ok(answer);
+            }
+            let mut lock = self.store.lock(self.number).await?;
+            lock.iter().for_each(|lock| self.published.announce(lock.head));
+            let decided = async { decide(self.take(&mut slot).await?).await };
+            let (answer, writer) = match &mut lock {
+                Some(lock) => Box::pin(lock.keep_during(decided)).await?,
+                None => decided.await?,
+            };
+            if self.write(writer, &mut slot, lock).await? { Ok(answer) } else { Err(set_back()) }
+        };
+        self.unless_failing(arrived, both_tries).await
+    }
+
+    /// Decides a batch in order, and writes it as one. Even a refusal waits for that, as it may rest on the batch.
+    pub async fn decide_batch(
+        &self,
+        arrived: Instant,
+        submissions: &[Box<Submission>],
+    ) -> Result<Vec<Result<Decided>>> {
+        let decide = |mut writer: Box<CampaignWriter>| {
             let answers: Vec<_> = submissions.iter().map(|submission| writer.decide(submission)).collect();
             // Unlike a refusal, a failing disk can leave a command half staged. The writer is dropped with it.
             let mut errors = answers.iter().filter_map(|answer| answer.as_ref().err());
-            if let Some(failure) = errors.find(|error| error.refusal == Refusal::StoreUnavailable) {
-                return Err(failure.clone());
-            }
-            if self.write(writer, &mut slot).await? {
-                return Ok(answers);
-            }
-            back_off(race).await;
-        }
-        Err(crowded())
+            let failure = errors.find(|error| error.refusal == Refusal::StoreUnavailable).cloned();
+            std::future::ready(failure.map_or(Ok((answers, writer)), Err))
+        };
+        self.decide_and_write(arrived, decide).await
     }
 
     /// Runs long work with the writer to itself, off the threads that serve calls. All that it stages is written, or none.
     ///
-    /// `work` runs again if another node appends first. Nobody has seen the dice of the run that lost.
+    /// `work` runs again if another node appends first.
     pub async fn transact<T: Send + 'static>(
         &self,
         work: impl Fn(&mut CampaignWriter) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         let work = Arc::new(work);
-        let mut slot = self.writer.lock().await;
-        for race in 0..RACES {
-            let mut writer = self.take(&mut slot).await?;
+        let decide = |mut writer: Box<CampaignWriter>| {
             let work = work.clone();
-            let (result, mut writer) = blocking(move || Ok((work(&mut writer), writer))).await?;
-            if result.is_err() {
-                writer.roll_back();
-            }
-            if self.write(writer, &mut slot).await? {
-                return result;
-            }
-            back_off(race).await;
-        }
-        Err(crowded())
+            blocking(move || {
+                let result = work(&mut writer).inspect_err(|_| writer.roll_back());
+                Ok((result, writer))
+            })
+        };
+        self.decide_and_write(Instant::now(), decide).await?
     }
 
     /// Saves the campaign's snapshot and takes it out of memory.
     pub async fn unload(&self) {
         let mut slot = self.writer.lock().await;
         self.published.withdraw();
+        self.tail.take();
         if let Some(writer) = slot.take() {
             let _only_a_snapshot = tokio::task::spawn_blocking(move || writer.save_on_unload()).await;
         }
-    }
-}
-
-/// Random waits keep two nodes from losing to each other in step.
-async fn back_off(race: u32) {
-    if race > 1 {
-        tokio::time::sleep(Duration::from_micros(rand::random_range(0..500 * u64::from(race)))).await;
     }
 }

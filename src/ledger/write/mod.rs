@@ -12,7 +12,7 @@ mod writer;
 pub use action::{Action, play};
 pub use answer::{Executed, Repeat};
 pub use decide::Decided;
-pub use lock::WriterLock;
+pub use lock::{WriterLock, set_back};
 pub use queue::Queue;
 pub use submission::{Step, Submission};
 pub use writer::CampaignWriter;

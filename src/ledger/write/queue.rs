@@ -1,6 +1,6 @@
 //! The submissions that wait for one campaign's writer. Those that wait together are written together.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
@@ -14,6 +14,7 @@ const BATCH: usize = 128;
 struct Waiting {
     submission: Box<Submission>,
     reply: oneshot::Sender<Reply>,
+    arrived: Instant,
 }
 
 /// The submission comes back with its answer, which a repeated request needs.
@@ -29,7 +30,7 @@ pub struct Queue(Mutex<Option<mpsc::UnboundedSender<Waiting>>>);
 impl Queue {
     pub async fn submit(&self, lock: &Arc<WriterLock>, submission: Box<Submission>) -> Result<Reply> {
         let (reply, answer) = oneshot::channel();
-        self.send(lock, Waiting { submission, reply });
+        self.send(lock, Waiting { submission, reply, arrived: Instant::now() });
         answer.await.map_err(|_| refusal!(Internal, "the server failed on this request; its log says more"))
     }
 
@@ -56,11 +57,12 @@ async fn drive(lock: Arc<WriterLock>, mut receiver: mpsc::UnboundedReceiver<Wait
     let mut submissions = Vec::new();
     let mut replies = Vec::new();
     while receiver.recv_many(&mut batch, BATCH).await > 0 {
-        for Waiting { submission, reply } in batch.drain(..) {
+        let arrived = batch[batch.len() - 1].arrived;
+        for Waiting { submission, reply, .. } in batch.drain(..) {
             submissions.push(submission);
             replies.push(reply);
         }
-        let answers = lock.decide_batch(&submissions).await;
+        let answers = lock.decide_batch(arrived, &submissions).await;
         let answers = answers.unwrap_or_else(|error| submissions.iter().map(|_| Err(error.clone())).collect());
         for ((submission, reply), decided) in submissions.drain(..).zip(replies.drain(..)).zip(answers) {
             let _caller_left = reply.send(Reply { submission, decided });

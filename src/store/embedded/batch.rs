@@ -143,12 +143,14 @@ impl Batch {
         }
         let started = Instant::now();
         let entries = appends.iter().map(|append| append.entries.len()).sum();
+        let moved: Vec<(u64, u64)> = appends.iter().map(|append| (append.number, append.head())).collect();
         if let Some(appends) = if other.is_none() { db.journal(appends)? } else { Some(appends) } {
             appends.iter().for_each(|append| values::put(&mut keys, append.number, &append.entries));
             db.drain(keys)?;
             appends.iter().try_for_each(|append| move_head(db, append.number, append.head()))?;
             other.map_or(Ok(()), |effect| effect.apply(db))?;
         }
+        db.note_receipt(|receipts| receipts.note_heads(moved.into_iter()));
         METRICS.write(entries, started.elapsed());
         Ok(())
     }
@@ -173,6 +175,7 @@ impl Effect {
             }
             Self::Published(listing) => {
                 let number = listing.number;
+                db.note_receipt(|receipts| receipts.note_name(&listing));
                 db.memory().publish(listing);
                 db.note_head(number, db.head(number)?)
             }

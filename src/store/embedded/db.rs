@@ -1,26 +1,30 @@
 //! An open store: sled and the journal, checked against the watermarks, with the little that is kept of them in memory.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    fs::Metadata,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{
-    WATERMARKS_FILE,
     failure::{damaged, failed},
-    journal::{Append, Frame},
+    journal::{self, Append, Frame},
     keys,
     memory::Memory,
+    receipts::Receipts,
     tree::{Folder, Tree},
     values,
-    watermarks::{Mark, Watermarks},
+    watermarks::{Mark, WATERMARKS_FILE, Watermarks},
     write_buffer::WriteBuffer,
 };
 use crate::{
     error::Result,
-    files,
+    files, require,
     store::{Listing, RawEntry, check_format_up_to},
 };
 
@@ -34,6 +38,10 @@ pub struct Db {
     pub tree: Arc<Tree>,
     pub write_buffer: WriteBuffer,
     pub watermarks: Watermarks,
+    /// `None` only while it is being opened.
+    receipts: Option<Receipts>,
+    /// The files that a write goes to, as they were opened.
+    files: Vec<(PathBuf, Metadata)>,
     memory: Mutex<Memory>,
 }
 
@@ -45,11 +53,17 @@ impl Db {
             check_format_up_to(FORMAT, "the store", u32::from_be_bytes(stored[..].try_into().map_err(damaged)?))?;
         }
         let watermarks = Watermarks::open(&files::folder_of(&folder.path).join(WATERMARKS_FILE)).map_err(failed)?;
-        let (write_buffer, frames) = WriteBuffer::open(tree.clone(), &folder.path.join("journal"))?;
+        let (write_buffer, frames) = WriteBuffer::open(tree.clone(), &folder.path.join(journal::FILE))?;
         if let lost @ 1.. = watermarks.saw(Mark::Writes).saturating_sub(write_buffer.take_progress().0) {
             return Err(damaged(format_args!("it has lost the last {lost} of the writes that were acknowledged")));
         }
-        let db = Self { memory: Mutex::new(Memory::load(&tree.sled, &watermarks)?), tree, write_buffer, watermarks };
+        let paths = ["db", journal::FILE].map(|name| folder.path.join(name));
+        let files = paths
+            .into_iter()
+            .map(|path| path.metadata().map(|opened| (path, opened)).map_err(failed))
+            .collect::<Result<_>>()?;
+        let memory = Mutex::new(Memory::load(&tree.sled, &watermarks)?);
+        let mut db = Self { memory, tree, write_buffer, watermarks, receipts: None, files };
         for append in frames.into_iter().flat_map(|frame| frame.appends) {
             if db.head(append.number)? != append.after {
                 return Err(damaged("the journal does not follow on from the rest"));
@@ -65,7 +79,33 @@ impl Db {
         let last_log = db.tree.sled.scan_prefix(keys::LOGS).keys().next_back().transpose()?;
         let last = db.memory().published.iter().copied().chain(last_log.map(|key| keys::number(&key, 0))).max();
         LAST_NUMBER.fetch_max(last.unwrap_or(0), Ordering::Relaxed);
+        let receipts = Receipts::start(files::folder_of(&folder.path), db.memory().listings.values());
+        db.receipts = Some(receipts.map_err(failed)?);
         Ok(db)
+    }
+
+    /// A file that was deleted still takes writes, which are gone once it is closed.
+    pub fn check_is_in_place(&self) -> Result {
+        for (path, opened) in &self.files {
+            require!(
+                files::is_still_at(path, opened),
+                StoreUnavailable,
+                "the store's files were deleted or moved while the server ran, so it takes no more commands; \
+                 put them back, or run `campaign-ledger backup`, stop it, and restore"
+            );
+        }
+        Ok(())
+    }
+
+    /// Notes something for a later restore. The write is durable whether or not this works.
+    pub fn note_receipt(&self, note: impl FnOnce(&Receipts) -> std::io::Result<()>) {
+        if let Some(Err(error)) = self.receipts.as_ref().map(note) {
+            tracing::warn!(%error, "a receipt was not kept, so a restore may not know all that is lost");
+        }
+    }
+
+    pub fn sync_witnesses(&self) {
+        self.note_receipt(|receipts| self.watermarks.sync().and_then(|()| receipts.sync()));
     }
 
     fn remove_unfinished(&self) -> Result {

@@ -10,7 +10,7 @@ use crate::{
 pub fn damaged(what: impl std::fmt::Display) -> Error {
     refusal!(
         StoreDamaged,
-        "the store is damaged: {what}. Stop the server and run `campaign-ledger restore` to rebuild it from the backups"
+        "the store is damaged: {what}. Stop the server and run `campaign-ledger restore --force`, with the server's own --data-dir and --backup-dir if it has them"
     )
 }
 
@@ -29,7 +29,8 @@ impl From<sled::Error> for Error {
     fn from(error: sled::Error) -> Self {
         match error {
             sled::Error::Io(error) => failed(error),
-            other => damaged(other),
+            sled::Error::Corruption { .. } => damaged("part of its file fails its checksum"),
+            _ => damaged("its files are not as they were written"),
         }
     }
 }

@@ -14,6 +14,7 @@ use prost::Message;
 
 use crate::{files, store::RawEntry};
 
+pub const FILE: &str = "journal";
 /// It bounds the memory for appends that sled doesn't have yet, the size of a drain, and the work of a start.
 pub const HALF_BYTES: usize = 1 << 20;
 /// A frame's length and its checksum.
@@ -63,6 +64,19 @@ fn next_frame(rest: &mut Bytes, salt: u64) -> Option<Frame> {
     let sum = rest.try_get_u32().ok()?;
     let payload = (length <= rest.len()).then(|| rest.split_to(length))?;
     (checksum(salt, &payload) == sum).then(|| Frame::decode(payload).ok())?
+}
+
+/// Whatever reads as a frame, from the start of each half. It is for a restore, when the salt may be lost with sled.
+pub fn unchecked_appends(journal: &Bytes) -> Vec<Append> {
+    let half = |start: usize| {
+        let mut rest = journal.slice(start.min(journal.len())..);
+        std::iter::from_fn(move || {
+            let length = rest.try_get_u64().ok()? as usize >> 32;
+            let payload = (1..=rest.len()).contains(&length).then(|| rest.split_to(length))?;
+            Some(Frame::decode(payload).map(|frame| frame.appends).unwrap_or_default())
+        })
+    };
+    half(0).chain(half(HALF_BYTES)).flatten().collect()
 }
 
 /// Where the half that a salt belongs to begins.

@@ -6,6 +6,8 @@ mod failure;
 mod journal;
 mod keys;
 mod memory;
+mod receipts;
+mod salvage;
 mod shared;
 mod tree;
 mod values;
@@ -22,7 +24,6 @@ use std::{
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::oneshot;
 
-pub use self::watermarks::WATERMARKS_FILE;
 use self::{
     batch::Write,
     db::Db,
@@ -32,7 +33,11 @@ use self::{
     tree::Folder,
     writer::Job,
 };
-use super::{Listing, RawEntry};
+pub use self::{
+    salvage::{Salvage, Salvaged},
+    tree::STORE_FOLDER,
+};
+use super::{Listing, RawEntry, Tip};
 use crate::{
     error::{Result, blocking},
     files,
@@ -41,7 +46,8 @@ use crate::{
     spool::Spool,
 };
 
-pub const STORE_FOLDER: &str = "store";
+/// The files beside the store that say what it should have.
+pub const STORE_WITNESSES: [&str; 3] = [watermarks::WATERMARKS_FILE, receipts::NAMES_FILE, receipts::ACKNOWLEDGED_FILE];
 
 pub struct Embedded {
     shared: Arc<Shared>,
@@ -78,6 +84,19 @@ async fn send_in_parts(
 }
 
 impl Embedded {
+    /// Whether a data folder has a store. One that this user can't read is an error, and not an empty folder.
+    pub fn is_in(folder: &Path) -> Result<bool> {
+        match File::open(folder.join(STORE_FOLDER).join("db")) {
+            Ok(_) => Ok(true),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(refusal!(
+                StoreUnavailable,
+                "the store in {} can't be read ({error}); give all of that folder to this user, as with `chown -R`",
+                folder.display()
+            )),
+        }
+    }
+
     /// Takes the data folder for this process alone.
     pub fn lock(folder: &Path) -> Result<File> {
         let place = folder.display();
@@ -153,7 +172,9 @@ impl Embedded {
         self.look(move |db| db.head(number)).await
     }
 
-    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
+    /// Only this process writes to the store, so the head alone tells where a log ends.
+    pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
+        let after = after.head;
         if entries.batches() > 1 {
             // In a task of its own, so that a caller who leaves can't abandon it halfway.
             return tokio::spawn(send_in_parts(self.jobs.clone(), self.shared.clone(), number, after, entries)).await?;
@@ -197,7 +218,7 @@ impl Embedded {
     }
 
     pub async fn check_ready(&self) -> Result {
-        self.shared.with(|_| Ok(()))
+        self.shared.with(Db::check_is_in_place)
     }
 
     pub async fn close(&self) {

@@ -14,6 +14,7 @@ use std::{
 use super::failure::failed;
 use crate::{error::Result, files};
 
+pub const STORE_FOLDER: &str = "store";
 /// sled counts a page by its size on disk, and holds several times that in memory.
 const CACHE_BYTES: u64 = 6 << 20;
 /// sled's memory grows quickly with the number of keys in a batch.

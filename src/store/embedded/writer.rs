@@ -21,6 +21,9 @@ const REOPEN_EVERY: Duration = Duration::from_millis(250);
 /// How long the writer stays awake for a lone caller who writes back to back. Waking it takes a fifth of a command.
 const LINGER: Duration = Duration::from_micros(300);
 
+/// How far behind a power cut can leave the files that say what the store should have.
+const SYNC_WITNESSES_EVERY: Duration = Duration::from_secs(2);
+
 pub struct Job {
     pub write: Write,
     /// Whether the write's condition held.
@@ -30,6 +33,7 @@ pub struct Job {
 pub fn run(shared: &Shared, queue: &Receiver<Job>) {
     let mut last_reopening = Instant::now();
     let mut lingers = false;
+    let mut unsynced_since = None;
     loop {
         let idle_since = Instant::now();
         let early = lingers.then(|| linger(queue, idle_since)).flatten();
@@ -48,7 +52,10 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
         let results = shared.with(|db| {
             db.write_buffer.check()?;
             let mut batch = Batch::default();
-            let results: Vec<Result<bool>> = writes.into_iter().map(|write| batch.stage(db, write)).collect();
+            // The store stays open without its files, since the backups can still be made from it.
+            let in_place = if writes.is_empty() { Ok(()) } else { db.check_is_in_place() };
+            let results: Vec<Result<bool>> =
+                writes.into_iter().map(|write| in_place.clone().and_then(|()| batch.stage(db, write))).collect();
             batch.commit(db).map(|()| results)
         });
         if let Err(error) = &results
@@ -58,8 +65,11 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             shared.close(error.clone());
         }
         if closing {
-            let _best_effort = shared.with(|db| Ok(db.watermarks.sync()));
+            sync_witnesses(shared);
             shared.close(stopped());
+        }
+        if !replies.is_empty() {
+            unsynced_since.get_or_insert(idle_since);
         }
         for (place, reply) in replies.into_iter().enumerate() {
             let _caller_left = reply.send(results.as_ref().map_err(Clone::clone).and_then(|all| all[place].clone()));
@@ -67,6 +77,15 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
         if closing {
             return;
         }
+        if unsynced_since.take_if(|since| since.elapsed() >= SYNC_WITNESSES_EVERY).is_some() {
+            sync_witnesses(shared);
+        }
+    }
+}
+
+fn sync_witnesses(shared: &Shared) {
+    if let Ok(db) = &*shared.db.read() {
+        db.sync_witnesses();
     }
 }
 
@@ -96,6 +115,10 @@ fn gather(first: Job, queue: &Receiver<Job>) -> Vec<Job> {
 
 /// sled stays failed until it is opened again. Whatever it then has is synced before anyone reads it.
 fn reopen(shared: &Shared) {
+    // Opening a store that is gone would make an empty one.
+    if !shared.folder.path.join("db").exists() {
+        return;
+    }
     match guarded(|| Db::open(&shared.folder)) {
         Ok(db) => {
             *shared.db.write() = Ok(db);

@@ -1,68 +1,49 @@
 //! The shared store: PostgreSQL, which any number of nodes may use at once.
 
+mod append;
 mod connect;
+mod link;
+mod schema;
 
-use std::time::{Duration, Instant};
+use std::{collections::HashMap, sync::Arc};
 
-use deadpool_postgres::Pool;
 use prost::Message;
-use tokio::runtime::Handle;
-use tokio_postgres::{Row, error::SqlState, types::ToSql};
+use tokio::{runtime::Handle, sync::Semaphore};
+use tokio_postgres::Row;
 
-use super::{FORMAT, Listing, READ_BYTES, RawEntry, check_format};
+pub use self::{
+    append::Exclusive,
+    link::{DEADLINE, too_slow},
+};
+use self::{
+    link::{Link, Param, params},
+    schema::{decode, durably, number},
+};
+use super::{FORMAT, Listing, READ_BYTES, RawEntry, Tip, check_format};
 use crate::{
-    error::{Error, Result},
-    metrics::METRICS,
+    error::Result,
     pb::{self, Credential},
     refusal,
     spool::Spool,
 };
 
-/// Long enough for the largest amendment, and short enough that a lost database is noticed.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-/// The lock keeps two nodes that start together from racing to make the tables.
-const SCHEMA: &str = "
-    BEGIN;
-    SET LOCAL client_min_messages = warning;
-    SELECT pg_advisory_xact_lock(hashtext('campaign-ledger'));
-    CREATE TABLE IF NOT EXISTS ledger_settings (name text PRIMARY KEY, value text NOT NULL);
-    CREATE TABLE IF NOT EXISTS ledger_campaigns (
-        number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-        id text COLLATE \"C\" UNIQUE,
-        listing bytea,
-        head bigint NOT NULL DEFAULT 0);
-    CREATE TABLE IF NOT EXISTS ledger_entries (
-        campaign bigint NOT NULL,
-        sequence bigint NOT NULL,
-        entry bytea NOT NULL,
-        PRIMARY KEY (campaign, sequence));
-    CREATE TABLE IF NOT EXISTS ledger_credentials (
-        id text PRIMARY KEY,
-        campaign text NOT NULL,
-        credential bytea NOT NULL,
-        revoked boolean NOT NULL);
-    COMMIT;";
+/// Whoever holds a lock reads on other connections, so there must always be some left.
+const LOCKS: usize = connect::CONNECTIONS / 4;
+/// A setting that grows with each revocation, so that a node can tell cheaply that there was one.
+const REVOCATIONS: &str = "revocations";
 
 pub struct Postgres {
-    pool: Pool,
+    link: Link,
+    locks: Arc<Semaphore>,
     runtime: Handle,
 }
 
-type Params<'a> = [&'a (dyn ToSql + Sync)];
-
-fn unavailable(error: &(dyn std::error::Error + 'static)) -> Error {
-    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    refusal!(StoreUnavailable, "PostgreSQL failed ({cause}); retry with the same requestId")
-}
-
-fn decode<M: Message + Default>(row: &Row, column: &str) -> Result<M> {
-    M::decode(row.get::<_, &[u8]>(column))
-        .map_err(|error| refusal!(StoreDamaged, "a row in PostgreSQL is damaged: {error}"))
-}
-
-fn number(row: &Row, column: &str) -> u64 {
-    row.get::<_, i64>(column) as u64
+/// What the database has under a campaign's id.
+pub struct Sighting {
+    pub number: u64,
+    pub head: u64,
+    /// Its log has the entry that was asked about.
+    pub has_tip: bool,
 }
 
 fn listing(row: &Row) -> Result<Listing> {
@@ -81,51 +62,38 @@ fn credential(row: &Row) -> Result<Credential> {
 impl Postgres {
     /// Connects, and makes the tables if they are not there.
     pub async fn open(url: &str) -> Result<Self> {
-        let store = Self { pool: connect::pool(url)?, runtime: Handle::current() };
-        let client = store.pool.get().await.map_err(|error| unavailable(&error))?;
-        client.batch_execute(SCHEMA).await.map_err(|error| unavailable(&error))?;
-        drop(client);
+        let link = Link(connect::pool(url, |name| std::env::var(name).ok())?);
+        schema::make_tables(&link).await?;
+        let store = Self { link, locks: Arc::new(Semaphore::new(LOCKS)), runtime: Handle::current() };
         let stored = store.setting("format", FORMAT.to_string()).await?;
-        store.setting("revocations", "0".into()).await?;
         let format = stored.parse().unwrap_or(u32::MAX);
         check_format("the database", format)?;
         if format < FORMAT {
-            let sql = "UPDATE ledger_settings SET value = $1 WHERE name = 'format' AND value = $2";
-            store.query(sql, &[&FORMAT.to_string(), &stored]).await?;
+            let sql = durably!("UPDATE ledger_settings SET value = $1 WHERE name = 'format' AND value = $2");
+            store.changes(sql, params![FORMAT.to_string(), stored]).await?;
         }
+        store.setting(REVOCATIONS, "0".into()).await?;
         Ok(store)
     }
 
-    /// Runs one statement as its own transaction. One that would break a unique key changes nothing, and has no rows.
-    async fn query(&self, sql: &str, params: &Params<'_>) -> Result<Vec<Row>> {
-        let client = self.pool.get().await.map_err(|error| unavailable(&error))?;
-        let answer = async { client.query(&client.prepare_cached(sql).await?, params).await };
-        match tokio::time::timeout(PATIENCE, answer).await {
-            Ok(Ok(rows)) => Ok(rows),
-            Ok(Err(error)) if error.code() == Some(&SqlState::UNIQUE_VIOLATION) => Ok(Vec::new()),
-            Ok(Err(error)) => Err(unavailable(&error)),
-            Err(late) => {
-                drop(deadpool_postgres::Object::take(client));
-                Err(unavailable(&late))
-            }
-        }
+    async fn one(&self, sql: &str, params: &[Param<'_>]) -> Result<Row> {
+        let row = self.link.query(sql, params).await?.pop();
+        row.ok_or_else(|| refusal!(StoreUnavailable, "a row has gone from PostgreSQL; try again"))
     }
 
-    async fn one(&self, sql: &str, params: &Params<'_>) -> Result<Row> {
-        self.query(sql, params).await?.pop().ok_or_else(|| refusal!(StoreDamaged, "a row is missing from PostgreSQL"))
+    /// Whether the statement wrote any row.
+    async fn changes(&self, sql: &str, params: &[Param<'_>]) -> Result<bool> {
+        Ok(!self.link.query(sql, params).await?.is_empty())
     }
 
     pub async fn list(&self) -> Result<Vec<Listing>> {
         let sql = "SELECT number, listing, head FROM ledger_campaigns WHERE id IS NOT NULL ORDER BY id";
-        self.query(sql, &[]).await?.iter().map(listing).collect()
+        self.link.query(sql, &[]).await?.iter().map(listing).collect()
     }
 
     pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
-        self.query("SELECT number, listing, head FROM ledger_campaigns WHERE id = $1", &[&id])
-            .await?
-            .first()
-            .map(listing)
-            .transpose()
+        let sql = "SELECT number, listing, head FROM ledger_campaigns WHERE id = $1";
+        self.link.query(sql, params![id]).await?.first().map(listing).transpose()
     }
 
     pub async fn reserve(&self) -> Result<u64> {
@@ -133,67 +101,89 @@ impl Postgres {
     }
 
     pub async fn publish(&self, number: u64, campaign: pb::Campaign) -> Result<bool> {
-        let sql = "UPDATE ledger_campaigns SET id = $2, listing = $3 WHERE number = $1 RETURNING number";
-        Ok(!self.query(sql, &[&(number as i64), &campaign.id, &campaign.encode_to_vec()]).await?.is_empty())
+        let sql = durably!("UPDATE ledger_campaigns SET id = $2, listing = $3 WHERE number = $1");
+        self.changes(sql, params![number as i64, campaign.id, campaign.encode_to_vec()]).await
     }
 
+    /// Publishes a log in the place of another, unless that has grown. The old one stays, with no id and a head below 0.
+    pub async fn replace(&self, old: &Listing, number: u64, campaign: pb::Campaign) -> Result<bool> {
+        let mut transaction = self.link.begin().await?;
+        let sql = durably!("UPDATE ledger_campaigns SET id = NULL, head = -1 - head WHERE number = $1 AND head = $2");
+        if transaction.query(sql, params![old.number as i64, old.campaign.sequence as i64]).await?.is_empty() {
+            return Ok(false);
+        }
+        let sql = "UPDATE ledger_campaigns SET id = $2, listing = $3 WHERE number = $1";
+        transaction.query(sql, params![number as i64, campaign.id, campaign.encode_to_vec()]).await?;
+        transaction.commit().await.map(|()| true)
+    }
+
+    /// It goes a stretch at a time, so that no statement runs past its deadline.
     pub async fn discard(&self, number: u64) -> Result {
-        let sql = "WITH gone AS (DELETE FROM ledger_campaigns WHERE number = $1 AND id IS NULL RETURNING number)
-            DELETE FROM ledger_entries WHERE campaign IN (SELECT number FROM gone)";
-        self.query(sql, &[&(number as i64)]).await.map(drop)
+        let sql = "WITH gone AS (
+                DELETE FROM ledger_entries WHERE campaign = $1 AND sequence IN (
+                    SELECT sequence FROM ledger_entries WHERE campaign = $1 ORDER BY sequence LIMIT 20000)
+                AND EXISTS (SELECT FROM ledger_campaigns WHERE number = $1 AND id IS NULL) RETURNING sequence)
+            SELECT FROM gone LIMIT 1";
+        while self.changes(sql, params![number as i64]).await? {}
+        self.changes("DELETE FROM ledger_campaigns WHERE number = $1 AND id IS NULL", params![number as i64])
+            .await
+            .map(drop)
     }
 
     pub async fn head(&self, log: u64) -> Result<u64> {
-        Ok(number(&self.one("SELECT head FROM ledger_campaigns WHERE number = $1", &[&(log as i64)]).await?, "head"))
+        let sql = "SELECT head FROM ledger_campaigns WHERE number = $1 AND head >= 0";
+        Ok(number(&self.one(sql, params![log as i64]).await?, "head"))
     }
 
-    /// The heads of some logs, and a number that grows with each revocation: what other nodes may have changed.
-    pub async fn pulse(&self, logs: &[u64]) -> Result<(Vec<(u64, u64)>, u64)> {
-        let logs: Vec<i64> = logs.iter().map(|log| *log as i64).collect();
-        let heads = self.query("SELECT number, head FROM ledger_campaigns WHERE number = ANY($1)", &[&logs]).await?;
-        let revoked =
-            self.one("SELECT value::bigint AS count FROM ledger_settings WHERE name = 'revocations'", &[]).await?;
-        Ok((heads.iter().map(|row| (number(row, "number"), number(row, "head"))).collect(), number(&revoked, "count")))
-    }
-
-    /// Moving the head takes the campaign's row lock, so of two racing nodes exactly one finds it where it expects.
-    pub async fn append(&self, number: u64, after: u64, entries: Spool<RawEntry>) -> Result<bool> {
-        let sql = "WITH moved AS (UPDATE ledger_campaigns SET head = $3 WHERE number = $1 AND head = $2 RETURNING number),
-            added AS (INSERT INTO ledger_entries SELECT number, run.* FROM moved, unnest($4::bigint[], $5::bytea[]) AS run)
-            SELECT number FROM moved";
-        let started = Instant::now();
-        let mut client = self.pool.get().await.map_err(|error| unavailable(&error))?;
-        let transaction = client.transaction().await.map_err(|error| unavailable(&error))?;
-        let mut after = after as i64;
-        let mut written = 0;
-        for batch in entries.into_batches() {
-            let batch = batch?;
-            let (lasts, entries): (Vec<i64>, Vec<&[u8]>) =
-                batch.iter().map(|entry| (entry.last as i64, &entry.bytes[..])).unzip();
-            let head = lasts.last().copied().unwrap_or(after);
-            let moved = transaction.query(sql, &[&(number as i64), &after, &head, &lasts, &entries]).await;
-            if moved.map_err(|error| unavailable(&error))?.is_empty() {
-                return Ok(false);
-            }
-            after = head;
-            written += entries.len();
+    /// What other nodes, or a failover, may have changed: these campaigns by id, and the count of revocations.
+    pub async fn look(&self, known: &[(&str, Tip)]) -> Result<(HashMap<String, Sighting>, u64)> {
+        let sql = "SELECT value::bigint AS revocations, campaigns.id, number, head, length(ending) = 0 OR ending = (
+                SELECT substring(entry FROM length(entry) - length(ending) + 1)
+                FROM ledger_entries WHERE campaign = number AND sequence = last) AS has_tip
+            FROM ledger_settings
+            LEFT JOIN (unnest($2, $3, $4) AS known (id, last, ending)
+                JOIN ledger_campaigns AS campaigns ON campaigns.id = known.id COLLATE \"C\") ON true
+            WHERE name = $1";
+        let ids: Vec<String> = known.iter().map(|(id, _)| (*id).to_owned()).collect();
+        let (heads, endings): (Vec<i64>, Vec<&[u8]>) =
+            known.iter().map(|(_, tip)| (tip.head as i64, &tip.ending[..])).unzip();
+        let rows = self.link.query(sql, params![REVOCATIONS, ids, heads, endings]).await?;
+        let sighting = |row: &Row| {
+            let id = row.get::<_, Option<String>>("id")?;
+            let has_tip = row.get::<_, Option<bool>>("has_tip") == Some(true);
+            Some((id, Sighting { number: number(row, "number"), head: number(row, "head"), has_tip }))
+        };
+        match rows.first() {
+            Some(first) => Ok((rows.iter().filter_map(sighting).collect(), number(first, "revocations"))),
+            // The database has gone back to before this release first opened it.
+            None => self.setting(REVOCATIONS, "0".into()).await.and(Err(too_slow())),
         }
-        transaction.commit().await.map_err(|error| unavailable(&error))?;
-        METRICS.write(written, started.elapsed());
-        Ok(true)
+    }
+
+    pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
+        match entries.in_memory() {
+            Some(batch) => append::in_one_statement(&self.link, number, after, batch).await,
+            None => self.lock(number).await?.append(after, entries).await,
+        }
+    }
+
+    pub async fn lock(&self, number: u64) -> Result<Exclusive> {
+        let counted =
+            tokio::time::timeout(DEADLINE, self.locks.clone().acquire_owned()).await.map_err(|_| too_slow())?;
+        Exclusive::take(&self.link, number, counted.ok()).await
     }
 
     pub fn read(&self, log: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
         // An entry holds at least one event and at most 512, which bounds the rows to look at.
         let sql = "SELECT sequence, entry FROM (
                 SELECT sequence, entry, sum(length(entry)) OVER (ORDER BY sequence) - length(entry) AS before
-                FROM ledger_entries WHERE campaign = $1 AND sequence BETWEEN $2 AND $3::bigint + 512
-                ORDER BY sequence LIMIT $3::bigint - $2::bigint + 1) AS run
+                FROM ledger_entries WHERE campaign = $1 AND sequence BETWEEN $2 AND $3 + 512
+                ORDER BY sequence LIMIT $3 - $2 + 1) AS run
             WHERE before < $4 ORDER BY sequence";
         let until = to.min(from.saturating_add(2_047));
         let rows = self
             .runtime
-            .block_on(self.query(sql, &[&(log as i64), &(from as i64), &(until as i64), &(READ_BYTES as i64)]))?;
+            .block_on(self.link.query(sql, params![log as i64, from as i64, until as i64, READ_BYTES as i64]))?;
         let mut entries = Vec::new();
         for row in rows {
             entries.push(RawEntry { last: number(&row, "sequence"), bytes: row.get::<_, Vec<u8>>("entry").into() });
@@ -205,39 +195,36 @@ impl Postgres {
     }
 
     pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
-        self.query("SELECT credential, revoked FROM ledger_credentials WHERE id = $1", &[&id])
-            .await?
-            .first()
-            .map(credential)
-            .transpose()
+        let sql = "SELECT credential, revoked FROM ledger_credentials WHERE id = $1";
+        self.link.query(sql, params![id]).await?.first().map(credential).transpose()
     }
 
     pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {
-        self.query("SELECT credential, revoked FROM ledger_credentials WHERE campaign = $1", &[&campaign])
-            .await?
-            .iter()
-            .map(credential)
-            .collect()
+        let sql = "SELECT credential, revoked FROM ledger_credentials WHERE campaign = $1";
+        self.link.query(sql, params![campaign]).await?.iter().map(credential).collect()
     }
 
     pub async fn add_credential(&self, row: Credential) -> Result {
-        let sql = "INSERT INTO ledger_credentials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        self.query(sql, &[&row.id(), &row.campaign(), &row.encode_to_vec(), &row.is_revoked()]).await.map(drop)
+        let sql = durably!("INSERT INTO ledger_credentials VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING");
+        self.changes(sql, params![row.id(), row.campaign(), row.encode_to_vec(), row.is_revoked()]).await.map(drop)
     }
 
     pub async fn revoke(&self, id: &str) -> Result<bool> {
-        let sql = "WITH ended AS (UPDATE ledger_credentials SET revoked = true WHERE id = $1 AND NOT revoked RETURNING id)
-            UPDATE ledger_settings SET value = (value::bigint + 1)::text FROM ended WHERE name = 'revocations' RETURNING id";
-        Ok(!self.query(sql, &[&id]).await?.is_empty())
+        let sql = durably!(
+            "WITH ended AS (UPDATE ledger_credentials SET revoked = true WHERE id = $1 AND NOT revoked RETURNING id) ",
+            "UPDATE ledger_settings SET value = (value::bigint + 1)::text FROM ended WHERE name = $2"
+        );
+        self.changes(sql, params![id, REVOCATIONS]).await
     }
 
     pub async fn remove_credentials(&self, ids: Vec<String>) -> Result<bool> {
-        Ok(!self.query("DELETE FROM ledger_credentials WHERE id = ANY($1) RETURNING id", &[&ids]).await?.is_empty())
+        self.changes(durably!("DELETE FROM ledger_credentials WHERE id = ANY($1)"), params![ids]).await
     }
 
     pub async fn setting(&self, name: &str, first: String) -> Result<String> {
-        self.query("INSERT INTO ledger_settings VALUES ($1, $2) ON CONFLICT DO NOTHING", &[&name, &first]).await?;
-        Ok(self.one("SELECT value FROM ledger_settings WHERE name = $1", &[&name]).await?.get("value"))
+        let sql = durably!("INSERT INTO ledger_settings VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        self.changes(sql, params![name, first]).await?;
+        Ok(self.one("SELECT value FROM ledger_settings WHERE name = $1", params![name]).await?.get("value"))
     }
 
     /// A standby answers reads, but can't take a write.
@@ -247,6 +234,6 @@ impl Postgres {
     }
 
     pub async fn close(&self) {
-        self.pool.close();
+        self.link.0.close();
     }
 }

@@ -1,5 +1,6 @@
 pub mod campaigns;
 pub mod model;
+pub mod postgres;
 pub mod random;
 pub mod server;
 pub mod table;

@@ -23,6 +23,8 @@ pub struct Server {
     pub variables: Vec<(String, String)>,
     pub api: Api,
     pub process: Option<Child>,
+    /// The first paragraph that it printed.
+    pub greeting: String,
 }
 
 /// Calls over JSON, in one campaign and with one token.
@@ -47,6 +49,7 @@ impl Server {
             variables,
             api,
             process: None,
+            greeting: String::new(),
         }
     }
 
@@ -121,9 +124,9 @@ impl Server {
             .envs(self.variables.clone());
         let mut process =
             command.stdout(Stdio::piped()).stderr(File::create(self.home.path().join("log")).unwrap()).spawn().unwrap();
-        let greeting = BufReader::new(process.stdout.take().unwrap()).lines().next().map(Result::unwrap);
-        let Some(url) = greeting.as_ref().and_then(|line| line.split([' ', ',']).find(|word| word.contains("://")))
-        else {
+        let lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
+        self.greeting = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join(" ");
+        let Some(url) = self.greeting.split([' ', ',']).find(|word| word.contains("://")) else {
             assert!(!process.wait().unwrap().success());
             return Err(self.log());
         };
@@ -314,17 +317,4 @@ pub fn read_frame(body: &mut impl Read) -> Option<(u8, Vec<u8>)> {
     body.read_exact(&mut prefix).ok()?;
     let mut message = vec![0; u32::from_be_bytes(prefix[1..].try_into().unwrap()) as usize];
     body.read_exact(&mut message).ok().map(|()| (prefix[0], message))
-}
-
-/// A new, empty database on the PostgreSQL server that `CAMPAIGN_LEDGER_TEST_POSTGRES` names.
-pub fn new_database() -> String {
-    let url = std::env::var("CAMPAIGN_LEDGER_TEST_POSTGRES")
-        .expect("set CAMPAIGN_LEDGER_TEST_POSTGRES, as scripts/with-postgres does");
-    let name = format!("test_{:x}", rand::random::<u64>());
-    super::wait(async {
-        let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
-        tokio::spawn(connection);
-        client.batch_execute(&format!("CREATE DATABASE {name}")).await.unwrap();
-    });
-    format!("{}/{name}", url.rsplit_once('/').unwrap().0)
 }
