@@ -11,6 +11,7 @@ pub mod error;
 pub mod exchange;
 pub mod files;
 pub mod game;
+mod home_network;
 pub mod id;
 pub mod ledger;
 pub mod limits;

@@ -60,6 +60,9 @@ pub const SESSIONS_PER_TOKEN: usize = 100;
 /// For a connection with no call, and for a request that stops arriving.
 pub const IDLE: Duration = Duration::from_secs(120);
 
+/// The characters whose players can be invited at once.
+pub const PARTY: usize = 20;
+
 #[derive(Clone, Copy)]
 pub struct Rate {
     pub per_second: u32,

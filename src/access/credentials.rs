@@ -6,7 +6,7 @@ use subtle::ConstantTimeEq;
 
 use super::{
     Caller, Gate, Pass, Seat,
-    secret::{ADMIN, ID_BYTES, hash, new_secret},
+    secret::{ADMIN, ID_BYTES, Secret, hash},
 };
 use crate::{
     error::{Error, Result},
@@ -88,7 +88,7 @@ impl Gate {
         usable(self.ledger.store.credential(id).await?)
     }
 
-    /// A secret is `cl_ID_RANDOM`. The id finds the stored hash, which is then compared in constant time.
+    /// The id in a secret finds the stored hash, which is then compared in constant time.
     pub(super) async fn open(&self, secret: &str, kind: CredentialKind) -> Result<Credential> {
         let id = secret.split('_').nth(1).filter(|id| is_credential_id(id)).ok_or_else(invalid)?;
         let credential = self.live(id).await?;
@@ -107,22 +107,18 @@ impl Gate {
         }
     }
 
-    /// Stores a new credential, and gives its id and its secret.
+    /// Stores a new credential.
     pub(super) async fn issue(
         &self,
+        secret: &Secret,
         kind: CredentialKind,
         token: pb::Token,
         parent: String,
-    ) -> Result<(String, String)> {
-        let id = hex::encode(rand::random::<[u8; ID_BYTES]>());
-        let secret = format!("cl_{id}_{}", new_secret());
-        let token = Some(pb::Token { token_id: id.clone(), create_time: Some(pb::now()), ..token });
-        let hash = hash(&secret).to_vec().into();
-        self.ledger
-            .store
-            .add_credential(Credential { format: CREDENTIAL_FORMAT, kind: kind.into(), token, hash, parent })
-            .await?;
-        Ok((id, secret))
+    ) -> Result {
+        let token = Some(pb::Token { token_id: secret.id.clone(), create_time: Some(pb::now()), ..token });
+        let hash = hash(&secret.text).to_vec().into();
+        let credential = Credential { format: CREDENTIAL_FORMAT, kind: kind.into(), token, hash, parent };
+        self.ledger.store.add_credential(credential).await
     }
 
     pub async fn create_token(&self, pass: &Pass, request: pb::CreateTokenRequest) -> Result<pb::CreateTokenResponse> {
@@ -160,8 +156,9 @@ impl Gate {
         );
         self.remove_old_tokens(ended).await?;
         let token = pb::Token { campaign, name, role, characters, expire_time, ..Default::default() };
-        let (token_id, token) = self.issue(CredentialKind::Token, token, String::new()).await?;
-        Ok(pb::CreateTokenResponse { token, token_id })
+        let secret = Secret::new();
+        self.issue(&secret, CredentialKind::Token, token, String::new()).await?;
+        Ok(pb::CreateTokenResponse { token: secret.text, token_id: secret.id })
     }
 
     pub async fn tokens(&self, pass: &Pass) -> Result<Vec<pb::Token>> {

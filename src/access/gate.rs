@@ -61,13 +61,13 @@ impl Gate {
             "this token may make {} calls a second; slow down, then retry",
             CALLS.per_second
         );
-        let name = method.rsplit('/').next().unwrap_or(method);
+
         match need {
             Need::Admin => {
-                require!(is_admin, NotAllowed, "{name} takes the admin token");
+                require!(is_admin, NotAllowed, "that takes the admin token; ask whoever runs the server");
             }
             Need::Gm | Need::AnyGm => {
-                require!(caller.is_gm(), NotAllowed, "{name} is the GM's; ask them");
+                require!(caller.is_gm(), NotAllowed, "that is the GM's to do; ask them");
             }
             Need::Actor => {
                 require!(caller.role() != Role::Viewer, NotAllowed, "a viewer's token only reads");

@@ -49,6 +49,7 @@ pub fn of(method: &str) -> Option<Need> {
         "AccessService/CreateToken"
         | "AccessService/RevokeToken"
         | "AccessService/ListTokens"
+        | "AccessService/InviteParty"
         | "AuditService/GetOdds"
         | "AuditService/GetLastCommand"
         | "AuditService/PreviewAmendment"

@@ -1,11 +1,11 @@
 //! Sign-in links and console sessions, and clearing away the credentials that have ended.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Caller, Gate, Pass,
     credentials::{NO_CAMPAIGN, has_ended, has_passed, newest_first},
-    secret::ADMIN,
+    secret::{ADMIN, Secret},
 };
 use crate::{
     error::{Error, Refusal, Result},
@@ -19,6 +19,12 @@ const HOUR: i64 = 60 * 60;
 const ADMIN_LINK_SECONDS: i64 = HOUR;
 const LINK_SECONDS: i64 = 7 * 24 * HOUR;
 pub const SESSION_SECONDS: i64 = 90 * 24 * HOUR;
+pub enum LinkState {
+    /// It would sign this browser in, as this token.
+    Works(Arc<pb::Token>),
+    Ended,
+}
+
 fn in_seconds(seconds: i64) -> Option<Timestamp> {
     Some(Timestamp { seconds: pb::now().seconds + seconds, nanos: 0 })
 }
@@ -42,7 +48,7 @@ impl Gate {
         };
         self.spend_sign_in(&parent)?;
         let expire_time = in_seconds(seconds);
-        let code = self.issue_for(parent, CredentialKind::Link, expire_time).await?;
+        let code = self.issue_for(Secret::short(), parent, CredentialKind::Link, expire_time).await?;
         Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time, ..Default::default() })
     }
 
@@ -50,43 +56,78 @@ impl Gate {
         if self.shares.of(parent).sign_ins.spend() { Ok(()) } else { Err(too_often()) }
     }
 
-    /// Spends a link's code, or takes a token, and gives the secret of a new session.
-    pub async fn sign_in(&self, secret: &str) -> Result<String> {
+    /// The session that this browser has had from this link, if it has not ended.
+    async fn earlier_session(&self, code: &str, device: &str) -> Option<(Secret, Credential)> {
+        let secret = Secret::from_link(code, device)?;
+        let session = self.open(&secret.text, CredentialKind::Session).await.ok()?;
+        Some((secret, session))
+    }
+
+    /// Spends nothing. `device` is a random mark that the browser keeps.
+    pub async fn look_at_link(&self, code: &str, device: &str) -> Result<LinkState> {
+        let token = async {
+            let credential = match self.earlier_session(code, device).await {
+                Some((_, session)) => session,
+                None => self.open(code, CredentialKind::Link).await?,
+            };
+            self.parent(&credential.parent).await
+        };
+        match token.await {
+            Err(error) if error.refusal == Refusal::InvalidToken => Ok(LinkState::Ended),
+            token => token.map(LinkState::Works),
+        }
+    }
+
+    /// Spends a link's code, or takes a token, and gives the secret of a session.
+    pub async fn sign_in(&self, secret: &str, device: &str) -> Result<String> {
+        if let Some((again, _)) = self.earlier_session(secret, device).await {
+            return Ok(again.text);
+        }
         // Only the admin's token can be short enough to guess, so nobody else is locked out by a stranger's guesses.
         let is_guessable = !secret.starts_with("cl_");
         if is_guessable && self.failed_sign_ins.is_spent() {
             return Err(too_often());
         }
         match self.parent_by(secret).await {
-            Ok(parent) => self.issue_for(parent, CredentialKind::Session, in_seconds(SESSION_SECONDS)).await,
+            Ok((parent, by)) => {
+                let session = Secret::from_link(secret, device).filter(|_| by == CredentialKind::Link);
+                let ends = in_seconds(SESSION_SECONDS);
+                self.issue_for(session.unwrap_or_else(Secret::new), parent, CredentialKind::Session, ends).await
+            }
             Err(error) if error.refusal == Refusal::InvalidToken && !self.failed_sign_ins.spend() => Err(too_often()),
             Err(error) => Err(error),
         }
     }
 
     /// What a session that is opened with this secret stands for. A link that is refused for its rate is not spent.
-    async fn parent_by(&self, secret: &str) -> Result<String> {
+    async fn parent_by(&self, secret: &str) -> Result<(String, CredentialKind)> {
         if let Ok(link) = self.open(secret, CredentialKind::Link).await {
             self.parent(&link.parent).await?;
             self.spend_sign_in(&link.parent)?;
             if self.ledger.store.remove_credentials(vec![link.id().into()]).await? {
-                return Ok(link.parent);
+                return Ok((link.parent, CredentialKind::Link));
             }
         }
         let parent = match self.authenticate(secret).await?.token.token_id.as_str() {
             ADMIN => self.admin.mark.clone(),
             id => id.to_owned(),
         };
-        self.spend_sign_in(&parent).map(|()| parent)
+        self.spend_sign_in(&parent).map(|()| (parent, CredentialKind::Token))
     }
 
     /// Stores a link or a session, and ends the token's oldest ones if it then has too many.
-    async fn issue_for(&self, parent: String, kind: CredentialKind, expire_time: Option<Timestamp>) -> Result<String> {
-        let (id, secret) = self.issue(kind, pb::Token { expire_time, ..Default::default() }, parent.clone()).await?;
+    async fn issue_for(
+        &self,
+        secret: Secret,
+        parent: String,
+        kind: CredentialKind,
+        expire_time: Option<Timestamp>,
+    ) -> Result<String> {
+        self.issue(&secret, kind, pb::Token { expire_time, ..Default::default() }, parent.clone()).await?;
         let mut others = self.ledger.store.credentials(NO_CAMPAIGN).await?;
-        others.retain(|row| row.parent == parent && row.kind() == kind && row.id() != id);
+        others.retain(|row| row.parent == parent && row.kind() == kind && row.id() != secret.id);
         self.keep_newest(others, most_of(kind) - 1).await?;
-        Ok(secret)
+        Ok(secret.text)
     }
 
     pub async fn sign_out(&self, caller: &Caller) -> Result {

@@ -10,6 +10,7 @@ use crate::{
     ledger::Place,
     pb::{self, Check, EntryKind, Event, ExplainEventResponse as Explanation, Tally, Term, TermKind, event::Body},
     refusal, rulesets,
+    wording::Names,
 };
 
 const NEIGHBOURS: u64 = 50;
@@ -37,7 +38,10 @@ pub fn event(view: &View, sequence: u64) -> Result<Explanation> {
 
     let place = (sequence - first) as usize;
     let main = &events[versions::main_place(&events, place)];
-    let mut explanation = explain_check(view, main, events.get((main.sequence + 1 - first) as usize));
+    let mut explanation = explain_check(&view.game().names(), main, events.get((main.sequence + 1 - first) as usize));
+    if explanation.sealed_sequence > 0 && view.is_unsealed(explanation.sealed_sequence) {
+        explanation.sealed_sequence = 0;
+    }
     if let Some(slot) = header.played_slot() {
         // A superseded check is traced through the history that it was part of.
         let as_of = if main.superseded { header.commit_end } else { view.head() };
@@ -83,9 +87,8 @@ fn only_die(face: i32) -> Option<Tally> {
 }
 
 /// As much of an event's check as it and the event after it show.
-pub(super) fn explain_check(view: &View, event: &Event, next: Option<&Event>) -> Explanation {
+pub fn explain_check(names: &Names, event: &Event, next: Option<&Event>) -> Explanation {
     let Some(shown) = rulesets::read(event).check else { return Explanation::default() };
-    let names = view.game().names();
     let subjects = event.subjects();
     let character = names.character(if subjects.second().is_empty() { subjects.character } else { subjects.second() });
     let npc = names.npc(subjects.npc);
@@ -105,10 +108,7 @@ pub(super) fn explain_check(view: &View, event: &Event, next: Option<&Event>) ->
     });
     Explanation {
         is_partial: has_companion && whole.is_none(),
-        sealed_sequence: companion
-            .map(|next| next.sequence)
-            .filter(|sequence| !view.is_unsealed(*sequence))
-            .unwrap_or(0),
+        sealed_sequence: companion.map_or(0, |next| next.sequence),
         check: whole.or(public),
         total_label: total_label.into(),
         against_label: against_label.into(),

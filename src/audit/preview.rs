@@ -132,7 +132,7 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
         held_tasks: state.tasks.iter().filter(|task| task.overdue).take(MOST_HELD_TASKS).cloned().collect(),
         retold: findings.retold.iter().map(retell).collect(),
         rules_changes: findings.by_newer_rules.iter().map(flag).collect(),
-        check: named.first().and_then(|event| explain_check(view, event, named.get(1)).check),
+        check: named.first().and_then(|event| explain_check(&view.game().names(), event, named.get(1)).check),
         dropped: findings.dropped,
         dropped_count: findings.dropped_count as i32,
         new_rolls: findings.new_rolls,

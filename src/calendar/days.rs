@@ -49,6 +49,23 @@ pub fn read_day(calendar: Option<&Calendar>, text: &str, near: Near) -> Result<i
     calendar.day_of(calendar.parse(text, Some(near))?)
 }
 
+/// The days from today to a later day or date. A date with no year that has only just been is more likely a slip than
+/// a wish to pass a year.
+pub fn days_until(calendar: Option<&Calendar>, text: &str, today: i32) -> Result<i32> {
+    const JUST_PAST: i32 = 30;
+    let day = read_day(calendar, text, Near::After(today + 1))?;
+    let now = show(calendar, today);
+    require!(day > today, OutOfRange, "that is not after today, {now}");
+    require!(
+        read_day(calendar, text, Near::After(today - JUST_PAST)) == Ok(day),
+        InvalidDate,
+        "today is {now}, so that would pass {} days; if you mean it, write {}",
+        day - today,
+        show(calendar, day)
+    );
+    Ok(day - today)
+}
+
 /// A number of days or weeks, in days.
 pub fn read_span(text: &str) -> Result<i32> {
     let lower = text.trim().to_lowercase();

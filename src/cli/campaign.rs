@@ -165,7 +165,9 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
             if connection.json {
                 out::json(&link)
             } else {
-                out::line(&format!("{}{}", client.public_url(&link), link.path))
+                // On a home network this machine's own address spares its browser the warning.
+                let is_direct = link.home_network || link.public_url.is_empty();
+                out::line(&format!("{}{}", if is_direct { &client.url } else { &link.public_url }, link.path))
             }
         }
     }
@@ -226,11 +228,8 @@ pub enum Verb {
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Advance { span, to, skip_decay, no_stop, dice } => {
-            let today = cx.state.day;
-            let until =
-                to.map(|to| calendar::read_day(cx.calendar().as_ref(), &to, Near::After(today + 1))).transpose()?;
-            anyhow::ensure!(until.is_none_or(|day| day > today), "that is not after today, {}", cx.state.date);
-            let days = span.or(until.map(|day| day - today)).context("say how far to advance")?;
+            let until = to.map(|to| calendar::days_until(cx.calendar().as_ref(), &to, cx.state.day)).transpose()?;
+            let days = span.or(until).context("say how far to advance")?;
             vec![pb::Step::of(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }, dice.dice)]
         }
         Verb::StartSession => just(pb::StartSession {}),

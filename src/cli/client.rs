@@ -122,11 +122,6 @@ pub fn is_flaky(status: &Status) -> bool {
 }
 
 impl Client {
-    /// The address to give to other people.
-    pub fn public_url<'a>(&'a self, link: &'a crate::pb::CreateSignInLinkResponse) -> &'a str {
-        if link.public_url.is_empty() { &self.url } else { &link.public_url }
-    }
-
     async fn prepare<M: Method, T>(
         &self,
         message: T,

@@ -20,6 +20,7 @@ mod part;
 mod people;
 mod points;
 mod proofs;
+mod qr;
 mod replay;
 mod restore;
 mod rulesets;

@@ -2,10 +2,13 @@
 
 use clap::{Subcommand, ValueEnum};
 
-use super::{context::Context, help::example, names::pick, out};
+use super::{context::Context, help::example, names::pick, out, qr};
 use crate::{
     pb::{self, Role},
-    wording::phrases::{plain, timestamp},
+    wording::{
+        links::Invitation,
+        phrases::{plain, timestamp},
+    },
 };
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -18,11 +21,14 @@ pub enum Invited {
 #[derive(Subcommand)]
 pub enum Verb {
     /// Make a token and a sign-in link for a player, a viewer or another GM
-    #[command(after_help = example("invite ama\ninvite --role viewer --name \"Table screen\" --expires 2w"))]
+    #[command(after_help = example("invite --party\ninvite ama\ninvite --role viewer --name \"Table screen\" --expires 2w"))]
     Invite {
         /// The characters that a player acts for, with commas between them
         #[arg(conflicts_with = "character")]
         characters: Option<String>,
+        /// A link for the player of each character in play; one who was invited before keeps their token
+        #[arg(long, conflicts_with_all = ["characters", "character", "role", "name", "expires"])]
+        party: bool,
         #[arg(long, hide = true, alias = "characters")]
         character: Option<String>,
         #[arg(long, value_enum, ignore_case = true, default_value = "player")]
@@ -48,10 +54,29 @@ pub enum Verb {
     Whoami,
 }
 
+fn advise(invitation: &Invitation) {
+    invitation.advice.inspect(|advice| if invitation.travels { out::note(advice) } else { out::warn(advice) });
+}
+
+fn show_party(answer: &pb::InvitePartyResponse, cx: &Context) -> anyhow::Result<()> {
+    let invited = |row: &pb::Invitation| Invitation::of(&row.link.clone().unwrap_or_default(), &cx.client.url);
+    let party: Vec<(&str, Invitation)> = answer.invitations.iter().map(|row| (&*row.name, invited(row))).collect();
+    let links = party.iter().map(|(name, invitation)| format!("{name}: {}", invitation.url));
+    out::section(out::BOLD, "For their browsers (each works once, within a week)", links)?;
+    let codes = party.iter().filter(|(_, invitation)| invitation.travels);
+    qr::show(&codes.map(|(name, invitation)| (*name, &*invitation.url)).collect::<Vec<_>>())?;
+    party.first().inspect(|(_, invitation)| advise(invitation));
+    Ok(())
+}
+
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     let list = async || cx.client.all(pb::ListTokensRequest { campaign: cx.id(), ..Default::default() }).await;
     match verb {
-        Verb::Invite { characters, character, role, name, expires } => {
+        Verb::Invite { party: true, .. } => cx
+            .show(&cx.client.call(pb::InvitePartyRequest { campaign: cx.id() }).await?, |answer| {
+                show_party(answer, cx)
+            }),
+        Verb::Invite { characters, character, role, name, expires, party: false } => {
             let characters =
                 characters.or(character).map(|typed| cx.characters(&typed)).transpose()?.unwrap_or_default();
             let role = match role {
@@ -61,7 +86,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             };
             anyhow::ensure!(
                 role != Role::Player || !characters.is_empty(),
-                "name the player's character, or pass --role viewer or --role gm"
+                "name the player's character, or pass --party, --role viewer or --role gm"
             );
             let expire_time =
                 expires.map(|days| pb::Timestamp { seconds: pb::now().seconds + i64::from(days) * 86_400, nanos: 0 });
@@ -80,10 +105,16 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             }
             let link =
                 cx.client.call(pb::CreateSignInLinkRequest { campaign: cx.id(), token_id: made.token_id }).await?;
-            let url = cx.client.public_url(&link);
-            out::section(out::BOLD, "For a browser (it works once, within a week)", [format!("{url}{}", link.path)])?;
-            let settings = [format!("CAMPAIGN_LEDGER_URL={url}"), format!("CAMPAIGN_LEDGER_TOKEN={}", made.token)];
-            out::section(out::BOLD, "For the command line or a frontend (it is not shown again)", settings)
+            let invitation = Invitation::of(&link, &cx.client.url);
+            if invitation.travels {
+                qr::show(&[("Scan it with a phone's camera", &invitation.url)])?;
+            }
+            out::section(out::BOLD, "For a browser (it works once, within a week)", [invitation.url.clone()])?;
+            let settings =
+                [format!("CAMPAIGN_LEDGER_URL={}", invitation.origin), format!("CAMPAIGN_LEDGER_TOKEN={}", made.token)];
+            out::section(out::BOLD, "For the command line or a frontend (it is not shown again)", settings)?;
+            advise(&invitation);
+            Ok(())
         }
         Verb::Tokens => {
             let row = |token: &pb::Token| {

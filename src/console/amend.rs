@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     clip::fit,
-    disputes, fields,
+    disputes, feed, fields,
     form_data::FormData,
     forms::Form,
     layout,
@@ -98,7 +98,7 @@ async fn related(page: &Page, named: &pb::ExplainEventResponse, link: impl Fn(u6
         page_size: 24,
         ..Default::default()
     };
-    let (mut others, _) = parts::latest(page, filter).await?;
+    let (mut others, _) = feed::latest(page, filter).await?;
     others.retain(|other| !other.superseded && !other.is_of_same_command_as(&event));
     let rolls = named.command_events.iter().filter(|other| !other.rolls.is_empty() && other.sequence != event.sequence);
     let rolls: Vec<(u64, String)> = rolls.map(|other| (other.sequence, other.story.clone())).collect();
@@ -180,8 +180,7 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
 
 /// A command's fields. The form carries what they started from, so that only those that are touched change.
 fn command_form(page: &Page, name: &str, prefix: &str, values: &Value) -> Result<Markup> {
-    let without: &[&str] = if prefix == INSERT { &["clear"] } else { &[] };
-    let form = Form { page, id: "amend", prefix, values, without, is_amending: true };
+    let form = Form { page, id: "amend", prefix, values, without: &[], is_amending: true };
     Ok(html! {
         input type="hidden" name={ (terms::WAS) (prefix) } value=(json!({name: values}));
         (form.fields(&fields::command_message(name)?, None))

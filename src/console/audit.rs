@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::{
     clip::{fit, short},
-    files,
+    feed, files,
     form_data::FormData,
     layout,
     listing::listing,
@@ -133,9 +133,8 @@ pub async fn page(page: Page) -> Reply {
 
 pub async fn story(page: Page) -> Reply {
     let listing = async {
-        let (events, token) =
-            parts::latest(&page, pb::ListEventsRequest { page_size: 100, ..filtered(&page)? }).await?;
-        Ok(html! { (parts::feed(&page, &events)) (older(&page, "/story", &token)) })
+        let (events, token) = feed::latest(&page, pb::ListEventsRequest { page_size: 100, ..filtered(&page)? }).await?;
+        Ok(html! { (feed::feed(&page, &events)) (older(&page, "/story", &token)) })
     };
     let body = html! { (filter_form(&page, "/story")) (or_refusal(listing.await)) };
     let content = html! { div.heading { h1 { "The whole story" } } (parts::card("story", "Newest first", body)) };
@@ -241,7 +240,7 @@ pub async fn explanation(page: Page) -> Reply {
         (disputes)
         div.columns {
             (parts::card("why", "Term by term", html! { (terms::story(&page, &answer)) (terms::to_read(&page, &answer)) }))
-            (parts::card("followed", "Its command, and what followed", parts::feed(&page, &answer.command_events)))
+            (parts::card("followed", "Its command, and what followed", feed::feed(&page, &answer.command_events)))
         }
     };
     Ok(layout::campaign(&page, "/audit", &format!("Event #{sequence}"), content))

@@ -30,7 +30,8 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
     let listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
     let campaigns = listed.campaigns.iter().map(|campaign| {
         let rules = profile(campaign.rule_set()).map_or("Unknown rules", |profile| profile.name);
-        let about = format!("{rules} · {}", count(campaign.sequence as i64, "event"));
+        let id = &campaign.id;
+        let about = format!("{id} · {rules} · {}", count(campaign.sequence as i64, "event"));
         (html! { a.contact href={ "/c/" (campaign.id) } { strong { (campaign.name) } small { (about) } } }, html! {})
     });
     let more = (!listed.next_page_token.is_empty())

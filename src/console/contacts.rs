@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     clip::brief,
+    feed,
     form_data::FormData,
     grid, layout,
     listing::listing,
@@ -41,7 +42,7 @@ pub async fn page(page: Page) -> Reply {
         (screens.contacts_cards(&page, &agenda))
         div.columns {
             (listing(&page, "characters", "Characters").main().or_say("Nobody has joined yet.").of(found.characters, |row| character(&page, screens, &agenda, row)))
-            (listing(&page, "npcs", "NPCs").main().or_say(if state.npcs.is_empty() { "There are none yet." } else { "None matches." }).of(found.npcs, |row| npc(&page, screens, row)))
+            (listing(&page, "npcs", "NPCs").main().or_say(if state.npcs.is_empty() { "There are none yet." } else { "None matches." }).of(found.npcs, |row| npc(&page, screens, &agenda, row)))
         }
     };
     Ok(layout::campaign(&page, "/contacts", "Contacts", content))
@@ -56,7 +57,7 @@ pub async fn level_up_party(page: Page, posted: FormData) -> Reply {
         |row: &pb::Character| pb::Step::of(pb::LevelUp { character: row.id.clone(), ..Default::default() }, Vec::new());
     let steps: Vec<pb::Step> = in_play(&page.state).map(level_up).collect();
     require!(!steps.is_empty(), UnknownCharacter, "no character is in play");
-    Ok(parts::told(&page.execute(&posted, steps).await?))
+    Ok(feed::told(&page, &page.execute(&posted, steps).await?))
 }
 
 fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Character) -> (Markup, Markup) {
@@ -70,25 +71,26 @@ fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Char
                 (opens(page, "Level up", "levelUp", &id))
                 (screens.character_buttons(page, row))
                 (opens(page, "Adjust", "adjustCharacter", &id))
-                (sends(page, "Take out of play", "setCharacterActive", &[id[0], ("active", "false")]))
+                (opens(page, "Take out of play", "setCharacterActive", &[id[0], ("active", "false")]))
             }
         }
     };
-    (html! { strong { (row.name) } small { (agenda.character(row)) } }, actions)
+    (html! { strong { (agenda.names.character(&row.id)) } small { (agenda.character(row)) } }, actions)
 }
 
-fn npc(page: &Page, screens: &dyn Screens, row: &pb::Npc) -> (Markup, Markup) {
+fn npc(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Npc) -> (Markup, Markup) {
     let id = [("npc", row.id.as_str())];
     let facts: Vec<String> =
         [list(&row.types)].into_iter().chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
     let what = html! {
-        strong { (row.name) } @if row.needs_gm { " " span.tag { "needs details" } }
+        strong { (agenda.names.npc(&row.id)) } @if row.needs_gm { " " span.tag { "needs details" } }
         small { (brief(&facts.join(" · "))) }
         @if !row.notes.is_empty() { small.notes { (brief(&row.notes)) } }
     };
-    let (label, becomes) = if row.available { ("Mark unavailable", "false") } else { ("Mark available", "true") };
-    (
-        what,
-        html! { @if page.is_running() { (opens(page, "Edit", "updateNpc", &id)) (sends(page, label, "setNpcAvailability", &[id[0], ("available", becomes)])) } },
-    )
+    let availability = if row.available {
+        opens(page, "Mark unavailable", "setNpcAvailability", &[id[0], ("available", "false")])
+    } else {
+        sends(page, "Mark available", "setNpcAvailability", &[id[0], ("available", "true")])
+    };
+    (what, html! { @if page.is_running() { (opens(page, "Edit", "updateNpc", &id)) (availability) } })
 }

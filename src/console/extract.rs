@@ -7,6 +7,7 @@ use http::request::Parts;
 
 use super::{
     form_data::FormData,
+    namesakes::Namesakes,
     page::Page,
     reply::{Failure, Reply},
     rulesets,
@@ -36,8 +37,22 @@ impl FromRequestParts<Console> for Page {
         let address = request.uri.path().to_owned();
         let rule_set = profile(state.rule_set())?;
         let hints = rulesets::hints(state.rule_set())?;
-        let mut page =
-            Self { app, caller, campaign, state, rule_set, hints, address, query, path, at, borrowed, last: None };
+        let people = Namesakes::of(state.clone());
+        let mut page = Self {
+            app,
+            caller,
+            campaign,
+            state,
+            people,
+            rule_set,
+            hints,
+            address,
+            query,
+            path,
+            at,
+            borrowed,
+            last: None,
+        };
         if request.method == http::Method::GET && page.is_running() && page.is_live() {
             page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id() }).await?);
         }

@@ -44,21 +44,29 @@ pub fn upload_form(action: &str, fields: Markup) -> Markup {
     }
 }
 
-pub fn panel(page: &Page) -> Markup {
+pub async fn panel(page: &Page) -> Result<Markup> {
+    // A campaign that was joined late counts sessions that the log doesn't have.
+    let kinds = vec![pb::SessionStarted::JSON_NAME.into()];
+    let first = pb::ListEventsRequest { campaign: page.id(), kinds, page_size: 1, ..Default::default() };
+    let first = page.call(first).await?.events.first().map(|event| event.session);
+    let sessions = first.map(|first| first..=page.state.session).filter(|sessions| !sessions.is_empty());
     let link = |what: &str, label: &str| html! { a.button href=(page.href(&format!("/download/{what}"))) download { (label) } };
-    html! {
+    Ok(html! {
         h3 { "Take away" }
         div.actions { (link("archive", "Archive")) (link("table-archive", "Archive for the players")) (link("roster", "Roster")) (link("rolls", "Rolls")) }
-        @if page.state.session > 0 {
+        @if let Some(sessions) = sessions {
             form method="get" action=(page.href("/download/chronicle")) {
-                div.line { (parts::input("session", "Chronicle of session", &page.state.session.to_string(), "")) button { "Save as Markdown" } }
+                div.line {
+                    label.field { span { "Chronicle of session" } input name="session" type="number" min=(sessions.start()) max=(sessions.end()) value=(sessions.end()) required; }
+                    button { "Save as Markdown" }
+                }
                 (parts::tick("secrets", "With the GM's secrets", false))
             }
-        }
+        } @else { p.muted { "Once a session has been started here, you can save its chronicle." } }
         h3 { "Bring in" }
         (upload_form(&page.href("/roster"), chooser("Roster (CSV, TSV or xlsx)", ".csv,.tsv,.txt,.xlsx")))
         (upload_form(&page.href("/sheet"), chooser("Character sheet (Hero Lab or PCGen XML)", ".xml")))
-    }
+    })
 }
 
 pub async fn download(page: Page) -> Reply<Response> {

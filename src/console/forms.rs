@@ -5,18 +5,21 @@ use prost_reflect::{FieldDescriptor, FileDescriptor, Kind as Type, MessageDescri
 use serde_json::Value;
 
 use super::{
-    fields::{label, text_of},
+    fields::{self, text_of},
     hints::Choice,
     page::Page,
-    pickers::Picker,
+    pickers::{self, Picker},
+    words::without_rule_numbers,
 };
 use crate::{
-    game::spec::CommandSpec,
+    access::PLAYERS_ROLL,
+    game::spec::{CommandSpec, Situation},
+    pb,
     rulesets::{self, PROFILES},
 };
 
 /// Fields that most uses leave alone.
-const RARE: [&str; 3] = ["modifier", "modifierReason", "clear"];
+const RARE: [&str; 2] = ["modifier", "modifierReason"];
 const MOST_SUGGESTIONS: usize = 200;
 const LONG: [&str; 6] = ["notes", "note", "claim", "question", "answer", "reason"];
 
@@ -24,7 +27,7 @@ fn comment(file: &FileDescriptor, path: &[i32]) -> String {
     let locations = file.file_descriptor_proto().source_code_info.iter().flat_map(|info| &info.location);
     let found =
         locations.into_iter().find(|location| location.path == path).map(|location| location.leading_comments());
-    found.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+    without_rule_numbers(&found.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// What a command does, without the parts that are for programmers.
@@ -76,12 +79,26 @@ impl Form<'_> {
         RARE.contains(&name) || self.page.hints.is_rare(field.parent_message().name(), name) || is_new_id(field)
     }
 
+    /// Whom the form is about, unless it is about the past.
+    fn pair(&self) -> Option<Situation<'_>> {
+        let (character, npc) = (self.values["character"].as_str()?, self.values["npc"].as_str()?);
+        (!self.is_amending).then(|| self.page.situation(character, npc))
+    }
+
     fn shown(&self, message: &MessageDescriptor) -> impl Iterator<Item = FieldDescriptor> {
         let others = PROFILES.iter().filter(|profile| profile.id != self.page.rule_set.id);
         let gm_fields = spec_of(message).filter(|_| !self.page.caller.is_gm()).map_or(&[][..], |spec| spec.gm_fields);
-        let hidden: Vec<&str> =
+        let mut hidden: Vec<&str> =
             others.flat_map(|other| other.own_fields).chain(gm_fields).chain(self.without).copied().collect();
-        let is_shown = move |field: &FieldDescriptor| !hidden.contains(&field.json_name());
+        // An emptied field says what to clear.
+        hidden.push("clear");
+        let has_players_die =
+            |spec: &CommandSpec| spec.is_for_players && spec.dice.iter().any(|die| die.name == PLAYERS_ROLL);
+        hidden.extend((!self.page.rule_set.commands.iter().any(has_players_die)).then_some("playersEnterDice"));
+        let is_ruled_out =
+            |name: &str| self.pair().is_some_and(|pair| self.page.hints.is_ruled_out(message.name(), name, pair));
+        let is_shown =
+            move |field: &FieldDescriptor| !hidden.contains(&field.json_name()) && !is_ruled_out(field.json_name());
         message.fields().filter(is_shown).collect::<Vec<_>>().into_iter()
     }
 
@@ -91,12 +108,15 @@ impl Form<'_> {
         let name = format!("{}{path}{json_name}", self.prefix);
         let id = format!("{}-{name}", self.id);
         let help = self.help(field);
-        let label = if is_new_id(field) { "Id".to_owned() } else { label(self.page, field) };
+        let label = if is_new_id(field) { "Id".to_owned() } else { self.page.label(json_name) };
         let text = text_of(value);
         let described = (!help.is_empty()).then(|| format!("{id}-help"));
         let help = html! { @if let Some(id) = &described { small id=(id) { (help) } } };
-        if let Some(control) = self.page.hints.control(&self.page.state, json_name, &name, &text) {
+        if let Some(control) = self.page.hints.control(json_name, &name, &text) {
             return control;
+        }
+        if json_name == "aid" {
+            return pickers::ticks(self.page, &name, &label, &text);
         }
         match field.kind() {
             Type::Message(inner) if !field.is_list() && !field.is_map() => {
@@ -161,7 +181,7 @@ impl Form<'_> {
                 let last_word = |name: &str| heck::AsTitleCase(name.rsplit('_').next().unwrap_or(name)).to_string();
                 options.values().skip(1).map(|option| Choice::new(option.name(), &last_word(option.name()))).collect()
             }
-            (_, name) => self.page.hints.choices(field.parent_message().name(), name)?,
+            (_, name) => self.page.hints.choices(field.parent_message().name(), name, self.pair())?,
         };
         if self.is_amending && choices.iter().all(|choice| !choice.value.is_empty()) {
             choices.insert(0, Choice::new("", "Not given"));
@@ -186,7 +206,13 @@ impl Form<'_> {
 
     fn help(&self, field: &FieldDescriptor) -> String {
         let own = self.page.hints.help(field.json_name());
-        own.map_or_else(|| comment(&field.parent_file(), field.path()).replace('`', ""), String::from)
+        let comment = |field: &FieldDescriptor| comment(&field.parent_file(), field.path());
+        // A revision's fields are explained where the task is proposed.
+        let proposal = fields::command_message(pb::ProposeTask::JSON_NAME).ok();
+        let proposed = proposal.filter(|_| field.parent_message().name() == "ReviseTask");
+        let twin = proposed.and_then(|message| message.get_field_by_name(field.name()));
+        let is_said_by_label = field.kind() == Type::Bool && field.parent_message().name() == "HouseRules";
+        own.or(is_said_by_label.then_some("")).map_or_else(|| comment(twin.as_ref().unwrap_or(field)), String::from)
     }
 }
 

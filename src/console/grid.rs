@@ -70,7 +70,7 @@ pub fn grid(page: &Page, agenda: &Agenda, found: &Found) -> Markup {
         @if npcs.is_empty() { p.muted { "No NPC matches." } } @else {
             div.scroll tabindex="0" role="group" aria-label="Characters against NPCs" {
                 table.grid {
-                    thead { tr { th scope="col" { "NPC" } @for row in columns { th scope="col" { (short(&row.name)) } } } }
+                    thead { tr { th scope="col" { "NPC" } @for row in columns { th scope="col" { (short(agenda.names.character(&row.id))) } } } }
                     tbody { (rows) }
                 }
             }
@@ -81,15 +81,17 @@ pub fn grid(page: &Page, agenda: &Agenda, found: &Found) -> Markup {
 
 fn row(page: &Page, agenda: &Agenda, columns: &[&pb::Character], npc: &pb::Npc) -> Markup {
     let is_gm = page.is_running();
+    let whom = short(agenda.names.npc(&npc.id));
     html! {
         tr {
-            th scope="row" { (short(&npc.name)) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
+            th scope="row" { (whom) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
             @for character in columns {
                 @let href = page.href(&format!("/contacts/{}/{}", character.id, npc.id));
+                @let who = short(agenda.names.character(&character.id));
                 @let cell = agenda.brief(&character.id, &npc.id);
-                td.unmet[cell.is_none()].blank[cell.is_none() && !is_gm] data-label=(short(&character.name)) {
+                td.unmet[cell.is_none()].blank[cell.is_none() && !is_gm] data-label=(who) {
                     @if let Some(brief) = &cell { a.standing href=(href) { (parts::standing(page, brief)) } }
-                    @else if is_gm { a.standing href=(href) aria-label={ "Introduce " (short(&character.name)) " to " (short(&npc.name)) } { "+" } }
+                    @else if is_gm && !character.inactive { a.standing href=(href) aria-label={ "Introduce " (who) " to " (whom) } { "+" } }
                 }
             }
         }

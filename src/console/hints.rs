@@ -5,7 +5,16 @@ use std::collections::BTreeMap;
 use maud::Markup;
 use serde_json::Value;
 
-use crate::pb::{self, Subjects};
+use crate::{
+    game::spec::Situation,
+    pb::{self, Subjects},
+};
+
+/// What it means that a field of an edit form, which had a value, is now empty.
+pub enum Emptied {
+    Cleared,
+    Zero,
+}
 
 /// One value that a field may take.
 pub struct Choice {
@@ -27,12 +36,23 @@ pub trait FieldHints: Sync {
     /// Whether most uses leave it alone, so that it can be folded away.
     fn is_rare(&self, message: &str, field: &str) -> bool;
 
-    fn choices(&self, message: &str, field: &str) -> Option<Vec<Choice>>;
+    /// `pair` is whom the form is about, if that is known and the command is for today.
+    fn choices(&self, message: &str, field: &str, pair: Option<Situation>) -> Option<Vec<Choice>>;
+
+    /// Whether the rules would refuse the field from this caller, for this pair.
+    fn is_ruled_out(&self, message: &str, field: &str, pair: Situation) -> bool {
+        false
+    }
+
+    /// `None` for a field that must be filled in again.
+    fn emptied(&self, message: &str, field: &str) -> Option<Emptied> {
+        None
+    }
 
     fn suggestions(&self, state: &pb::State, field: &str) -> Vec<String>;
 
     /// A control of its own, in place of the usual one. `name` is what it posts under.
-    fn control(&self, state: &pb::State, field: &str, name: &str, value: &str) -> Option<Markup> {
+    fn control(&self, field: &str, name: &str, value: &str) -> Option<Markup> {
         None
     }
 
@@ -42,8 +62,8 @@ pub trait FieldHints: Sync {
     /// The row that one of its edit forms starts from.
     fn edited_row(&self, state: &pb::State, command: &str, subjects: Subjects) -> Option<Value>;
 
-    /// The sheet to send with every saved NPC, even when nothing in it has changed.
-    fn sheet_sent_on_save(&self) -> Option<&'static str> {
+    /// The sheet to send with a command about an NPC, even when nothing in it has changed.
+    fn sheet_sent_on_save(&self, state: &pb::State, command: &str, npc: &str) -> Option<&'static str> {
         None
     }
 }

@@ -7,7 +7,10 @@ use maud::{DOCTYPE, Markup, html};
 use super::{headers, page::Page, reply::sentence, undo};
 use crate::{access::Caller, pb::Role, wording::phrases::plain as lower};
 
-fn document(title: &str, live: Option<String>, body: Markup) -> Markup {
+/// `live` is the page of a campaign that the script is to keep current.
+fn document(title: &str, live: Option<&Page>, body: Markup) -> Markup {
+    let head = live.map(|page| page.state.sequence.to_string());
+    let stream = live.zip(head.as_ref()).map(|(page, head)| page.href_with("/live", &[("after", head)]));
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -19,17 +22,18 @@ fn document(title: &str, live: Option<String>, body: Markup) -> Markup {
                 link rel="stylesheet" href=(concat!("/console.css?", env!("CARGO_PKG_VERSION")));
                 script src=(concat!("/console.js?", env!("CARGO_PKG_VERSION"))) {}
             }
-            body data-live=[live] {
+            body data-live=[stream] data-poll=[live.map(|page| page.href("/head"))] data-head=[head] {
                 a.skip href="#main" { "Skip to the page" }
                 (body)
                 dialog #sheet aria-labelledby="sheet-title" {}
-                div #toast role="status" {}
+                div #toast role="status" tabindex="0" {}
                 noscript { p.refusal { "The console needs JavaScript." } }
             }
         }
     }
 }
 
+/// In a borrowed view there is no caller, since the session is the GM's own.
 fn account(caller: Option<&Caller>) -> Markup {
     html! {
         div.account {
@@ -38,6 +42,7 @@ fn account(caller: Option<&Caller>) -> Markup {
             }
             button.quiet type="button" data-theme { "Light / dark" }
             @if caller.is_some() {
+                form method="post" action="/device" data-may-repeat { button.quiet { "Add a device" } }
                 form method="post" action="/sign-out" { button.quiet { "Sign out" } }
             }
         }
@@ -85,7 +90,7 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
         ("/disputes", "Disputes", true),
         ("/settings", "Settings", page.is_running()),
     ];
-    let live = (page.at == 0).then(|| page.href_with("/live", &[("after", &state.sequence.to_string())]));
+    let live = (page.at == 0).then_some(page);
     document(
         &format!("{title} · {}", state.name),
         live,
@@ -102,7 +107,7 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
                             }
                         }
                     }
-                    (account(Some(&page.caller)))
+                    (account(page.borrowed.is_empty().then_some(&page.caller)))
                 }
                 main #main {
                     @if page.at > 0 {

@@ -8,13 +8,16 @@ mod amend;
 mod ask;
 mod audit;
 mod campaigns;
+mod changes;
 mod charts;
 mod clip;
 mod contacts;
+mod cookies;
 mod dice;
 mod disputes;
 mod edits;
 mod extract;
+mod feed;
 mod fields;
 mod files;
 mod form_data;
@@ -23,9 +26,12 @@ mod grid;
 mod guard;
 mod headers;
 mod hints;
+mod invitations;
 mod layout;
 mod listing;
+mod live;
 mod luck;
+mod namesakes;
 mod odds;
 mod page;
 mod parts;
@@ -34,16 +40,19 @@ mod player;
 mod points;
 mod relationship;
 mod reply;
+mod rolls;
 mod rulesets;
 mod ruling;
 mod screens;
 mod session;
 mod settings;
+mod sign_in;
 mod site;
 mod terms;
 mod tonight;
 mod trust;
 mod undo;
+mod words;
 
 use std::sync::Arc;
 
@@ -56,7 +65,7 @@ use axum::{
 use http::header;
 
 use self::site::Console;
-pub use self::site::Site;
+pub use self::{headers::OverTls, site::Site};
 use crate::{
     limits::{FILE_BYTES, REQUEST_BYTES},
     service::App,
@@ -64,6 +73,16 @@ use crate::{
 
 /// Anyone can post to the sign-in form, and it holds one secret.
 const SIGN_IN_BYTES: usize = 4 << 10;
+
+/// One download, which has run before anything on the page can be tapped.
+const SCRIPT: &str = concat!(
+    include_str!("assets/page.js"),
+    include_str!("assets/morph.js"),
+    include_str!("assets/fields.js"),
+    include_str!("assets/live.js"),
+    include_str!("assets/send.js"),
+    include_str!("assets/start.js"),
+);
 
 fn asset(mime: &'static str, body: &'static str) -> MethodRouter<Console> {
     let mut response_headers = http::HeaderMap::new();
@@ -86,13 +105,13 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/", get(campaigns::home))
         .route("/new", post(campaigns::create))
         .route("/backup", post(files::back_up))
-        .route(
-            "/sign-in",
-            get(session::sign_in_page).post(session::sign_in).layer(DefaultBodyLimit::max(SIGN_IN_BYTES)),
-        )
-        .route("/sign-out", post(session::sign_out))
+        .route("/sign-in", get(sign_in::page).post(sign_in::submit).layer(DefaultBodyLimit::max(SIGN_IN_BYTES)))
+        .route("/sign-in/look", post(sign_in::look).layer(DefaultBodyLimit::max(SIGN_IN_BYTES)))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/device", post(invitations::add_device))
         .route("/c/{campaign}", get(tonight::page))
-        .route("/c/{campaign}/live", get(actions::live))
+        .route("/c/{campaign}/live", get(live::stream))
+        .route("/c/{campaign}/head", get(live::head))
         .route("/c/{campaign}/do", post(actions::execute))
         .route("/c/{campaign}/do/{command}", get(actions::form_page))
         .route("/c/{campaign}/contacts", get(contacts::page))
@@ -116,9 +135,10 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/reroll", post(undo::reroll))
         .route("/c/{campaign}/house-rule-from", post(amend::house_rule_from))
         .route("/c/{campaign}/settings", get(settings::page))
-        .route("/c/{campaign}/invite", post(settings::invite))
-        .route("/c/{campaign}/link", post(settings::link))
-        .route("/c/{campaign}/revoke", post(settings::revoke))
+        .route("/c/{campaign}/invite", post(invitations::invite))
+        .route("/c/{campaign}/party", post(invitations::party))
+        .route("/c/{campaign}/link", post(invitations::link))
+        .route("/c/{campaign}/revoke", get(invitations::revoke_page).post(invitations::revoke))
         .route("/c/{campaign}/download/{what}", get(files::download))
         .merge(rulesets::routes())
         .layer(DefaultBodyLimit::max(REQUEST_BYTES))
@@ -126,7 +146,7 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route_layer(guard::compression())
         .route_layer(middleware::from_fn_with_state(console.clone(), guard::guard))
         .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))
-        .route("/console.js", asset("text/javascript; charset=utf-8", include_str!("assets/console.js")))
+        .route("/console.js", asset("text/javascript; charset=utf-8", SCRIPT))
         .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
         .fallback(layout::not_found)
         .with_state(console)

@@ -1,8 +1,10 @@
-//! The chances of a form's command, shown as it is filled in.
+//! The stakes and the chances of a form's command, shown as it is filled in.
 
 use maud::{Markup, html};
+use serde_json::json;
 
 use super::{
+    clip::fit,
     fields,
     form_data::FormData,
     page::Page,
@@ -12,7 +14,7 @@ use crate::{
     error::Result,
     exchange::cells::write_bonuses,
     pb::{self, command::Kind},
-    require, rulesets,
+    refusal, require, rulesets,
     wording::phrases::{count, gold, percent},
 };
 
@@ -20,18 +22,31 @@ pub async fn ask(page: &Page, command: Kind, proposal: Option<pb::ProposeTask>) 
     page.call(pb::GetOddsRequest { campaign: page.id(), command: Some(pb::Command::of(command)), proposal }).await
 }
 
+/// `None` for a kind of command that has none.
+pub fn stakes(page: &Page, command: &Kind) -> Option<Markup> {
+    let lines = page.rule_set.wording.stakes(&page.agenda(), command)?;
+    Some(html! { @if !lines.is_empty() { ul.stakes { @for line in lines { li { (fit(&line, 4_000)) } } } } })
+}
+
 pub async fn of_form(page: Page, posted: FormData) -> Reply {
     let name = posted.text("command");
-    let takes_skill = fields::command_message(name)?.get_field_by_name("skill").is_some();
-    let odds = async {
-        require!(
-            !takes_skill || !posted.text("skill").is_empty(),
-            MissingField,
-            "name the skill and the DC to see the odds"
-        );
-        ask(&page, fields::command(name, "", &posted, &page)?, None).await
+    let message = fields::command_message(name)?;
+    let filled = fields::read(&message, "", &posted, &page);
+    let command = match filled.and_then(|filled| fields::parse::<pb::Command>(json!({name: filled}))) {
+        Ok(command) => command.kind.ok_or_else(|| refusal!(MissingField, "the form names no command"))?,
+        Err(error) => return Ok(show(Err(error), name)?),
     };
-    Ok(html! { (show(odds.await, name)?) @if takes_skill { (skills_note(&page, posted.text("npc"))) } })
+    let stakes = stakes(&page, &command).unwrap_or_default();
+    if !page.caller.is_gm() || rulesets::spec(name)?.odds.is_none() {
+        return Ok(stakes);
+    }
+    let takes_skill = message.get_field_by_name("skill").is_some();
+    let odds = async {
+        let has_skill = !takes_skill || !posted.text("skill").is_empty();
+        require!(has_skill, MissingField, "name the skill and the DC to see the odds");
+        ask(&page, command, None).await
+    };
+    Ok(html! { (stakes) (show(odds.await, name)?) @if takes_skill { (skills_note(&page, posted.text("npc"))) } })
 }
 
 /// What the NPC could roll, as a reminder beside the field that asks for it.
@@ -50,6 +65,7 @@ pub fn skills_note(page: &Page, npc: &str) -> Markup {
 /// A form that is half filled has no odds yet, which is no error: it says what is still needed.
 pub fn show(odds: Result<pb::GetOddsResponse>, command: &str) -> Result<Markup> {
     let odds = match odds {
+        Ok(odds) if odds.rolls_nothing => return Ok(html! {}),
         Ok(odds) => odds,
         Err(error) => return Ok(html! { p.muted { (sentence(&error.message)) } }),
     };

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{form_data::FormData, hints::FieldHints};
+use super::{clip::short, form_data::FormData, hints::FieldHints, namesakes::Namesakes, words};
 use crate::{
     access::Caller,
     error::Result,
@@ -13,7 +13,7 @@ use crate::{
     pb::{self, Role},
     refusal, require,
     service::{App, Unary},
-    wording::{Agenda, Names},
+    wording::{Agenda, Names, People},
 };
 
 /// How many of its last events are told of an action whose answer was cut.
@@ -25,6 +25,7 @@ pub struct Page {
     pub campaign: String,
     /// As of the point that is being looked at.
     pub state: Arc<pb::State>,
+    pub people: Namesakes,
     pub rule_set: &'static Profile,
     pub hints: &'static dyn FieldHints,
     /// Without its query.
@@ -54,7 +55,27 @@ impl Page {
     }
 
     pub fn names(&self) -> Names<'_> {
-        Names::of(&self.state)
+        Names::dated_as(&self.people, &self.state)
+    }
+
+    /// What a form calls a field, given its name in JSON.
+    pub fn label(&self, field: &str) -> String {
+        words::label(Some(self.hints), field)
+    }
+
+    pub fn for_words(&self) -> words::Campaign<'_> {
+        words::Campaign { state: &self.state, names: self.names(), rule_set: self.rule_set, hints: self.hints }
+    }
+
+    pub fn in_words(&self, message: &str) -> String {
+        words::in_words(message, Some(&self.for_words()))
+    }
+
+    /// A task with whom it is between, since two may have one description.
+    pub fn task_title(&self, task: &pb::Task) -> String {
+        let [whom, who] =
+            [self.people.npc(&task.npc), self.people.character(&task.character)].map(Option::unwrap_or_default);
+        format!("{} ({} for {})", short(&task.description), short(whom), short(who))
     }
 
     pub fn agenda(&self) -> Agenda<'_> {
@@ -115,7 +136,8 @@ impl Page {
     }
 
     pub async fn call<M: Unary>(&self, request: M) -> Result<M::Answer> {
-        self.app.call(&self.caller, request).await
+        let answer = self.app.call(&self.caller, request).await;
+        answer.map_err(|error| words::reworded(error, Some(&self.for_words())))
     }
 
     pub fn check_live(&self) -> Result {

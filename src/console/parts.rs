@@ -2,24 +2,13 @@
 
 use maud::{Markup, html};
 
-use super::{
-    clip::{brief, fit, short},
-    page::Page,
-};
+use super::{clip::short, page::Page};
 use crate::{
     pb::{self, Event},
-    rulesets,
-    wording::{
-        Brief,
-        paragraphs::{key_event, news, paragraphs, text_of},
-        phrases,
-    },
+    wording::Brief,
 };
 
-/// What the paragraphs of a feed may take between them.
-const FEED_BYTES: usize = 96 << 10;
-
-/// A card that the script swaps for a fresh one when the campaign changes.
+/// A card that the script brings up to date when the campaign changes.
 pub fn card(id: &str, title: &str, body: Markup) -> Markup {
     html! { section.card id=(id) data-region { h2 { (title) } (body) } }
 }
@@ -128,73 +117,6 @@ pub fn reroll_buttons(page: &Page, event: &Event) -> Markup {
             @let fields = [("sequence", &*event.sequence.to_string()), ("roll", &roll.name), ("expected", &last.sequence.to_string())];
             (posts(&page.href("/reroll"), &format!("Hero point: {} rolls again", short(names.roller(roll))), &fields))
         }
-    }
-}
-
-/// Narrated events, given oldest first, and shown newest first.
-pub fn feed(page: &Page, events: &[Event]) -> Markup {
-    let paragraphs = paragraphs(events);
-    // An older roll has its button on its own page.
-    let is_of_last_action =
-        |event: &Event| page.last.iter().flat_map(|last| &last.rolls).any(|roll| roll.sequence == event.sequence);
-    html! {
-        @if paragraphs.is_empty() { p.muted { "Nothing has happened yet." } }
-        ol.feed {
-            @for paragraph in paragraphs.iter().rev() {
-                @let event = key_event(paragraph);
-                @let is_grave = paragraph.iter().any(|event| rulesets::read(event).is_grave);
-                li.superseded[event.superseded].grave[is_grave && !event.superseded] {
-                    p { (fit(&text_of(paragraph), FEED_BYTES / paragraphs.len())) }
-                    div.meta {
-                        (event_link(page, event.sequence))
-                        span { (short(&event.date)) }
-                        @if event.secret { span.tag { "secret" } }
-                        @if event.superseded { span.tag { "superseded" } }
-                        @if !event.rolls.is_empty() && !event.superseded && !page.caller.is_gm() { (dispute_link(page, event.sequence)) }
-                        @for event in paragraph.iter().filter(|event| is_of_last_action(event)) { (reroll_buttons(page, event)) }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// The latest events, oldest first, and the token of the page before them.
-pub async fn latest(page: &Page, request: pb::ListEventsRequest) -> crate::error::Result<(Vec<Event>, String)> {
-    let request = pb::ListEventsRequest {
-        campaign: page.id(),
-        newest_first: true,
-        narrate: true,
-        as_of_sequence: page.state.sequence,
-        ..request
-    };
-    let mut answer = page.call(request).await?;
-    answer.events.reverse();
-    Ok((answer.events, answer.next_page_token))
-}
-
-/// What an action did, for a toast or the place beside a form.
-pub fn told(answer: &pb::ExecuteResponse) -> Markup {
-    const MOST: usize = 6;
-    let paragraphs: Vec<String> = paragraphs(news(&answer.events)).iter().map(|paragraph| text_of(paragraph)).collect();
-    let untold = paragraphs.len().saturating_sub(MOST);
-    // An undo says first what it took, and an advance says last where it ended.
-    let is_replay = answer.events.iter().any(|event| event.rewrite);
-    let shown = if is_replay { &paragraphs[..paragraphs.len() - untold] } else { &paragraphs[untold..] };
-    html! {
-        @for paragraph in shown { p { (fit(paragraph, 2_000)) } }
-        @if answer.cut { p.muted { "The story has the rest." } } @else if untold > 0 { p.muted { "The feed has " (untold) " more." } }
-        @for skipped in &answer.skipped { p.warning { "One part was left out, and the rest stands: " (skipped.message) "." } }
-        (warnings(&answer.warnings, &answer.unused_dice))
-    }
-}
-
-pub fn warnings(warnings: &[String], unused_dice: &[pb::TableDice]) -> Markup {
-    const MOST: usize = 20;
-    let untold = (warnings.len() + unused_dice.len()).saturating_sub(MOST);
-    html! {
-        @for warning in phrases::warnings(warnings, unused_dice).take(MOST) { p.warning { (brief(&warning)) } }
-        @if untold > 0 { p.warning { "And " (untold) " more." } }
     }
 }
 

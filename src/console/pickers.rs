@@ -26,8 +26,8 @@ struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    fn of(id: &'a str, name: &'a str) -> Self {
-        Self { ids: [id, ""], names: [name, ""] }
+    fn of(id: &'a str, name: Option<&'a str>) -> Self {
+        Self { ids: [id, ""], names: [name.unwrap_or(id), ""] }
     }
 
     fn value(&self) -> String {
@@ -49,15 +49,17 @@ impl Picker<'_> {
         use crate::wording::People;
         let state = &*page.state;
         Ok(match self.of {
-            "character" => state.characters.iter().map(|row| Item::of(&row.id, &row.name)).collect(),
-            "npc" => state.npcs.iter().map(|row| Item::of(&row.id, &row.name)).collect(),
-            "task" => state.tasks.iter().rev().map(|row| Item::of(&row.id, &row.description)).collect(),
+            "character" => {
+                state.characters.iter().map(|row| Item::of(&row.id, page.people.character(&row.id))).collect()
+            }
+            "npc" => state.npcs.iter().map(|row| Item::of(&row.id, page.people.npc(&row.id))).collect(),
+            "task" => state.tasks.iter().rev().map(|row| Item::of(&row.id, Some(&row.description))).collect(),
             command => {
                 let spec = rulesets::spec(command)?;
                 let pairs = page.rule_set.wording.pairs(state).into_iter();
                 let named = |(character, npc)| Item {
                     ids: [character, npc],
-                    names: [state.character(character).unwrap_or(character), state.npc(npc).unwrap_or(npc)],
+                    names: [page.people.character(character).unwrap_or(character), page.people.npc(npc).unwrap_or(npc)],
                 };
                 pairs.filter(|(character, npc)| spec.suits_pair(page.situation(character, npc))).map(named).collect()
             }
@@ -67,6 +69,9 @@ impl Picker<'_> {
     fn options(&self, page: &Page, items: &[Item]) -> Markup {
         let agenda = page.agenda();
         let label = |item: &Item| match (item.ids, item.names) {
+            ([id, ""], _) if self.of == "task" => {
+                page.state.tasks.iter().find(|task| task.id == id).map(|task| page.task_title(task)).unwrap_or_default()
+            }
             ([_, ""], [name, _]) => short(name).into_owned(),
             ([character, npc], [who, whom]) => {
                 let standing = agenda.brief(character, npc).and_then(|brief| brief.standing).unwrap_or_default();
@@ -125,8 +130,10 @@ pub async fn search(page: Page) -> Reply {
     )
 }
 
-/// A box to tick for each character.
-pub fn ticks(state: &crate::pb::State, name: &str, legend: &str, chosen: &str) -> Markup {
+/// A box to tick for each character in play.
+pub fn ticks(page: &Page, name: &str, legend: &str, chosen: &str) -> Markup {
+    let (state, names) = (&page.state, page.names());
+    let is_chosen = |id: &str| chosen.split(", ").any(|other| other == id);
     html! {
         fieldset.wide.ticks {
             legend { (legend) }
@@ -135,8 +142,8 @@ pub fn ticks(state: &crate::pb::State, name: &str, legend: &str, chosen: &str) -
             } @else {
                 // With no box ticked, this says that there is nobody.
                 input type="hidden" name=(name) value="";
-                @for row in &state.characters {
-                    label.tick { input type="checkbox" name=(name) value=(row.id) checked[chosen.split(", ").any(|id| id == row.id)]; span { (short(&row.name)) } }
+                @for row in state.characters.iter().filter(|row| !row.inactive || is_chosen(&row.id)) {
+                    label.tick { input type="checkbox" name=(name) value=(row.id) checked[is_chosen(&row.id)]; span { (short(names.character(&row.id))) } }
                 }
             }
         }

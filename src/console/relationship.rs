@@ -5,7 +5,7 @@ use maud::html;
 use super::{
     charts,
     clip::fit,
-    layout,
+    feed, layout,
     page::Page,
     parts,
     reply::Reply,
@@ -48,7 +48,7 @@ pub async fn page(page: Page) -> Reply {
                 (screens.matters(&page, &agenda, scope))
             }
             (parts::card("history", "How they got here", html! {
-                (parts::feed(&page, &events))
+                (feed::feed(&page, &events))
                 @if history.steps.len() > TOLD { p { a href=(page.href_with("/story", &[("character", character), ("npc", npc)])) { "Earlier events" } } }
             }))
         }

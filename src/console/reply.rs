@@ -3,6 +3,7 @@
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 
+use super::words;
 use crate::{api, error::Error};
 
 /// A refusal, as the fragment that shows beside a form. For a whole page, the guard wraps it in one.
@@ -12,7 +13,7 @@ pub type Reply<T = Markup> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self(error)
+        Self(words::reworded(error, None))
     }
 }
 

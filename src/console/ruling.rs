@@ -5,10 +5,9 @@ use maud::{Markup, html};
 
 use super::{
     clip::fit,
-    edits,
+    edits, feed,
     form_data::FormData,
     page::Page,
-    parts,
     reply::{Reply, go_to, sentence},
     terms::{self, DIE, SET, WAS},
 };
@@ -161,16 +160,16 @@ pub async fn preview(page: Page, posted: FormData) -> Reply {
             Ruling::Amends(amendment) => request.amendment = Some(*amendment),
             Ruling::Reverts(revert) => request.command = Some(pb::Command::of(revert)),
         }
-        Ok(show(&page.call(request).await?, &posted))
+        Ok(show(&page, &page.call(request).await?, &posted))
     };
     Ok(previewed.await.unwrap_or_else(|error: Error| html! { p.warning { (sentence(&error.message)) } }))
 }
 
-fn show(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
+fn show(page: &Page, answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
     html! {
         // The amendment is refused if the campaign moves on after this preview.
         input type="hidden" name="expected" value=(answer.sequence);
-        (parts::warnings(&answer.warnings, &answer.unused_dice))
+        (feed::warnings(page, &answer.warnings, &answer.unused_dice))
         @if answer.provisional {
             @if let Some(chance) = answer.reroll_chance { p.chance { strong { (percent(chance)) } " that the check passes" } }
             p.muted { (preview::PROVISIONAL) }
@@ -179,7 +178,7 @@ fn show(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
         } @else {
             (terms::after(answer.check.as_ref()))
             (retold(&answer.retold))
-            (consequences(answer, posted))
+            (consequences(page, answer, posted))
         }
     }
 }
@@ -215,7 +214,7 @@ fn listing(title: &str, all: i32, rows: impl Iterator<Item = Markup>) -> Markup 
     }
 }
 
-fn consequences(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
+fn consequences(page: &Page, answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Markup {
     let nobody = pb::State::default();
     let names = Names::of(answer.state.as_ref().unwrap_or(&nobody));
     let text = |text: String| html! { (fit(&text, ROW_BYTES)) };
@@ -228,11 +227,14 @@ fn consequences(answer: &pb::PreviewAmendmentResponse, posted: &FormData) -> Mar
             }
         }
     };
+    let dropped = |row: &pb::CommandDropped| {
+        phrases::dropped(&pb::CommandDropped { message: page.in_words(&row.message), ..row.clone() })
+    };
     let nothing = answer.changes.is_empty().then(|| "Nothing.".to_owned());
     let held = answer.held_tasks.iter().map(|task| text(preview::held_task(&names, task)));
     html! {
         (listing("What would change today", answer.changes.len() as i32, answer.changes.iter().cloned().chain(nothing).map(text)))
-        (listing("Later commands that would be dropped", answer.dropped_count, answer.dropped.iter().map(phrases::dropped).map(text)))
+        (listing("Later commands that would be dropped", answer.dropped_count, answer.dropped.iter().map(dropped).map(text)))
         (listing("New rolls, which will have these faces", answer.new_roll_count, answer.new_rolls.iter().map(new_roll)))
         (listing(preview::HELD_TASKS, answer.held_tasks.len() as i32, held))
         (listing("Not from this amendment", answer.rules_changes.len() as i32, answer.rules_changes.iter().cloned().map(text)))

@@ -40,7 +40,7 @@ pub trait Screens: Sync {
     }
 
     /// The options and physical dice of an advance of the clock.
-    fn advance_options(&self, agenda: &Agenda) -> Option<Markup> {
+    fn advance_options(&self, page: &Page, agenda: &Agenda) -> Option<Markup> {
         None
     }
 

@@ -6,7 +6,6 @@ use crate::service::App;
 
 /// How browsers reach the server.
 pub struct Site {
-    pub is_https: bool,
     pub public_url: Option<String>,
 }
 

@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use super::{
     clip::{fit, short},
     page::Page,
-    parts,
+    parts, rolls,
 };
 use crate::{
     pb::{self, Check, Tally, Term, TermKind},
-    wording::phrases::{self, plain},
+    wording::phrases,
 };
 
 /// The fields of a ruling that hold a number start with these. Each has a twin under `was.`, with what it first showed.
@@ -30,7 +30,7 @@ fn signed(term: &Term) -> String {
 fn heading(term: &Term, own: u64, link: impl Fn(u64) -> String) -> Markup {
     html! {
         th scope="row" {
-            (short(&term.label)) @if !term.rule.is_empty() { " " span.tag { (term.rule) } }
+            (short(&term.label))
             @if ![0, own].contains(&term.set_by) { small { "set by " a href=(link(term.set_by)) { "#" (term.set_by) } } }
         }
     }
@@ -90,7 +90,7 @@ pub fn to_rule_on(page: &Page, answer: &pb::ExplainEventResponse, link: impl Fn(
                     @if !term.field.is_empty() {
                         (number_field(&name, &format!("{whose}: {}", term.label), &term.field_value.to_string()))
                         // The term is worked out from this field, so say which it is.
-                        @if term.field_value != term.value { small { (plain(format_args!("{}", term.field))) } }
+                        @if term.field_value != term.value { small { (page.label(term.field.rsplit('.').next().unwrap_or_default())) } }
                     }
                 }
                 td data-after=(key(side, term)) {}
@@ -154,7 +154,7 @@ pub fn story(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
     let event = answer.event.clone().unwrap_or_default();
     let names = page.names();
     html! {
-        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (fit(&event.story, 64 << 10)) } }
+        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (fit(&rolls::without_sums(event.story.clone(), answer), 64 << 10)) } }
         p.muted { (event.date) @if event.session > 0 { ", session " (event.session) } " · entered by " (event.actor) " at " (phrases::timestamp(event.record_time)) }
         @if event.superseded { p.warning { "An amendment superseded this. See " (parts::event_link(page, answer.newest_sequence)) "." } }
         div.actions { @for roll in &event.rolls { span.rolled { (parts::face(roll)) span { (fit(&names.die(roll), 300)) small { (phrases::provenance(roll)) } } } } }

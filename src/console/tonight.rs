@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    files, layout,
+    feed, files, layout,
     page::Page,
     parts::{self, rows, sends},
     player,
@@ -17,11 +17,11 @@ use crate::{
 };
 
 pub async fn page(page: Page) -> Reply {
-    let (events, _) = parts::latest(&page, pb::ListEventsRequest { page_size: 40, ..Default::default() }).await?;
+    let (events, _) = feed::latest(&page, pb::ListEventsRequest { page_size: 40, ..Default::default() }).await?;
     let feed = parts::card(
         "feed",
         "What has happened",
-        html! { (parts::feed(&page, &events)) p { a href=(page.href("/story")) { "The whole story" } } },
+        html! { (feed::feed(&page, &events)) p { a href=(page.href("/story")) { "The whole story" } } },
     );
     let screens = rulesets::screens(page.state.rule_set())?;
     if page.caller.role() == Role::Player {
@@ -35,7 +35,7 @@ pub async fn page(page: Page) -> Reply {
             div { p.eyebrow { "Tonight · " (agenda.session()) } h1 { (sentence(&state.date).trim_end_matches('.')) } }
             @if page.is_running() { div.actions { (session_button(&page)) } }
         }
-        div #backups data-region { @if let Some(status) = backups.filter(is_worrying) { (files::backup_status(&status)) } }
+        div #backups data-region hidden[!backups.as_ref().is_some_and(is_worrying)] { @if let Some(status) = backups.filter(is_worrying) { (files::backup_status(&status)) } }
         div.columns {
             div.stack {
                 (first_steps(&page, &agenda))
@@ -67,18 +67,18 @@ fn session_button(page: &Page) -> Markup {
 }
 
 fn advance(page: &Page, screens: &dyn Screens, agenda: &Agenda) -> Markup {
-    let days =
-        |label: &str, days: &str| sends(page, label, "advanceTime", &[("days", days), ("stopOnTrouble", "true")]);
+    let spans = [("1 day", 1), ("3 days", 3), ("1 week", 7), ("30 days", 30)];
     parts::card(
         "advance",
         "Advance time",
         html! {
-            div.actions { (days("1 day", "1")) (days("3 days", "3")) (days("1 week", "7")) (days("30 days", "30")) }
+
             form method="post" action=(page.href("/do")) {
                 input type="hidden" name="command" value="advanceTime";
                 div.line { (parts::input("until", "Days, or a date", "", if page.state.calendar.is_some() { "12, 2w or a date" } else { "12, 2w or day 40" })) button.primary { "Advance" } }
+                div.actions { @for (label, days) in spans { button name="days" value=(days) { (label) } } }
                 div.outcome role="alert" {}
-                @if let Some(options) = screens.advance_options(agenda) { details { summary { "Options and physical dice" } (options) } }
+                @if let Some(options) = screens.advance_options(page, agenda) { details { summary { "Options and physical dice" } (options) } }
             }
         },
     )

@@ -2,19 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::{
-    clip::brief,
-    form_data::FormData,
-    page::Page,
-    parts::{self, sends},
-    reply::Reply,
-};
+use super::{feed, form_data::FormData, page::Page, parts::sends, reply::Reply, rolls};
 use crate::{
     pb,
-    wording::{
-        paragraphs::{paragraphs, text_of},
-        phrases::count,
-    },
+    wording::{paragraphs::paragraphs, phrases::count},
 };
 
 /// Each button stands beside the words for what it would do, since a phone shows no tooltip.
@@ -48,12 +39,12 @@ pub async fn reroll(page: Page, posted: FormData) -> Reply {
     let paragraphs = paragraphs(&answer.events);
     let result =
         paragraphs.iter().find(|events| events.iter().any(|event| event.rolls.iter().any(|roll| is_new_die(&roll))));
-    let (Some(new_die), Some(result)) = (new_die, result) else { return Ok(parts::told(&answer)) };
+    let (Some(new_die), Some(result)) = (new_die, result) else { return Ok(feed::told(&page, &answer)) };
     let dropped =
         answer.events.iter().filter(|event| matches!(event.body, Some(pb::event::Body::CommandDropped(_)))).count();
     Ok(html! {
         p { strong { (page.names().roller(new_die)) " rolls again, and gets " (new_die.face) "." } }
-        p { (brief(&text_of(result))) }
+        (rolls::paragraph(&page, &page.names(), result, &answer.events, 2_000))
         @if dropped > 0 { p.warning { "That drops " (count(dropped as i64, "later command")) ". Undo takes the reroll back." } }
     })
 }

@@ -65,6 +65,11 @@ pub fn tell(view: &View, session: i32) -> Result<GetChronicleResponse> {
         }
         ControlFlow::Continue(())
     })?;
+    require!(
+        !ranked.is_empty() || session > latest,
+        UnknownSession,
+        "session {session} was played before the ledger was kept, so it has no chronicle"
+    );
     require!(!ranked.is_empty(), UnknownSession, "the log has no session {session}; the latest is {latest}");
     ranked.sort_by(|(a, first), (b, second)| (a, first.sequence).cmp(&(b, second.sequence)));
     let events: Vec<_> = ranked.into_iter().map(|(_, event)| event).collect();

@@ -18,7 +18,7 @@ pub const SHARED_COMMANDS: &[CommandSpec] = &[
     command("Edit the character").named(pb::UpdateCharacter::JSON_NAME),
     command("Level up").named(pb::LevelUp::JSON_NAME),
     command("Adjust character").named(pb::AdjustCharacter::JSON_NAME),
-    command("Set character active").named(pb::SetCharacterActive::JSON_NAME),
+    command("Take out of play, or bring back").named(pb::SetCharacterActive::JSON_NAME),
     command("Add an NPC").named(pb::AddNpc::JSON_NAME).adds("npc"),
     command("Edit the NPC").named(pb::UpdateNpc::JSON_NAME),
     command("Set availability").named(pb::SetNpcAvailability::JSON_NAME),

@@ -108,7 +108,8 @@ impl CommandSpec {
     }
 
     pub fn suits_pair(&self, situation: Situation) -> bool {
-        matches!(self.available, Available::ForPair(holds) if holds(situation))
+        let is_in_play = || situation.state.character_row(situation.character).is_some_and(|row| !row.inactive);
+        matches!(self.available, Available::ForPair(holds) if holds(situation)) && is_in_play()
     }
 
     pub fn suits_task(&self, task: &pb::Task) -> bool {

@@ -5,7 +5,7 @@ use crate::{
     pb::{self, RecordEvent, SharedEvent, StopCause},
     wording::{
         Telling,
-        phrases::{count, fields, list, plain, quoting},
+        phrases::{count, field_name, fields, list, quoting},
         record,
     },
 };
@@ -33,7 +33,7 @@ pub fn tell<R: Stories>(t: &Telling, table: &Table<R>) -> Option<String> {
 
 /// ` (diplomacy 5; notes reset)`, or nothing.
 fn details(sent: impl IntoIterator<Item = Vec<String>>, clear: &[String]) -> String {
-    let reset = |path: &String| format!("{} reset", plain(format_args!("{}", path.rsplit('.').next().unwrap_or(path))));
+    let reset = |path: &String| format!("{} reset", field_name(path.rsplit('.').next().unwrap_or(path)));
     let all: Vec<String> = clear.iter().map(reset).chain(sent.into_iter().flatten()).collect();
     if all.is_empty() { String::new() } else { format!(" ({})", all.join("; ")) }
 }

@@ -9,7 +9,11 @@ use std::{
     time::Duration,
 };
 
-use axum::{Router, response::IntoResponse};
+use axum::{
+    Router,
+    extract::Request,
+    response::{IntoResponse, Redirect},
+};
 use futures_util::FutureExt;
 use hyper::{body::Incoming, service::service_fn};
 use hyper_util::{
@@ -18,15 +22,16 @@ use hyper_util::{
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     sync::Semaphore,
     time::{sleep, timeout},
 };
-use tokio_rustls::TlsAcceptor;
 use tower::ServiceExt;
 
+use super::tls::{Door, Entry};
 use crate::{
     api,
+    console::OverTls,
     limits::{CONNECTIONS, IDLE, STREAMS_PER_CONNECTION},
     metrics::METRICS,
     service::App,
@@ -40,7 +45,8 @@ const HANDSHAKE: Duration = Duration::from_secs(10);
 const SEND_BUFFER: usize = 32 << 10;
 
 /// Serves until the app is stopping and its calls have drained.
-pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App>, router: Router) {
+pub async fn serve(listener: TcpListener, door: Door, app: Arc<App>, router: Router) {
+    let door = Arc::new(door);
     let places = Arc::new(Semaphore::new(CONNECTIONS));
     while let Some(accepted) = app.stopping.run_until_cancelled(listener.accept()).await {
         let Ok((socket, _)) = accepted.inspect_err(|error| tracing::warn!(%error, "a connection was not accepted"))
@@ -50,20 +56,13 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
         };
         // Past the limit, a connection is closed at once.
         let Ok(place) = places.clone().try_acquire_owned() else { continue };
-        let tls = tls.clone();
+        let door = door.clone();
         let app = app.clone();
         let router = router.clone();
         tokio::spawn(async move {
             let _slower_without = socket.set_nodelay(true);
             METRICS.connections.inc();
-            match tls {
-                None => converse(socket, app, router).await,
-                Some(tls) => {
-                    if let Ok(Ok(socket)) = timeout(HANDSHAKE, Box::pin(tls.accept(socket))).await {
-                        Box::pin(converse(socket, app, router)).await;
-                    }
-                }
-            }
+            let_in(socket, &door, app, router).await;
             METRICS.connections.dec();
             drop(place);
         });
@@ -74,17 +73,53 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
     }
 }
 
-async fn converse(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, app: Arc<App>, router: Router) {
+async fn let_in(socket: TcpStream, door: &Door, app: Arc<App>, router: Router) {
+    let Some(Ok(entry)) = app.stopping.run_until_cancelled(timeout(HANDSHAKE, door.entry(&socket))).await else {
+        return;
+    };
+    match entry {
+        Ok(Entry::Plain) => converse(socket, false, app, router).await,
+        Ok(Entry::Tls(tls)) => {
+            if let Ok(Ok(socket)) = timeout(HANDSHAKE, Box::pin(tls.accept(socket))).await {
+                Box::pin(converse(socket, true, app, router)).await;
+            }
+        }
+        Ok(Entry::Redirect) => Box::pin(redirect(socket)).await,
+        Ok(Entry::Refused) => {}
+        Err(error) => tracing::error!("a connection was closed: {error:#}"),
+    }
+}
+
+/// Answers one request, whatever it is, with the same address over TLS.
+async fn redirect(socket: TcpStream) {
+    let Ok(own) = socket.local_addr() else { return };
+    let service = service_fn(async |request: Request<Incoming>| {
+        let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
+        Ok::<_, Infallible>(Redirect::temporary(&format!("https://{own}{path}")).into_response())
+    });
+    let mut builder = hyper::server::conn::http1::Builder::new();
+    let _closed = timeout(HANDSHAKE, builder.keep_alive(false).serve_connection(TokioIo::new(socket), service)).await;
+}
+
+async fn converse(
+    socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    is_tls: bool,
+    app: Arc<App>,
+    router: Router,
+) {
     let stopping = app.stopping.clone();
     let was_used = Arc::new(AtomicBool::new(false));
     let used = was_used.clone();
-    let service = service_fn(move |request: http::Request<Incoming>| {
+    let service = service_fn(move |mut request: Request<Incoming>| {
         used.store(true, Ordering::Relaxed);
         if api::is_grpc(&request) {
             in_waves(api::serve_grpc(app.clone(), request))
                 .map(|response| Ok::<_, Infallible>(response.into_response()))
                 .boxed()
         } else {
+            if is_tls {
+                request.extensions_mut().insert(OverTls);
+            }
             router.clone().oneshot(request).boxed()
         }
     });

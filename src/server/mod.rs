@@ -2,8 +2,10 @@
 
 mod connections;
 pub mod demo;
+mod greeting;
 pub mod local;
 pub mod options;
+mod tls;
 
 use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};
 
@@ -25,9 +27,8 @@ use crate::{
     files,
     ledger::Ledger,
     limits, pb,
-    service::App,
+    service::{App, Reach},
     store::{Embedded, Postgres, Store},
-    wording,
 };
 
 const SHORTEST_ADMIN_TOKEN: usize = 16;
@@ -71,7 +72,7 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
         gate: Gate::new(ledger, admin_token),
         backups,
         scratch: data,
-        public_url: Default::default(),
+        reach: Default::default(),
         stopping: CancellationToken::new(),
     }))
 }
@@ -131,39 +132,42 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 pub async fn serve(options: ServeOptions) -> anyhow::Result<()> {
     options.check()?;
     let data = options.storage.data_dir()?;
-    let tls = options.tls()?;
+    let door = options.door(&data)?;
     let stop = stop_signal()?;
     let _as_many_as_allowed = rlimit::increase_nofile_limit(2 * limits::CONNECTIONS as u64);
     let token = admin_token(&options, &data)?;
     let app = open(&options.storage, &token).await?;
     // A large commit waits in a file, and the system's folder for those may itself be in memory.
     let _set_once = tempfile::env::override_temp_dir(&data);
-    let listener = listen(options.listen).await?;
+    let listener = listen(options.address()).await?;
     let metrics = match options.metrics_listen {
         Some(address) => Some(listen(address).await?),
         None => None,
     };
     let own_url = options.own_url(listener.local_addr()?);
-    let url = options.public_url.clone().map_or(&own_url, |url| app.public_url.get_or_init(|| url)).clone();
+    let url = options.public_url.clone().unwrap_or(own_url.clone());
+    let on_home_network = options.lan.then_some(Reach::HomeNetwork(listener.local_addr()?));
+    if let Some(reach) = options.public_url.clone().map(Reach::At).or(on_home_network) {
+        app.reach.get_or_init(|| reach);
+    }
     let admin = app.gate.authenticate(&token).await?;
     if options.demo {
         demo::play(&app, &admin).await.context("the sample campaigns could not be played")?;
     }
     // A certificate is for the public name. Without one, a client on this machine need not go round by the proxy.
-    let _beacon = local::Beacon::light(&data, if tls.is_some() { &url } else { &own_url });
+    let _beacon = local::Beacon::light(&data, if options.tls_cert.is_some() { &url } else { &own_url });
 
     let (reporter, health) = tonic_health::server::health_reporter();
-    let site =
-        console::Site { is_https: tls.is_some() || url.starts_with("https:"), public_url: options.public_url.clone() };
+    let site = console::Site { public_url: options.public_url.clone() };
     let router = api::router(&app, options.allow_origin.clone(), tonic::service::Routes::new(health))?
         .merge(console::router(&app, site));
     let link = app.call(&admin, pb::CreateSignInLinkRequest::default()).await?.path;
     tracing::info!(url, data = %data.display(), "serving");
+    let greeting = greeting::greeting(&url, &link, &data, &app, &options);
     // Nobody may be reading, and the service runs all the same.
-    let _unread =
-        std::io::Write::write_all(&mut std::io::stdout(), greeting(&url, &link, &data, &app, options.demo).as_bytes());
+    let _unread = std::io::Write::write_all(&mut std::io::stdout(), greeting.as_bytes());
 
-    let serving = tokio::spawn(connections::serve(listener, tls, app.clone(), router));
+    let serving = tokio::spawn(connections::serve(listener, door, app.clone(), router));
     let serving_metrics = async {
         match metrics {
             Some(listener) => {
@@ -224,26 +228,4 @@ async fn report_health(app: &App, reporter: &HealthReporter) {
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-}
-
-fn greeting(url: &str, link: &str, data: &Path, app: &App, demo: bool) -> String {
-    let backups = app.backups.status(true);
-    let is_first_start = backups.age_seconds.is_none() && backups.problem.is_empty();
-    let backups = if is_first_start { String::new() } else { wording::backups::tell(&backups) + "\n" };
-    let next = if demo {
-        demo::WHAT_TO_TRY.to_owned()
-    } else {
-        format!("To start a campaign from another terminal:\n  campaign-ledger {}\n", demo::NEW_CAMPAIGN_EXAMPLE)
-    };
-    // Under `cargo run` the binary is not on the PATH.
-    let next = if std::env::var_os("CARGO").is_some() {
-        next.replace("  campaign-ledger ", "  cargo run -q --release -- ")
-    } else {
-        next
-    };
-    format!(
-        "campaign-ledger is serving {url}, with its data in {}\n{backups}\n\
-         Open the console (this link works once, within the hour; `console` makes another):\n  {url}{link}\n\n{next}\n",
-        data.display()
-    )
 }

@@ -3,17 +3,18 @@
 use std::{
     io::IsTerminal,
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
-    path::PathBuf,
-    sync::Arc,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
 use http::HeaderValue;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
-use tokio_rustls::TlsAcceptor;
+
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
+
+use super::tls::{self, Door, OwnCertificates};
+use crate::home_network;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
 
@@ -73,6 +74,9 @@ pub struct ServeOptions {
     /// The address for gRPC, JSON and the console
     #[arg(long, env = "CAMPAIGN_LEDGER_LISTEN", value_name = "HOST:PORT", default_value = DEFAULT_ADDRESS, value_parser = address)]
     pub listen: SocketAddr,
+    /// Let in the phones on this machine's home network, with a certificate that the server makes
+    #[arg(long, env = "CAMPAIGN_LEDGER_LAN", value_parser = BoolishValueParser::new())]
+    pub lan: bool,
     #[command(flatten)]
     pub storage: StoreOptions,
     /// Read the admin token from this file; CAMPAIGN_LEDGER_ADMIN_TOKEN gives it directly
@@ -127,14 +131,28 @@ fn origin_header(text: &str) -> Result<HeaderValue, String> {
 }
 
 impl ServeOptions {
+    /// What to bind. `--lan` widens loopback to every interface.
+    pub fn address(&self) -> SocketAddr {
+        let is_widened = self.lan && (self.listen.ip().is_loopback() || self.listen.ip().is_unspecified());
+        if is_widened { (Ipv4Addr::UNSPECIFIED, self.listen.port()).into() } else { self.listen }
+    }
+
     pub fn is_local(&self) -> bool {
-        self.listen.ip().is_loopback()
+        self.address().ip().is_loopback()
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
-        if !self.is_local() && self.tls_cert.is_none() && !self.allow_plaintext {
+        if self.lan && (self.tls_cert.is_some() || self.allow_plaintext || self.public_url.is_some()) {
             bail!(
-                "on {} tokens would cross the network unencrypted. Pass --tls-cert and --tls-key, or --allow-plaintext behind a proxy that provides TLS",
+                "--lan finds its own address and makes its own certificate; leave out --tls-cert, --allow-plaintext and --public-url"
+            );
+        }
+        if self.lan && !self.listen.ip().is_unspecified() && !home_network::is_private(self.listen.ip()) {
+            bail!("--lan is for a private address, and {} is not one", self.listen.ip());
+        }
+        if !self.is_local() && !self.lan && self.tls_cert.is_none() && !self.allow_plaintext {
+            bail!(
+                "on {} tokens would cross the network unencrypted. Pass --lan on a home network, --tls-cert and --tls-key, or --allow-plaintext behind a proxy that provides TLS",
                 self.listen
             );
         }
@@ -149,21 +167,17 @@ impl ServeOptions {
         format!("{}://{bound}", if self.tls_cert.is_some() { "https" } else { "http" })
     }
 
-    pub fn tls(&self) -> anyhow::Result<Option<TlsAcceptor>> {
-        let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) else { return Ok(None) };
-        let certificates = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let certificates =
-            certificates.with_context(|| format!("the certificate in {} can't be read", chain.display()))?;
-        let key =
-            PrivateKeyDer::from_pem_file(key).with_context(|| format!("the key in {} can't be read", key.display()))?;
-        let builder = rustls::ServerConfig::builder_with_provider(crate::tls::provider())
-            .with_safe_default_protocol_versions()?;
-        let mut config = builder
-            .with_no_client_auth()
-            .with_single_cert(certificates, key)
-            .context("the certificate and the key don't work together")?;
-        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(Some(Arc::new(config).into()))
+    pub fn door(&self, data: &Path) -> anyhow::Result<Door> {
+        Ok(match (&self.tls_cert, &self.tls_key) {
+            (Some(chain), Some(key)) => Door::Tls(tls::acceptor(chain, key)?),
+            _ if self.lan => {
+                let certificates = OwnCertificates::new(data);
+                // Making it now shows a failure at once, and gives a client a file to trust.
+                home_network::addresses().first().map(|address| certificates.of((*address).into())).transpose()?;
+                Door::HomeNetwork(certificates)
+            }
+            _ => Door::Plain,
+        })
     }
 
     pub fn start_logging(&self) -> anyhow::Result<()> {

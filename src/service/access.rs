@@ -44,13 +44,28 @@ impl Unary for pb::WhoAmIRequest {
 impl Unary for pb::CreateSignInLinkRequest {
     const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let link = if self.token_id.is_empty() {
+        let mut link = if self.token_id.is_empty() {
             app.gate.create_link(&pass, None).await?
         } else {
             // A link for someone else is as good as a new token, and takes the same leave.
             let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::NAME, &self.campaign).await?;
             app.gate.create_link(&pass, Some(&self.token_id)).await?
         };
-        Ok(pb::CreateSignInLinkResponse { public_url: app.public_url.get().cloned().unwrap_or_default(), ..link })
+        app.reach.get().inspect(|reach| reach.add_to(&mut link));
+        Ok(link)
+    }
+}
+
+impl Unary for pb::InvitePartyRequest {
+    const WRITES: bool = true;
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let mut whole = pass.caller.clone();
+        whole.encoding = None;
+        let state = app.state(&whole, pb::GetStateRequest { campaign: self.campaign, ..Default::default() }).await?;
+        let mut invitations = app.gate.invite_party(&pass, &state).await?;
+        for link in invitations.iter_mut().filter_map(|invitation| invitation.link.as_mut()) {
+            app.reach.get().inspect(|reach| reach.add_to(link));
+        }
+        Ok(pb::InvitePartyResponse { invitations })
     }
 }

@@ -4,6 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use tokio_util::sync::CancellationToken;
 
+use super::reach::Reach;
 use crate::{access::Gate, exchange::backup::Backups};
 
 pub struct App {
@@ -11,8 +12,8 @@ pub struct App {
     pub backups: Arc<Backups>,
     /// Where an upload is kept while it is checked.
     pub scratch: PathBuf,
-    /// Set before serving, if the operator named one.
-    pub public_url: std::sync::OnceLock<String>,
+    /// Set before serving, unless the server is only for this machine.
+    pub reach: std::sync::OnceLock<Reach>,
     /// Cancelled when the server begins to stop, which ends every stream.
     pub stopping: CancellationToken,
 }

@@ -59,6 +59,7 @@ macro_rules! with_methods {
             unary AccessService ListTokens ListTokensRequest ListTokensResponse campaign;
             unary AccessService WhoAmI WhoAmIRequest WhoAmIResponse;
             unary AccessService CreateSignInLink CreateSignInLinkRequest CreateSignInLinkResponse campaign;
+            unary AccessService InviteParty InvitePartyRequest InvitePartyResponse campaign;
             unary AuditService ListRolls ListRollsRequest ListRollsResponse campaign;
             unary AuditService ExplainEvent ExplainEventRequest ExplainEventResponse campaign;
             unary AuditService ExplainRelationship ExplainRelationshipRequest ExplainRelationshipResponse campaign;

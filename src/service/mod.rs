@@ -7,10 +7,12 @@ mod call;
 mod exchange;
 mod ledger;
 mod method;
+mod reach;
 mod streams;
 mod trace;
 
 pub use app::App;
 pub(crate) use method::with_methods;
 pub use method::{Answers, Method, Streaming, Unary, Wire};
+pub use reach::Reach;
 pub use trace::code_name;

@@ -34,6 +34,8 @@ pub trait StateWording: Sync {
     /// The numbers that are worth a glance, beside the level.
     fn character_brief(&self, row: &pb::Character) -> Vec<String>;
     fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact>;
+    /// What a command would cost or risk, in sentences. `None` for a kind of command that has no stakes.
+    fn stakes(&self, agenda: &Agenda, command: &pb::command::Kind) -> Option<Vec<String>>;
     /// Its other rows, such as tasks, each with a key that sorts it and finds it in another state.
     fn matters(&self, agenda: &Agenda) -> Vec<(String, Row)>;
     /// Whether a matter that `after` lacks may only have dropped off the end of a long list.

@@ -14,15 +14,23 @@ pub trait People: Sync {
 }
 
 /// A state lists its characters and its NPCs by id.
+impl pb::State {
+    pub fn character_row(&self, id: &str) -> Option<&pb::Character> {
+        self.characters.get(self.characters.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?)
+    }
+
+    pub fn npc_row(&self, id: &str) -> Option<&pb::Npc> {
+        self.npcs.get(self.npcs.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?)
+    }
+}
+
 impl People for pb::State {
     fn character(&self, id: &str) -> Option<&str> {
-        let place = self.characters.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?;
-        Some(&self.characters[place].name)
+        Some(&self.character_row(id)?.name)
     }
 
     fn npc(&self, id: &str) -> Option<&str> {
-        let place = self.npcs.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?;
-        Some(&self.npcs[place].name)
+        Some(&self.npc_row(id)?.name)
     }
 }
 
@@ -42,10 +50,10 @@ impl<'a> Names<'a> {
         Self::dated_as(state, state)
     }
 
-    /// The names of one state, with the calendar of another.
-    pub fn dated_as(state: &'a pb::State, other: &pb::State) -> Self {
+    /// Some people's names, with the calendar of a state.
+    pub fn dated_as(people: &'a dyn People, other: &pb::State) -> Self {
         let calendar = other.calendar.clone().and_then(|calendar| Calendar::new(calendar).ok());
-        Self::new(state, calendar.map(Arc::new))
+        Self::new(people, calendar.map(Arc::new))
     }
 
     pub fn character<'b>(&'b self, id: &'b str) -> &'b str {

@@ -76,6 +76,33 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// As [`list`], and past the first few only how many more there are.
+pub fn some_of(items: &[String]) -> String {
+    const MOST: usize = 12;
+    match items.split_at_checked(MOST) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), grouped(rest.len() as i64)),
+        _ => list(items),
+    }
+}
+
+/// What a table calls a house rule, given its name in JSON.
+pub fn house_rule(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "tiesGoToCharacter" => "Ties go to the character",
+        "minimumRiskSparesRefusal" => "Only the task's own Risk makes a contact refuse",
+        "decayMonthDays" => "Days between monthly decay checks",
+        "decayYearDays" => "Days between yearly decay checks",
+        "pointsAtFirstLevel" => "Level 1 earns contact points",
+        "playersEnterDice" => "Players enter their own dice",
+        _ => return None,
+    })
+}
+
+/// A field's name in JSON, as it reads within a sentence.
+pub fn field_name(name: &str) -> String {
+    house_rule(name).map_or_else(|| plain(format_args!("{name}")), |rule| format!("“{rule}”"))
+}
+
 /// An enum value or a field's name in lower-case words: `InTrouble` is "in trouble".
 pub fn plain(name: impl std::fmt::Debug) -> String {
     format!("{name:?}").to_title_case().to_lowercase().replace("underway", "under way")
@@ -158,5 +185,10 @@ pub fn fields(sheet: &impl serde::Serialize) -> Vec<String> {
         }
     }
     let Ok(serde_json::Value::Object(set)) = serde_json::to_value(sheet) else { return Vec::new() };
-    set.iter().map(|(name, json)| format!("{} {}", plain(format_args!("{name}")), value(json))).collect()
+    let told = |(name, json): (&String, &serde_json::Value)| match (house_rule(name), json.as_bool()) {
+        (Some(_), _) => format!("{} is now {}", field_name(name), value(json)),
+        (None, Some(is_so)) => format!("{}{}", if is_so { "" } else { "not " }, field_name(name)),
+        (None, None) => format!("{} {}", field_name(name), value(json)),
+    };
+    set.iter().map(told).collect()
 }

@@ -11,7 +11,7 @@ async function startCampaign(gm, name, rules) {
 async function invite(gm, character) {
   await menu(gm, "Settings");
   await gm.locator("#invite").getByLabel(character, { exact: true }).check();
-  await gm.getByRole("button", { name: "Invite" }).click();
+  await gm.getByRole("button", { name: "Invite", exact: true }).click();
   const link = await gm.getByRole("dialog").getByLabel("Link").inputValue();
   await gm.getByRole("button", { name: "Close" }).click();
   return link;
@@ -45,11 +45,12 @@ test("an evening of Trust and Risk, with a GM and a player", async ({ server, si
   await expect(gm.locator(".chance")).toContainText("52.5%");
   await fill(gm, { "Character's d20": 14, "Contact's d20": 9 });
   await gm.getByRole("button", { name: "Ask", exact: true }).click();
-  await expect(gm.locator("#toast")).toContainText("Ama 14 + 5 = 19 beats Mira 9 + 1 + 3 (Risk) = 13. Mira will forge a writ by day 2.");
+  await expect(gm.locator("#toast")).toContainText("Ama 19 beats Mira 13. Mira will forge a writ by day 2.");
+  await expect(gm.locator("#toast .roll > div")).toHaveText([/^Ama14 \+5 Diplomacy 19$/, /^Mira9 \+1 Diplomacy \+3 Risk 13$/]);
   await expect(player.locator("#due")).toContainText("forge a writ");
 
   await menu(gm, "Tonight");
-  await fill(gm, { "Days, or a date": "2w", "d20: forge a writ": 1 });
+  await fill(gm, { "Days, or a date": "2w", "d20: forge a writ (Mira for Ama)": 1 });
   await gm.getByRole("button", { name: "Advance", exact: true }).click();
   await expect(gm.getByRole("heading", { level: 1 })).toHaveText("Day 2");
   await expect(player.locator("#trouble")).toContainText("500 gp");
@@ -62,7 +63,7 @@ test("an evening of Trust and Risk, with a GM and a player", async ({ server, si
   await gm.getByRole("button", { name: "1 week" }).click();
   await expect(player.locator("#clock")).toContainText("day 9");
   await act(player, player.locator("#open"), "Negotiate");
-  await expect(gm.locator("#feed li").first()).toContainText("(failed before)");
+  await expect(gm.locator("#feed li").first()).toContainText("+4 failed before");
   expect(await player.content()).not.toMatch(/secret sister|Forgery|failed before/);
 
   await menu(gm, "Settings");
@@ -70,7 +71,7 @@ test("an evening of Trust and Risk, with a GM and a player", async ({ server, si
   await expect(gm.getByText("You are seeing this as Ama does.")).toBeVisible();
   expect(await gm.locator("#feed").innerText()).toContain("who rolled 9");
   await gm.getByRole("link", { name: "Back to your own view" }).click();
-  await gm.getByRole("button", { name: "Revoke" }).click();
+  await act(gm, gm, "Revoke");
   await player.waitForURL("**/sign-in");
 });
 
@@ -91,7 +92,7 @@ test("an evening of Contact Points, with a GM and a player", async ({ server, si
 
   const player = await signIn(await invite(gm, "Ines"), PHONE);
   await expect(player.locator("#offers")).toContainText("2 points at level 1, 3 at level 2, 4 at level 3");
-  await act(player, player, "Buy", { Level: "3 field assistance" });
+  await act(player, player, "Buy", { Level: "3 field assistance: 4 points" });
   await act(player, player, "Call into the field");
   await menu(gm, "Tonight");
   await act(gm, gm.locator("#calls"), "Resolve", { "Character's d20": 7 });

@@ -99,7 +99,7 @@ test("on a phone the party levels up, undo says what it takes on every screen, a
   await gm.getByRole("button", { name: "Hero point: Ama rolls again" }).click();
   await expect(gm.locator("#toast")).toContainText("Ama rolls again, and gets");
   const [bos, amas] = await faces(server);
-  await expect(gm.locator("#toast")).toContainText(`Ama ${amas} + 5 = ${amas + 5} against DC 10`);
+  await expect(gm.locator("#toast")).toContainText(`Ama ${amas + 5} against DC 10`);
   expect(bos).toBe(2);
 });
 
@@ -108,7 +108,7 @@ test("a house rule is applied from a past point, and leaves the other rules alon
   await menu(gm, "Settings");
   await fill(gm, { "From an event, a day or a session": "session 1" });
   await gm.getByRole("button", { name: "Pick the rule" }).click();
-  await gm.getByLabel("Ties go to character").selectOption("On");
+  await gm.getByLabel("Ties go to the character").selectOption("On");
   await expect(gm.locator(".retold")).toContainText("wins the tie");
   await gm.getByLabel("Reason", { exact: true }).fill("As we always played it");
   await gm.getByRole("button", { name: "Amend", exact: true }).click();

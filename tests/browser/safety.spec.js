@@ -3,18 +3,17 @@ import { createServer } from "node:http";
 
 import { expect } from "@playwright/test";
 
-import { fill, freePort, menu, test } from "./table.js";
+import { fill, freePort, loseNextAnswer, menu, test } from "./table.js";
 
 const HARBOUR = "harbour-lights";
 
 test("a link signs in once, with a cookie that no script reads, and leaves no secret in a URL or the log", async ({ server, signIn, page }) => {
   await server.start("--demo");
   const gm = await signIn(server.link);
-  const [cookie] = await gm.context().cookies();
+  const cookie = (await gm.context().cookies()).find(({ name }) => name.includes("session"));
   expect([cookie.httpOnly, cookie.sameSite, await gm.evaluate(() => document.cookie), gm.url()]).toEqual([true, "Lax", "", `${server.url}/`]);
   await page.goto(server.link);
-  await expect(page.getByRole("alert")).toContainText("has been used");
-  expect(page.url()).toBe(`${server.url}/sign-in`);
+  await expect(page.getByText("has been used")).toBeVisible();
   for (const secret of [cookie.value, server.token, server.link.split("#")[1]]) expect(server.log).not.toContain(secret);
 
   await gm.getByRole("button", { name: "Sign out" }).click();
@@ -52,10 +51,7 @@ test("a double click, a reload and a lost answer each roll once, and a refusal k
   await gm.reload();
   expect((await server.rolls(HARBOUR)).length).toBe(rolled + 2);
 
-  await gm.route("**/ask", async (route) => {
-    await route.fetch({ headers: { ...route.request().headers(), origin: server.url } });
-    await route.abort();
-  }, { times: 1 });
+  await loseNextAnswer(gm, "**/ask");
   await fill(gm, { Description: "price a cup", Skill: "Appraise" });
   await ask.click();
   await expect(gm.locator(".outcome")).toContainText("did not answer");
@@ -96,12 +92,12 @@ test("files go out and come back in through the console", async ({ server, signI
   await roster.getByRole("button", { name: "Import" }).click();
   await expect(roster).toContainText("Imported.");
 
-  await fill(gm.locator("#calendar"), { "The date of day 1": "1 March 1925" });
+  await fill(gm.locator("#calendar"), { Gregorian: true, "The date of day 1": "1 March 1925" });
   await gm.getByRole("button", { name: "Set the calendar" }).click();
   await expect(gm.locator("#clock")).toContainText("8 April 1925");
-  await fill(gm.locator("#house-rules"), { "Ties go to character": true });
+  await fill(gm.locator("#house-rules"), { "Ties go to the character": true });
   await gm.locator("#house-rules").getByRole("button").click();
-  await expect(gm.locator("#toast")).toHaveText("The house rules change (ties go to character on).");
+  await expect(gm.locator("#toast")).toHaveText("The house rules change (“Ties go to the character” is now on).");
 
   const archive = await save(gm.getByRole("link", { name: "Archive", exact: true }));
   await gm.goto(server.url);
@@ -119,7 +115,7 @@ test("a command is sent by keyboard alone", async ({ server, signIn }) => {
   await server.start("--demo");
   const gm = await signIn(server.link);
   await gm.goto(`${server.url}/c/${HARBOUR}/contacts`);
-  for (const key of ["Tab", "Enter", "Tab", "Enter"]) await gm.keyboard.press(key);
+  for (const key of ["Tab", "Enter", "Tab", "Tab", "Enter"]) await gm.keyboard.press(key);
   await expect(gm.getByRole("dialog").getByLabel("Name")).toBeFocused();
   await gm.keyboard.type("Dee\n");
   await expect(gm.locator("#characters")).toContainText("Dee");

@@ -42,6 +42,11 @@ for (const [width, colorScheme] of [[1280, "light"], [390, "dark"]]) {
       ["points-contacts", gm, `${ring}/contacts`],
       ["points-ask", gm, `${ring}/ask`],
       ["points-player", buyer, ring],
+      ["abandon-form", gm, harbour, () => gm.getByRole("link", { name: "Abandon" }).click()],
+      ["interaction-form", gm, `${harbour}/contacts`, () => gm.getByRole("link", { name: "Record an interaction" }).click()],
+      ["buy-form", buyer, ring, () => buyer.getByRole("link", { name: "Buy" }).first().click()],
+      ["revoke-form", gm, `${harbour}/settings`, () => gm.getByRole("link", { name: "Revoke" }).first().click()],
+      ["device-form", player, harbour, () => player.getByRole("button", { name: "Add a device" }).click()],
       ["sign-in", buyer, "/sign-in"],
       ["refused", player, `${harbour}/settings`],
     ];

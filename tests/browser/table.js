@@ -26,13 +26,15 @@ class Server {
   token = "an-admin-token-for-the-browser-tests";
   home = mkdtempSync(join(tmpdir(), "ledger-"));
   log = "";
+  /** What the binary is run through. */
+  prefix = ["env"];
 
   async start(...flags) {
     this.port ??= await freePort();
     this.flags ??= flags;
     this.url = `http://127.0.0.1:${this.port}`;
-    this.process = spawn(binary, ["serve", "--data-dir", this.home, "--listen", `127.0.0.1:${this.port}`, ...this.flags], {
-      env: { ...process.env, CAMPAIGN_LEDGER_ADMIN_TOKEN: this.token, RUST_LOG: "debug" },
+    this.process = spawn(this.prefix[0], [...this.prefix.slice(1), binary, "serve", "--data-dir", this.home, "--listen", `127.0.0.1:${this.port}`, ...this.flags], {
+      env: { ...process.env, HOME: this.home, CAMPAIGN_LEDGER_ADMIN_TOKEN: this.token, RUST_LOG: "debug" },
     });
     this.process.stderr.on("data", (data) => (this.log += data));
     const [greeting] = await once(this.process.stdout, "data");
@@ -86,6 +88,7 @@ export const test = base.extend({
       page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
       page.on("request", (request) => new URL(request.url()).origin !== new URL(link).origin && faults.push(request.url()));
       await page.goto(link);
+      await page.getByRole("button", { name: "Sign in as" }).click();
       await page.waitForURL((url) => url.pathname !== "/sign-in");
       return page;
     });
@@ -122,3 +125,9 @@ export async function seriousFaults(page) {
   const { violations } = await new AxeBuilder({ page }).analyze();
   return violations.filter(({ impact }) => ["serious", "critical"].includes(impact)).map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
+
+/** The next such request reaches the server, and its answer never comes back. */
+export const loseNextAnswer = (page, url) => page.route(url, async (route) => {
+  await route.fetch({ headers: { ...route.request().headers(), origin: new URL(page.url()).origin } });
+  await route.abort();
+}, { times: 1 });

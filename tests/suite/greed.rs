@@ -188,16 +188,16 @@ fn links_and_sessions_are_limited_and_go_once_they_are_spent() {
     };
     let codes = Vec::from_iter((0..30).map(|_| link().unwrap()));
     assert_eq!(stored(), 20);
-    let session = wait(gate.sign_in(&codes[29])).unwrap();
-    assert_eq!((stored(), wait(gate.sign_in(&codes[29])).unwrap_err().refusal), (20, Refusal::InvalidToken));
+    let session = wait(gate.sign_in(&codes[29], "")).unwrap();
+    assert_eq!((stored(), wait(gate.sign_in(&codes[29], "")).unwrap_err().refusal), (20, Refusal::InvalidToken));
     wait(gate.sign_out(&wait(gate.authenticate_session(&session)).unwrap())).unwrap();
     assert_eq!(stored(), 19);
     assert_eq!((0..1_000).find_map(|_| link().err()).unwrap().refusal, Refusal::RateLimited);
 
-    let guess = || wait(gate.sign_in("a guess")).unwrap_err().refusal;
+    let guess = || wait(gate.sign_in("a guess", "")).unwrap_err().refusal;
     assert!((0..1_000).any(|_| guess() == Refusal::RateLimited));
     let own = table.ask::<pb::CreateSignInLinkRequest>("").path;
-    assert!(wait(gate.sign_in(own.split_once('#').unwrap().1)).is_ok());
+    assert!(wait(gate.sign_in(own.split_once('#').unwrap().1, "")).is_ok());
 
     table.call::<pb::RevokeTokenRequest>(json!({"tokenId": viewer.caller.token.token_id})).unwrap();
     assert_eq!(stored(), 1);

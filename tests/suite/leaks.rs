@@ -108,6 +108,8 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
             "/options?of=proposeTask",
             "/disputes",
             "/settings",
+            "/revoke",
+            "/head",
             "?at=40",
             "/amend/30",
             "/download/roster",
@@ -123,8 +125,19 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
         pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
     );
     let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
-    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint"] {
+    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint", "party"] {
         seen.push(("console".to_owned(), json!(api.submit(&format!("/c/c/{form}"), &cookie, &fields))));
+    }
+    // The stakes of each command, for each subject that it could have.
+    for command in pb::command::Kind::NAMES {
+        let subjects = npcs
+            .iter()
+            .map(|npc| ("npc", npc.clone()))
+            .chain(ids("tasks").into_iter().take(4).map(|task| ("task", task)));
+        for (field, id) in subjects {
+            let fields = [("command", *command), ("character", &characters[0]), ("level", "1"), (field, &id)];
+            seen.push(("console".to_owned(), json!(api.submit("/c/c/odds", &cookie, &fields))));
+        }
     }
     assert_eq!(server.api.state(), state);
     seen

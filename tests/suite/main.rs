@@ -12,6 +12,7 @@ mod audit;
 mod backups;
 mod checkpoints;
 mod cli;
+mod console;
 mod docs;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -19,6 +20,7 @@ mod formats;
 mod fuzz;
 mod greed;
 mod grpc;
+mod joining;
 mod leaks;
 mod limits;
 mod live;

@@ -11,7 +11,7 @@ use crate::cli::{
 };
 use crate::{
     pb::{self, event::Body},
-    rulesets::trust::{asking, tables::risk_guide},
+    rulesets::trust::{asking, name_if_open, proposing, tables::risk_guide},
 };
 
 /// The Risk guide, for the help of every verb that asks for a Risk.
@@ -233,10 +233,10 @@ impl Negotiation {
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Ask { proposal, negotiation } => {
-            [just(proposal.command(cx)?), negotiation.steps(String::new(), cx)?].concat()
+            [vec![proposing(&cx.state, proposal.command(cx)?)], negotiation.steps(String::new(), cx)?].concat()
         }
         Verb::Odds { .. } => Vec::new(),
-        Verb::Propose(proposal) => just(proposal.command(cx)?),
+        Verb::Propose(proposal) => vec![proposing(&cx.state, proposal.command(cx)?)],
         Verb::Negotiate { task, negotiation } => negotiation.steps(cx.task(&task)?, cx)?,
         Verb::Revise { task, description, risk, clear, terms } => {
             let Terms { cr, skill, skill_bonus, gm_modifier, weeks, extra_time, stages, price, favor, loan } = terms;
@@ -281,7 +281,9 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     match verb {
         Verb::Ask { proposal, negotiation } if negotiation.odds => {
-            odds(cx, Some(proposal.command(cx)?), String::new(), &negotiation).await
+            let mut proposal = proposal.command(cx)?;
+            name_if_open(&cx.state, &mut proposal);
+            odds(cx, Some(proposal), String::new(), &negotiation).await
         }
         Verb::Negotiate { task, negotiation } if negotiation.odds => {
             odds(cx, None, cx.task(&task)?, &negotiation).await

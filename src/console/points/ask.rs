@@ -37,12 +37,12 @@ fn card(page: &Page, command: &str, title: &str, level: i32) -> Result<Markup> {
     let form =
         Form { page, id: command, prefix: "", values: &json!({}), without: &["character", "npc"], is_amending: false };
     Ok(html! {
-        form.card method="post" action=(page.href("/do")) data-preview=[spec.odds.map(|_| page.href("/odds"))] {
+        form.card method="post" action=(page.href("/do")) data-preview=(page.href("/odds")) {
             h2 { (title) }
             input type="hidden" name="command" value=(command);
             div.fields { (pair) }
             (form.fields(&fields::command_message(command)?, dice::fields(page, spec, "")))
-            @if spec.odds.is_some() { div.preview aria-live="polite" {} }
+            div.preview aria-live="polite" {}
             (parts::submit(spec.title))
         }
     })

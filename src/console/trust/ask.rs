@@ -5,11 +5,15 @@ use serde_json::json;
 
 use crate::{
     console::{
-        dice, fields, form_data::FormData, forms::Form, odds, page::Page, parts, reply::Reply, screens::pair_select,
+        dice, feed, fields, form_data::FormData, forms::Form, odds, page::Page, parts, reply::Reply,
+        screens::pair_select,
     },
     error::Result,
     pb, require,
-    rulesets::{self, trust::asking},
+    rulesets::{
+        self,
+        trust::{asking, name_if_open, proposing},
+    },
 };
 
 pub fn form(page: &Page) -> Result<Option<Markup>> {
@@ -50,28 +54,38 @@ fn asked(page: &Page, posted: &FormData) -> Result<(pb::ProposeTask, pb::Negotia
 
 pub async fn submit(page: Page, posted: FormData) -> Reply {
     let (proposal, negotiate) = asked(&page, &posted)?;
-    let mut steps = vec![pb::Step::of(proposal, Vec::new())];
-    if !posted.is_on("only") {
+    let mut steps = vec![proposing(&page.state, proposal)];
+    if posted.is_on("only") {
+        require!(posted.dice()?.is_empty(), InvalidDice, "a proposal rolls nothing; take the dice out, or tap Ask");
+    } else {
         let has_task_die = !posted.text("die.task").is_empty();
         require!(
             !has_task_die || posted.is_on("now"),
             InvalidDice,
             "the task's d20 is rolled now only if it is settled within the scene"
         );
-        steps.extend(asking(negotiate, dice::posted(&posted)?, posted.is_on("now")));
+        steps.extend(asking(negotiate, dice::posted(&page, &posted)?, posted.is_on("now")));
     }
-    Ok(parts::told(&page.execute(&posted, steps).await?))
+    Ok(feed::told(&page, &page.execute(&posted, steps).await?))
 }
 
 pub async fn odds(page: Page, posted: FormData) -> Reply {
+    let mut is_open = false;
     let odds = async {
-        let (proposal, negotiate) = asked(&page, &posted)?;
+        let (mut proposal, negotiate) = asked(&page, &posted)?;
+        is_open = name_if_open(&page.state, &mut proposal);
+        if proposal.description.is_empty() {
+            proposal.description = "the task".into();
+        }
         require!(
             !proposal.skill.is_empty() || proposal.skill_bonus.is_some(),
             MissingField,
             "name the skill that the contact will use"
         );
-        odds::ask(&page, negotiate.into(), Some(pb::ProposeTask { description: "odds".into(), ..proposal })).await
+        odds::ask(&page, negotiate.into(), Some(proposal)).await
     };
-    Ok(html! { (odds::show(odds.await, "negotiate")?) (odds::skills_note(&page, posted.text("npc"))) })
+    let odds = odds::show(odds.await, "negotiate")?;
+    Ok(
+        html! { @if is_open { p.warning { "They have been asked this before. It stays one task, and takes the terms on this form." } } (odds) (odds::skills_note(&page, posted.text("npc"))) },
+    )
 }

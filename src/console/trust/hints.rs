@@ -6,10 +6,8 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use crate::{
-    console::{
-        hints::{Choice, FieldHints},
-        pickers,
-    },
+    console::hints::{Choice, Emptied, FieldHints},
+    game::spec::Situation,
     pb::{self, Subjects},
     rulesets::trust::{Trust, tables},
 };
@@ -29,7 +27,13 @@ impl FieldHints for Part {
             "trustDcPenalty" => "Trust DC penalty",
             "futureTrustPenalty" => "Future Trust penalty",
             "minimumRisk" => "Minimum Risk",
-            "minimumRiskSparesRefusal" => "Minimum Risk spares refusal",
+            "profound" => "A profound moment",
+            "skipCheck" => "Skip the check",
+            "failureBonus" => "Past failures",
+            "lastContactDay" => "Last contact",
+            "attemptUsed" => "This level's check is spent",
+            "policy" => "Check for decay",
+            "aid" => "Aid: each who makes DC 10 adds 2",
             "takeTen" => "Take 10",
             "loanValue" => "Loan",
             _ => return None,
@@ -37,14 +41,29 @@ impl FieldHints for Part {
     }
 
     fn help(&self, field: &str) -> Option<&'static str> {
-        (field == "skills").then_some("Such as: Stealth +3, Forgery +9")
+        Some(match field {
+            "skills" => "Such as: Stealth +3, Forgery +9",
+            "skillBonus" => "Empty, it is the NPC's own bonus. Only the GM sees it.",
+            "cost" => "In gold, in place of the usual cost, as for a jailbreak.",
+            "wealth" | "gearValue" => "In gold. Empty, it goes by the level.",
+            "trust" | "risk" | "attemptUsed" => "",
+            _ => return None,
+        })
     }
 
     fn is_rare(&self, _: &str, field: &str) -> bool {
         RARE.contains(&field)
     }
 
-    fn choices(&self, _: &str, field: &str) -> Option<Vec<Choice>> {
+    fn emptied(&self, message: &str, field: &str) -> Option<Emptied> {
+        match (message, field) {
+            ("ReviseTask", "favor" | "skillBonus") => Some(Emptied::Cleared),
+            ("ReviseTask", "cr" | "gmModifier" | "weeks" | "extraTime" | "price" | "loanValue") => Some(Emptied::Zero),
+            _ => None,
+        }
+    }
+
+    fn choices(&self, _: &str, field: &str, _: Option<Situation>) -> Option<Vec<Choice>> {
         (field == "trust").then(|| Choice::numbered(1, &Trust::NAMES))
     }
 
@@ -53,12 +72,8 @@ impl FieldHints for Part {
         if field == "types" { types.map(|name| (*name).into()).collect() } else { Vec::new() }
     }
 
-    fn control(&self, state: &pb::State, field: &str, name: &str, value: &str) -> Option<Markup> {
-        match field {
-            "risk" => Some(risk_guide(name, value)),
-            "aid" => Some(pickers::ticks(state, name, "Aid: each who makes DC 10 adds 2", value)),
-            _ => None,
-        }
+    fn control(&self, field: &str, name: &str, value: &str) -> Option<Markup> {
+        (field == "risk").then(|| risk_guide(name, value))
     }
 
     fn skills<'a>(&self, npc: &'a pb::Npc) -> Option<&'a BTreeMap<String, i32>> {

@@ -15,12 +15,15 @@ use crate::{
     error::Result,
     game::spec::{CommandSpec, Situation},
     pb,
-    rulesets::trust::{agenda as words, relationship},
-    wording::{Agenda, phrases::gold},
+    rulesets::trust::{agenda as words, can_be_asked, next_decay_check, relationship},
+    wording::{
+        Agenda,
+        phrases::{count, gold},
+    },
 };
 
 /// An advance offers a physical die for this many tasks, and as many decay checks.
-const ADVANCE_DICE: usize = 10;
+const ADVANCE_DICE: usize = 40;
 
 impl Screens for Part {
     fn grid_title(&self) -> &'static str {
@@ -65,6 +68,9 @@ impl Screens for Part {
             (listing(page, "trouble", "Trouble").of(in_trouble, trouble))
             (listing(page, "due", "Tasks due").or_say(none_due).of(due, task))
             (listing(page, "open", "Open to negotiate").of(words::tasks_open(state).into_iter().filter(is_theirs), task))
+            div #older-tasks data-region hidden[state.open_tasks_omitted == 0] {
+                p.muted { "The campaign has " (count(state.open_tasks_omitted, "older open task")) ", which show as newer ones are taken on or cancelled." }
+            }
             (listing(page, "favors", "Favors owed").of(with_favors, favors))
         }
     }
@@ -74,26 +80,33 @@ impl Screens for Part {
         listing(page, "attention", "Risky company in the last 30 days").of(&agenda.state.attention, company)
     }
 
-    fn advance_options(&self, agenda: &Agenda) -> Option<Markup> {
-        // The soonest, found without sorting them all.
-        let mut fading: Vec<&pb::Relationship> = Vec::new();
-        for row in agenda.state.relationships.iter().filter(|row| row.next_decay_day > 0) {
-            if fading.get(ADVANCE_DICE - 1).is_none_or(|last| row.next_decay_day < last.next_decay_day) {
-                fading.insert(fading.partition_point(|other| other.next_decay_day <= row.next_decay_day), row);
-                fading.truncate(ADVANCE_DICE);
-            }
+    fn advance_options(&self, page: &Page, agenda: &Agenda) -> Option<Markup> {
+        let state = agenda.state;
+        let due = words::tasks_due(state);
+        let checks = state
+            .relationships
+            .iter()
+            .filter_map(|row| Some((next_decay_check(state, row)?, &row.character, &row.npc)));
+        let mut fading: Vec<_> = checks.collect();
+        let left_out = due.len().saturating_sub(ADVANCE_DICE) + fading.len().saturating_sub(ADVANCE_DICE);
+        if fading.len() > ADVANCE_DICE {
+            fading.select_nth_unstable(ADVANCE_DICE);
+            fading.truncate(ADVANCE_DICE);
         }
+        fading.sort_unstable();
+        let when = |day: i32| format!("due {}", agenda.when(day));
         Some(html! {
             (parts::tick("stopOnTrouble", "Stop when a contact is in trouble", true))
             (parts::tick("skipDecay", "Skip decay on these days", false))
             div.fields {
-                @for task in words::tasks_due(agenda.state).into_iter().take(ADVANCE_DICE) {
-                    (dice::field(&format!("task/{}", task.id), &format!("d20: {}", short(&task.description))))
+                @for task in due.iter().take(ADVANCE_DICE) {
+                    (dice::noted(&format!("task/{}", task.id), &format!("d20: {}", page.task_title(task)), &when(task.due_day)))
                 }
-                @for row in fading {
-                    (dice::field(&format!("decay/{}/{}", row.character, row.npc), &format!("Decay d20: {}", short(&agenda.names.pair(&row.character, &row.npc)))))
+                @for (day, character, npc) in fading {
+                    (dice::noted(&format!("decay/{character}/{npc}"), &format!("Decay d20: {}", short(&agenda.names.pair(character, npc))), &when(day)))
                 }
             }
+            @if left_out > 0 { p.muted { "These are the soonest. The server rolls the other " (left_out) "; advance a shorter span to enter theirs too." } }
         })
     }
 
@@ -146,6 +159,7 @@ fn task_buttons(page: &Page, task: &pb::Task) -> Markup {
         "cancelTask" => Some("Cancel"),
         // The card of favors has it.
         "settleFavor" => None,
+        "negotiate" if !can_be_asked(&page.state, &task.character, &task.npc) => None,
         _ => Some(command.title),
     };
     html! { @for command in offered { @if let Some(label) = label(command) { (opens(page, label, command.name, &[("task", &task.id)])) } } }

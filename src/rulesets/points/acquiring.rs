@@ -15,7 +15,7 @@ use crate::{
     require,
 };
 
-const DEEPENING_COST: i32 = 1;
+pub const DEEPENING_COST: i32 = 1;
 
 /// How many level 3 contacts a character may hold, relatives aside (P10).
 pub fn level_three_cap(sheet: &CharacterPointsSheet) -> i32 {

@@ -1,6 +1,7 @@
 //! Connections, offers and inquiries in sentences, from a state alone.
 
 use super::{
+    stakes,
     story::{prices, reach},
     view::connection,
 };
@@ -105,6 +106,10 @@ impl StateWording for Wording {
 
     fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact> {
         vec![("species", row.species.clone()), ("sheet", sheet(&row.points_sheet))]
+    }
+
+    fn stakes(&self, agenda: &Agenda, command: &pb::command::Kind) -> Option<Vec<String>> {
+        stakes::of(agenda, command)
     }
 
     fn matters(&self, agenda: &Agenda) -> Vec<(String, Row)> {

@@ -67,7 +67,7 @@ command_table! {
     }
     GrantConnection {
         check: acquiring::grant,
-        spec: command("Grant connection").when_pair(|pair| !is(pair, Status::Active)),
+        spec: command("Enter a contact from earlier days").when_pair(|pair| !is(pair, Status::Active)),
     }
     AcquireContact {
         check: acquiring::acquire,

@@ -68,7 +68,7 @@ fn activation_check(scene: Scene, command: &pb::ResolveActivation) -> Result<(Pa
 
 pub fn odds(scene: Scene, command: &pb::ResolveActivation) -> Result<pb::GetOddsResponse> {
     let (_, bonus, dc) = activation_check(scene, command)?;
-    require!(!command.unavailable, InvalidField, "resolveActivation rolls no check, so it has no odds");
+    require!(!command.unavailable, InvalidField, "nothing is rolled for a contact who can't come");
     Ok(pb::GetOddsResponse { chance: chance(&bonus, &dc), ..Default::default() })
 }
 

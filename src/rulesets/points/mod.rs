@@ -14,11 +14,13 @@ mod inquiries;
 mod offers;
 mod origins;
 mod rules;
+mod stakes;
 mod state;
 mod story;
 pub mod tables;
 mod view;
 
+pub use stakes::open_prices;
 pub use state::{ContactPoints, FIELD_LEVEL, INFORMATION_LEVEL, LEVEL_NAMES, SERVICE_LEVEL};
 use state::{Game, Npc, Plan, Play, Scene, Screen, State, Table};
 pub use view::connection;

@@ -1,13 +1,19 @@
 //! Relationships and tasks in sentences, from a state alone.
 
-use super::{state::ASKABLE, story::remedy, view::relationship};
+use super::{
+    cultivation::INTERACTIONS_FOR_A_CONTACT,
+    stakes,
+    state::ASKABLE,
+    story::remedy,
+    view::{next_decay_check, relationship},
+};
 use crate::{
     limits::RECENT_ROWS,
     pb::{self, RelationshipStatus as Status, TaskStatus},
     wording::{
         Agenda, Brief, Names, StateWording,
         facts::{Fact, Row, gold_unless_zero, quoted, sheet, unless_zero},
-        phrases::{count, plain},
+        phrases::{clipped, count, plain},
     },
 };
 
@@ -41,6 +47,9 @@ pub fn task_terms(agenda: &Agenda, task: &pb::Task) -> String {
         TaskStatus::Underway if task.overdue => format!("overdue since {}", agenda.names.date(task.due_day)),
         TaskStatus::Underway => format!("due {}", agenda.when(task.due_day)),
         status if task.next_ask_day > 0 => format!("{}, ask again {}", plain(status), agenda.when(task.next_ask_day)),
+        status if agenda.state.npc_row(&task.npc).is_some_and(|npc| !npc.available) => {
+            format!("{}, but they are unavailable", plain(status))
+        }
         status => plain(status),
     };
     let who = agenda.names.character(&task.character);
@@ -84,7 +93,7 @@ fn task_facts(names: &Names, row: &pb::Task) -> Row {
         ("due", names.date_if_any(row.due_day)),
         ("next ask", names.date_if_any(row.next_ask_day)),
     ];
-    Row { title: format!("{}'s task “{}”", names.npc(&row.npc), row.id), facts }
+    Row { title: format!("{}'s task “{}”", names.npc(&row.npc), clipped(&row.description, 60)), facts }
 }
 
 pub struct Wording;
@@ -103,14 +112,17 @@ impl StateWording for Wording {
             is_grave: row.trouble.is_some(),
         };
         Some(match row.status() {
-            Status::Active if row.next_decay_day > 0 => {
-                current(format!("decay in {}", count(row.next_decay_day - agenda.state.day, "day")))
-            }
-            Status::Active => current(String::new()),
+            Status::Active => current(match next_decay_check(agenda.state, row) {
+                Some(day) => format!("decay in {}", count(day - agenda.state.day, "day")),
+                None if row.tasks_under_way > 0 => "on a task".into(),
+                None => String::new(),
+            }),
             Status::InTrouble => current("in trouble".into()),
-            Status::Acquaintance => {
-                Brief { what: "acquaintance".into(), note: count(row.interactions, "interaction"), ..Brief::default() }
-            }
+            Status::Acquaintance => Brief {
+                what: "acquaintance".into(),
+                note: format!("{} of {INTERACTIONS_FOR_A_CONTACT} interactions", row.interactions),
+                ..Brief::default()
+            },
             status => Brief { what: plain(status), ..Brief::default() },
         })
     }
@@ -127,7 +139,7 @@ impl StateWording for Wording {
             ("gold spent", gold_unless_zero(row.gold_spent)),
             ("points lost to decay", unless_zero(row.points_decayed)),
             ("last contact", names.date_if_any(row.last_contact_day)),
-            ("next decay check", names.date_if_any(row.next_decay_day)),
+            ("next decay check", names.date_if_any(next_decay_check(agenda.state, row).unwrap_or(0))),
             ("DC to raise Trust", unless_zero(row.next_check_dc)),
         ])
     }
@@ -153,6 +165,10 @@ impl StateWording for Wording {
 
     fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact> {
         vec![("sheet", sheet(&row.trust_sheet))]
+    }
+
+    fn stakes(&self, agenda: &Agenda, command: &pb::command::Kind) -> Option<Vec<String>> {
+        stakes::of(agenda, command)
     }
 
     fn matters(&self, agenda: &Agenda) -> Vec<(String, Row)> {

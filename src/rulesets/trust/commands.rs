@@ -12,15 +12,15 @@ use crate::{
 const CHARACTER: Die = die("character", 20, "Character's d20");
 const CONTACT: Die = die("contact", 20, "Contact's d20");
 const AID: Die = die("aid", 20, "d20, if aiding").of(NamedFor::Helper);
-const TASK: Die = die("task", 20, "Contact's d20").of(NamedFor::Task);
-const RETRY: Die = die("retry", 4, "d4 for the wait").of(NamedFor::Task);
+pub const TASK: Die = die("task", 20, "Contact's d20").of(NamedFor::Task);
+pub const RETRY: Die = die("retry", 4, "d4 for the wait").of(NamedFor::Task);
 
 command_table! {
     TrustAndRisk, TrustCommand;
 
     ProposeTask {
         check: tasks::propose,
-        spec: command("Propose task").adds("task").when_pair(is_active),
+        spec: command("Propose task").adds("task").when_pair(|pair| view::can_be_asked(pair.state, pair.character, pair.npc)),
     }
     RecordInteraction {
         check: cultivation::interact,
@@ -41,7 +41,7 @@ command_table! {
     }
     SetDecayPolicy {
         check: decay::set_policy,
-        spec: command("Set decay policy").when_pair(|pair| row(pair).is_some()),
+        spec: command("Set how often Trust decays").when_pair(|pair| row(pair).is_some()),
     }
     RestoreContact {
         check: trouble::restore,
@@ -102,15 +102,6 @@ pub const CHECK_KINDS: &[CheckKind] = &[
     CheckKind { event: pb::AidRolled::JSON_NAME, label: None },
     CheckKind { event: pb::TaskRefused::JSON_NAME, label: None },
 ];
-
-/// The steps of a negotiation. With `now`, the task is settled within the scene if the contact agrees.
-pub fn asking(negotiate: pb::Negotiate, dice: Vec<pb::TableDice>, now: bool) -> Vec<pb::Step> {
-    let is_for_task =
-        |die: &pb::TableDice| now && [TASK.name, RETRY.name].contains(&die.roll.split('/').next().unwrap_or(""));
-    let (for_task, for_negotiation) = dice.into_iter().partition(is_for_task);
-    let resolve = pb::Step { optional: true, ..pb::Step::of(pb::ResolveTask::default(), for_task) };
-    [pb::Step::of(negotiate, for_negotiation)].into_iter().chain(now.then_some(resolve)).collect()
-}
 
 fn row(pair: Situation<'_>) -> Option<&pb::Relationship> {
     view::relationship(pair.state, pair.character, pair.npc)

@@ -18,12 +18,14 @@ use crate::{
     require,
 };
 
-const INTERACTIONS_FOR_A_CONTACT: i32 = 5;
+pub const INTERACTIONS_FOR_A_CONTACT: i32 = 5;
 const PROFOUND_BONUS: i32 = 5;
 
 /// The check that an interaction would roll.
 pub struct Attempt {
-    pub dc: Sum,
+    trust: Trust,
+    failure_bonus: i32,
+    penalty: i32,
     /// The level whose one attempt it spends (T4), or `None` when it is to regain decayed Trust (T5).
     level: Option<i32>,
 }
@@ -33,11 +35,29 @@ impl Attempt {
         let regaining = relationship.decayed > 0;
         let can_rise = relationship.status == Status::Active && relationship.trust < Trust::HIGHEST;
         (can_rise && (regaining || !relationship.attempts.contains(&level))).then(|| Self {
-            dc: Sum::of("Trust DC", relationship.trust.dc(), "T3")
-                .plus("past failures", relationship.failure_bonus, "T18")
-                .plus("lost contacts", penalties.trust_dc, "T20"),
+            trust: relationship.trust,
+            failure_bonus: relationship.failure_bonus,
+            penalty: penalties.trust_dc,
             level: (!regaining).then_some(level),
         })
+    }
+
+    fn terms(&self) -> [(&'static str, i32, &'static str); 3] {
+        [
+            ("Trust DC", self.trust.dc(), "T3"),
+            ("past failures", self.failure_bonus, "T18"),
+            ("lost contacts", self.penalty, "T20"),
+        ]
+    }
+
+    fn dc(&self) -> Sum {
+        let [(label, value, rule), added @ ..] = self.terms();
+        added.into_iter().fold(Sum::of(label, value, rule), |dc, (label, value, rule)| dc.plus(label, value, rule))
+    }
+
+    /// A state has this for every relationship, so it builds no terms.
+    pub fn total_dc(&self) -> i32 {
+        self.terms().iter().fold(0, |total, (_, value, _)| total.saturating_add(*value))
     }
 }
 
@@ -85,7 +105,8 @@ pub fn interact(scene: Scene, command: &pb::RecordInteraction) -> Result<Plan> {
         if makes_contact {
             play.publish(about!(ContactMade, pair));
         }
-        let Some(Attempt { dc, level }) = attempt else { return };
+        let Some(attempt) = attempt else { return };
+        let (dc, level) = (attempt.dc(), attempt.level);
         let check = against_dc(approach.roll(play, &pair, "", "raising Trust"), dc);
         let passed = check.passed;
         play.publish(about!(TrustCheckRolled, pair, speaker: approach.speaker, check: Some(check), attempt_level: level.unwrap_or(0)));

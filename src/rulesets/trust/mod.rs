@@ -4,6 +4,7 @@
 
 pub mod agenda;
 mod approach;
+mod asking;
 mod commands;
 mod cultivation;
 mod decay;
@@ -14,6 +15,7 @@ mod odds;
 mod origins;
 mod rules;
 mod scales;
+mod stakes;
 mod state;
 mod story;
 pub mod tables;
@@ -23,8 +25,8 @@ mod trouble;
 mod view;
 mod work;
 
-pub use commands::asking;
+pub use asking::{asking, name_if_open, proposing};
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};
-pub use view::relationship;
+pub use view::{can_be_asked, next_decay_check, relationship};

@@ -30,6 +30,7 @@ pub fn negotiation(scene: Scene, command: &pb::Negotiate) -> Result<Odds> {
         negotiation_risk: contest.risk.get(),
         task: Some(task_odds(task, &secret)),
         by_extra_time: (0..=4).map(with_extra_time).collect(),
+        rolls_nothing: false,
     })
 }
 
@@ -51,7 +52,8 @@ pub fn resolution(scene: Scene, command: &pb::ResolveTask) -> Result<Odds> {
 pub fn interaction(scene: Scene, command: &pb::RecordInteraction) -> Result<Odds> {
     let Interaction { approach, attempt, .. } = Interaction::check(scene, command)?;
     let passes = |dc: i32| approach.chance(|total| Tie::Passes.passes(total - dc).into());
-    Ok(Odds { chance: attempt.map_or(0.0, |attempt| passes(attempt.dc.total())), ..Odds::default() })
+    let chance = attempt.map(|attempt| passes(attempt.total_dc()));
+    Ok(Odds { chance: chance.unwrap_or(0.0), rolls_nothing: chance.is_none(), ..Odds::default() })
 }
 
 fn task_odds(task: &Task, secret: &SecretTerms) -> TaskOdds {

@@ -59,9 +59,10 @@ pub fn wealth(character: &Character) -> i32 {
 /// The highest among the NPC's types and its own (T8).
 pub fn minimum_risk(sheet: &NpcTrustSheet) -> i32 {
     let of_type = |name: &String| {
-        let name = spelling::key(name);
-        let row = TYPES.iter().find(|(_, types)| types.iter().any(|known| known.eq_ignore_ascii_case(&name)));
-        row.map_or(0, |(risk, _)| *risk)
+        let row =
+            |name: &str| TYPES.iter().find(|(_, types)| types.iter().any(|known| known.eq_ignore_ascii_case(name)));
+        // A state asks this of every NPC, and most types are spelled as in the table.
+        row(name).or_else(|| row(&spelling::key(name))).map_or(0, |(risk, _)| *risk)
     };
     sheet.types.iter().map(of_type).fold(sheet.minimum_risk(), i32::max)
 }

@@ -99,24 +99,34 @@ fn slips(given: &pb::ReviseTask, secret: &SecretTerms, npc: &Npc) -> Vec<String>
     if unchecked { tables::skill_slips(&given.skill, &npc.sheet) } else { Vec::new() }
 }
 
+impl pb::ProposeTask {
+    /// The same terms, for a task that has others.
+    pub fn as_revision(&self) -> pb::ReviseTask {
+        let left_out = [("favor", self.favor.is_empty()), ("skillBonus", self.skill_bonus.is_none())];
+        pb::ReviseTask {
+            task: self.task.clone(),
+            description: self.description.clone(),
+            risk: Some(self.risk),
+            cr: Some(self.cr),
+            skill: self.skill.clone(),
+            skill_bonus: self.skill_bonus,
+            gm_modifier: Some(self.gm_modifier),
+            weeks: Some(self.weeks),
+            extra_time: Some(self.extra_time),
+            stages: self.stages.or(Some(1)),
+            price: Some(self.price),
+            favor: self.favor.clone(),
+            loan_value: Some(self.loan_value),
+            clear: left_out.iter().filter(|(_, is_left_out)| *is_left_out).map(|(term, _)| (*term).into()).collect(),
+        }
+    }
+}
+
 pub fn propose(scene: Scene, command: &pb::ProposeTask) -> Result<Plan> {
     let pair = Pair::parse(&command.character, &command.npc)?;
     let id = TaskId::parse(&command.task)?;
-    let given = pb::ReviseTask {
-        description: limits::required_text("description", &command.description)?,
-        risk: Some(command.risk),
-        cr: Some(command.cr),
-        skill: command.skill.clone(),
-        skill_bonus: command.skill_bonus,
-        gm_modifier: Some(command.gm_modifier),
-        weeks: Some(command.weeks),
-        extra_time: Some(command.extra_time),
-        stages: command.stages.or(Some(1)),
-        price: Some(command.price),
-        favor: command.favor.clone(),
-        loan_value: Some(command.loan_value),
-        ..Default::default()
-    };
+    limits::required_text("description", &command.description)?;
+    let given = command.as_revision();
     check_ranges(&given)?;
     require!(
         given.skill_bonus.is_some() || !given.skill.is_empty(),

@@ -13,16 +13,16 @@ use crate::{
 const DAYS_TO_SAVE_THEM: i32 = 7;
 
 /// One row of the table under T19.
-struct Stakes {
+pub struct Stakes {
     /// Rectifying costs the gear value divided by this.
     gear_share: Option<i32>,
-    others_lose: i32,
-    future_trust_penalty: i32,
-    trust_dc_penalty: i32,
-    available_afterwards: bool,
+    pub others_lose: i32,
+    pub future_trust_penalty: i32,
+    pub trust_dc_penalty: i32,
+    pub available_afterwards: bool,
 }
 
-fn stakes(risk: Risk) -> Stakes {
+pub fn stakes(risk: Risk) -> Stakes {
     let caught = Stakes {
         gear_share: None,
         others_lose: 0,

@@ -22,6 +22,20 @@ pub fn relationship<'a>(state: &'a pb::State, character: &str, npc: &str) -> Opt
     Some(&state.relationships[place.ok()?])
 }
 
+fn is_available(state: &pb::State, npc: &str) -> bool {
+    state.npc_row(npc).is_some_and(|row| row.available)
+}
+
+/// Whether the two could negotiate today (T12).
+pub fn can_be_asked(state: &pb::State, character: &str, npc: &str) -> bool {
+    relationship(state, character, npc).is_some_and(|row| row.status() == Status::Active) && is_available(state, npc)
+}
+
+/// The day of the pair's next decay check, unless it would be skipped as things stand (T25).
+pub fn next_decay_check(state: &pb::State, row: &pb::Relationship) -> Option<i32> {
+    (row.next_decay_day > 0 && row.tasks_under_way == 0 && is_available(state, &row.npc)).then_some(row.next_decay_day)
+}
+
 impl Views for TrustAndRisk {
     fn fill_table_view(view: &mut pb::State, table: &Table) {
         fill_table_view(view, table);
@@ -60,6 +74,7 @@ fn fill_table_view(view: &mut pb::State, table: &Table) {
     let mut tasks: Vec<_> = state.tasks.iter().collect();
     tasks.sort_unstable_by_key(|(_, task)| task.turn);
     let mut too_many = tasks.iter().filter(|(_, task)| is_idle(task)).count().saturating_sub(RECENT_ROWS);
+    view.open_tasks_omitted = too_many as i32;
     for (id, task) in tasks {
         if too_many > 0 && is_idle(task) {
             too_many -= 1;
@@ -88,7 +103,8 @@ fn relationship_row(table: &Table, pair: &Pair, relationship: &Relationship) -> 
         decay_policy: relationship.policy.into(),
         next_decay_day: character.and(relationship.next_decay).unwrap_or(0),
         points_decayed: relationship.decayed,
-        next_check_dc: attempt.map_or(0, |attempt| attempt.dc.total()),
+        next_check_dc: attempt.map_or(0, |attempt| attempt.total_dc()),
+        tasks_under_way: relationship.tasks_under_way,
         restorable: relationship.refund.is_some(),
     }
 }
@@ -147,7 +163,7 @@ fn fill_gm_view(view: &mut pb::State, game: &Game) {
         add_secret_terms(row, &screen.own);
     }
     for (pair, days) in &screen.own.company {
-        let minimum_risk = screen.npcs.get(&pair.npc).map_or(0, |npc| tables::minimum_risk(&npc.sheet));
+        let minimum_risk = view.npc_row(&pair.npc).map_or(0, |npc| npc.minimum_risk);
         let recent = days.iter().filter(|company| company.day > game.table.day - ATTENTION_DAYS);
         let interactions: i32 = recent.clone().map(|company| company.interactions).sum();
         let negotiations: i32 = recent.map(|company| company.negotiations).sum();

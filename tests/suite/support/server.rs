@@ -292,7 +292,8 @@ impl Api {
     pub fn submit(&self, path: &str, cookie: &str, fields: &[(&str, &str)]) -> (u16, String) {
         let request =
             self.agent.post(format!("{}{path}", self.url)).header("origin", &self.url).header("cookie", cookie);
-        let mut response = request.send_form(fields.iter().copied().chain([("request", path)])).unwrap();
+        let id = rand::random::<u64>().to_string();
+        let mut response = request.send_form(fields.iter().copied().chain([("request", &*id)])).unwrap();
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
     }
 

@@ -1,0 +1,50 @@
+//! Names that tell two people of one name apart.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+
+use crate::{pb, wording::People};
+
+pub struct Namesakes {
+    state: Arc<pb::State>,
+    /// For the characters and for the NPCs: by id, the name with that id after it.
+    told_apart: OnceLock<[HashMap<String, String>; 2]>,
+}
+
+fn told_apart<'a>(people: impl Iterator<Item = (&'a String, &'a String)> + Clone) -> HashMap<String, String> {
+    let mut bearers = HashMap::<String, usize>::new();
+    people.clone().for_each(|(_, name)| *bearers.entry(name.to_lowercase()).or_default() += 1);
+    let namesakes = people.filter(|(_, name)| bearers[&name.to_lowercase()] > 1);
+    namesakes.map(|(id, name)| (id.clone(), format!("{name} ({id})"))).collect()
+}
+
+impl Namesakes {
+    pub fn of(state: Arc<pb::State>) -> Self {
+        Self { state, told_apart: OnceLock::new() }
+    }
+
+    fn both(&self) -> &[HashMap<String, String>; 2] {
+        self.told_apart.get_or_init(|| {
+            let characters = told_apart(self.state.characters.iter().map(|row| (&row.id, &row.name)));
+            [characters, told_apart(self.state.npcs.iter().map(|row| (&row.id, &row.name)))]
+        })
+    }
+
+    /// The longer names of those of the two who need one.
+    pub fn among(&self, character: &str, npc: &str) -> impl Iterator<Item = &String> {
+        let [characters, npcs] = self.both();
+        characters.get(character).into_iter().chain(npcs.get(npc))
+    }
+}
+
+impl People for Namesakes {
+    fn character(&self, id: &str) -> Option<&str> {
+        self.both()[0].get(id).map(String::as_str).or_else(|| self.state.character(id))
+    }
+
+    fn npc(&self, id: &str) -> Option<&str> {
+        self.both()[1].get(id).map(String::as_str).or_else(|| self.state.npc(id))
+    }
+}
