@@ -45,6 +45,9 @@ pub fn read_field(field: &FieldDescriptor, name: &str, posted: &FormData, page: 
         _ if field.is_map() => json!(read_bonuses(text).map_err(|error| error.at(label))?),
         Type::Message(_) => items(text).map(talent).collect(),
         _ if field.is_list() => posted.all(name).flat_map(items).collect(),
+        Type::Enum(choices) if choices.get_value_by_name(text).is_none() => {
+            return Err(refusal!(InvalidField, "{label}: pick one of the choices"));
+        }
         Type::Bool => posted.is_on(name).into(),
         Type::Int32 if name.ends_with("Day") => {
             point::past_day(text, page.names().calendar(), page.state.day).map_err(|error| error.at(label))?.into()

@@ -133,9 +133,13 @@ impl Form<'_> {
                 let choices = self.choices(field, &text);
                 let suggestions = self.suggestions(field);
                 let is_wide = LONG.contains(&json_name)
+                    || choices.iter().flatten().any(|choice| choice.shown.len() > 14)
                     || field.is_list()
                     || field.is_map()
                     || ["description", "name", "favor"].contains(&json_name);
+                // The choices say it all.
+                let is_told = choices.is_some() && json_name == "level";
+                let (described, help) = if is_told { (None, html! {}) } else { (described, help) };
                 html! {
                     div.field.wide[is_wide] {
                         label for=(id) { (label) }
@@ -211,7 +215,7 @@ impl Form<'_> {
         let proposal = fields::command_message(pb::ProposeTask::JSON_NAME).ok();
         let proposed = proposal.filter(|_| field.parent_message().name() == "ReviseTask");
         let twin = proposed.and_then(|message| message.get_field_by_name(field.name()));
-        let is_said_by_label = field.kind() == Type::Bool && field.parent_message().name() == "HouseRules";
+        let is_said_by_label = field.parent_message().name() == "HouseRules";
         own.or(is_said_by_label.then_some("")).map_or_else(|| comment(twin.as_ref().unwrap_or(field)), String::from)
     }
 }

@@ -24,7 +24,9 @@ pub async fn ask(page: &Page, command: Kind, proposal: Option<pb::ProposeTask>) 
 
 /// `None` for a kind of command that has none.
 pub fn stakes(page: &Page, command: &Kind) -> Option<Markup> {
-    let lines = page.rule_set.wording.stakes(&page.agenda(), command)?;
+    let mut lines = page.rule_set.wording.stakes(&page.agenda(), command)?;
+    let npc = command.subjects().npc;
+    lines.retain(|_| npc.is_empty() || page.state.npc_row(npc).is_some());
     Some(html! { @if !lines.is_empty() { ul.stakes { @for line in lines { li { (fit(&line, 4_000)) } } } } })
 }
 

@@ -39,7 +39,7 @@ fn side(whose: &str, tally: &Tally, is_partial: bool, prevails: bool) -> Markup 
                     }
                     " "
                 }
-                @if is_hidden { span { small { "the rest is the GM's secret" } } }
+                @if is_hidden { span { small { "+ secret terms" } } }
             }
             strong { @if is_hidden { "?" } @else { (tally.total) } }
         }

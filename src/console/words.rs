@@ -95,6 +95,9 @@ impl Campaign<'_> {
 /// A message that was written for a caller of the API. What it quotes is someone's own text, or an id.
 pub fn in_words(message: &str, campaign: Option<&Campaign>) -> String {
     let hints = campaign.map(|campaign| campaign.hints);
+    // A person pressed one button, and knows nothing of its steps.
+    let message =
+        message.strip_prefix("step ").and_then(|rest| rest.split_once(": ")).map_or(message, |(_, rest)| rest);
     let message = match message.split_once(": ") {
         Some((sheet, rest)) if FIELD_NAMES.contains(sheet) && sheet.contains(char::is_uppercase) => rest,
         _ => message,

@@ -37,7 +37,9 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
     ];
     rows.insert((Part::Campaign, String::new()), Row { title: "The campaign".into(), facts });
     for (place, rule) in fields(&state.house_rules).into_iter().enumerate() {
-        rows.insert((Part::HouseRule, place.to_string()), Row { title: "House rule".into(), facts: vec![("", rule)] });
+        let (name, value) = rule.rsplit_once(": ").unwrap_or_default();
+        let row = Row { title: format!("House rule, {name}"), facts: vec![("", value.into())] };
+        rows.insert((Part::HouseRule, place.to_string()), row);
     }
     for row in &state.characters {
         let mut facts =

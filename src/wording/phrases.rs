@@ -100,7 +100,7 @@ pub fn house_rule(name: &str) -> Option<&'static str> {
 
 /// A field's name in JSON, as it reads within a sentence.
 pub fn field_name(name: &str) -> String {
-    house_rule(name).map_or_else(|| plain(format_args!("{name}")), |rule| format!("“{rule}”"))
+    house_rule(name).map_or_else(|| plain(format_args!("{name}")), |rule| rule[..1].to_lowercase() + &rule[1..])
 }
 
 /// An enum value or a field's name in lower-case words: `InTrouble` is "in trouble".
@@ -186,7 +186,7 @@ pub fn fields(sheet: &impl serde::Serialize) -> Vec<String> {
     }
     let Ok(serde_json::Value::Object(set)) = serde_json::to_value(sheet) else { return Vec::new() };
     let told = |(name, json): (&String, &serde_json::Value)| match (house_rule(name), json.as_bool()) {
-        (Some(_), _) => format!("{} is now {}", field_name(name), value(json)),
+        (Some(_), _) => format!("{}: {}", field_name(name), value(json)),
         (None, Some(is_so)) => format!("{}{}", if is_so { "" } else { "not " }, field_name(name)),
         (None, None) => format!("{} {}", field_name(name), value(json)),
     };

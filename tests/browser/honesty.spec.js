@@ -88,7 +88,7 @@ test("an emptied skill bonus is cleared, and house rules log only what was chang
   await expect(gm.locator("#toast")).toHaveText("Nothing was changed.");
   await fill(gm, { "Level 1 earns contact points": true });
   await button(gm.locator("#house-rules"), "Save").click();
-  await expect(gm.locator("#toast")).toHaveText("The house rules change (“Level 1 earns contact points” is now on).");
+  await expect(gm.locator("#toast")).toHaveText("The house rules change (level 1 earns contact points: on).");
   await menu(gm, "Contacts");
   await gm.getByRole("link", { name: "Adjust" }).click();
   await fill(gm.getByRole("dialog"), { "Contact points": "", Reason: "why not" });

@@ -11,8 +11,16 @@ export default {
   reporter: "list",
   projects: [
     { name: "chromium" },
-    // Debian's own Firefox, over WebDriver BiDi.
-    { name: "firefox", testMatch: "evening.spec.js", use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: firefox } } },
+    {
+      name: "firefox",
+      testMatch: "evening.spec.js",
+      // Debian's own Firefox, over WebDriver BiDi. Playwright 1.66 sends it a command that it doesn't know.
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: firefox },
+      },
+    },
   ],
   use: {
     actionTimeout: 10_000,

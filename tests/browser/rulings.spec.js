@@ -113,7 +113,7 @@ test("a house rule is applied from a past point, and leaves the other rules alon
   await gm.getByLabel("Reason", { exact: true }).fill("As we always played it");
   await gm.getByRole("button", { name: "Amend", exact: true }).click();
   await expect(gm.locator("#due")).toContainText("forge a writ");
-  expect(await type(server, "house-rules")).toContain("players enter dice on");
+  expect(await type(server, "house-rules")).toContain("players enter their own dice: on");
 });
 
 test("an untouched form changes nothing, for every game command", async ({ server, signIn }) => {

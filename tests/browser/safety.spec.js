@@ -97,7 +97,7 @@ test("files go out and come back in through the console", async ({ server, signI
   await expect(gm.locator("#clock")).toContainText("8 April 1925");
   await fill(gm.locator("#house-rules"), { "Ties go to the character": true });
   await gm.locator("#house-rules").getByRole("button").click();
-  await expect(gm.locator("#toast")).toHaveText("The house rules change (“Ties go to the character” is now on).");
+  await expect(gm.locator("#toast")).toHaveText("The house rules change (ties go to the character: on).");
 
   const archive = await save(gm.getByRole("link", { name: "Archive", exact: true }));
   await gm.goto(server.url);

@@ -107,7 +107,11 @@ export async function fill(scope, fields) {
     if (!(await field.isVisible())) await field.evaluate((element) => (element.closest("details").open = true));
     if (value === true) await field.check();
     else if ((await field.evaluate((element) => element.tagName)) === "SELECT") await field.selectOption({ label: value });
-    else await field.fill(String(value));
+    else {
+      // In Firefox, Playwright types into a number field beside what is there.
+      await field.evaluate((element) => (element.value = ""));
+      await field.fill(String(value));
+    }
   }
 }
 

@@ -87,6 +87,7 @@ async function search(box) {
 
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
+  byId("toast").replaceChildren();
   if (field.dataset.find) return void search(field);
   if (!field.form) return;
   field.dataset.dirty = "";

@@ -11,7 +11,9 @@ function identity(node) {
   const marks = [node.tagName, node.id, node.classList[0], control?.getAttribute("name"), node.getAttribute("action")];
   if (control?.matches("option, [type=radio], [type=checkbox], button")) marks.push(control.getAttribute("value"));
   if (node.matches("form")) marks.push(node.querySelector("[name=command]")?.getAttribute("value"));
-  if (node.matches("li")) marks.push(node.querySelector("a")?.getAttribute("href"));
+  // A link or a button never turns into another under a finger.
+  if (node.matches("form.inline")) marks.push(...[...node.querySelectorAll("input:not([name=expected])")].map((input) => input.getAttribute("value")));
+  if (node.matches("a, li")) marks.push((node.querySelector("a") ?? node).getAttribute("href"));
   return marks.join(" ");
 }
 
