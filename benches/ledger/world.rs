@@ -93,7 +93,7 @@ impl World {
         let (character, npc) = self.pair(n);
         match self.rule_set {
             RuleSet::Trust => pb::GrantContact { character, npc, trust: Some(3), ..Default::default() }.into(),
-            _ => pb::GrantConnection { character, npc, level: 2, relative: false }.into(),
+            _ => pb::GrantConnection { character, npc, level: 2, ..Default::default() }.into(),
         }
     }
 

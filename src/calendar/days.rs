@@ -1,26 +1,12 @@
 //! A calendar, and the arithmetic between its dates and day numbers.
 
+use super::checks::{self, GREGORIAN_LEAP, earlier_part, gregorian_months};
 use crate::{
     error::Result,
     limits,
-    pb::{self, CalendarDate, LeapRule, Month},
+    pb::{self, CalendarDate, Month},
     refusal, require,
 };
-
-const GREGORIAN_MONTHS: [(&str, i32); 12] = [
-    ("January", 31),
-    ("February", 28),
-    ("March", 31),
-    ("April", 30),
-    ("May", 31),
-    ("June", 30),
-    ("July", 31),
-    ("August", 31),
-    ("September", 30),
-    ("October", 31),
-    ("November", 30),
-    ("December", 31),
-];
 
 /// A calendar that has been checked.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -56,8 +42,11 @@ pub fn days_until(calendar: Option<&Calendar>, text: &str, today: i32) -> Result
     let day = read_day(calendar, text, Near::After(today + 1))?;
     let now = show(calendar, today);
     require!(day > today, OutOfRange, "that is not after today, {now}");
+    let recent = read_day(calendar, text, Near::After(today - JUST_PAST));
+    // A leap day that fell just before the campaign began is nothing that the GM could have in mind.
+    let is_years_off = calendar.is_some_and(|own| own.date_of(day).year.abs_diff(own.date_of(today).year) > 1);
     require!(
-        read_day(calendar, text, Near::After(today - JUST_PAST)) == Ok(day),
+        recent == Ok(day) || (recent.is_err() && is_years_off),
         InvalidDate,
         "today is {now}, so that would pass {} days; if you mean it, write {}",
         day - today,
@@ -91,43 +80,13 @@ impl Calendar {
     pub(super) fn without_start(mut calendar: pb::Calendar) -> Result<Self> {
         if calendar.months.is_empty() {
             require!(calendar.leap.is_none(), MissingField, "a calendar with a leap rule needs its months");
-            let month = |(name, days): (&str, i32)| Month {
-                name: name.into(),
-                days,
-                leap_days: (name == "February").into(),
-                festival: false,
-            };
-            calendar.months = GREGORIAN_MONTHS.map(month).into();
-            calendar.leap = Some(LeapRule { every: 4, except_every: 100, unless_every: 400, offset: 0 });
+            calendar.months = gregorian_months();
+            calendar.leap = Some(GREGORIAN_LEAP);
             if calendar.name.is_empty() {
                 calendar.name = "Gregorian".into();
             }
         }
-        limits::name("calendar.name", &calendar.name)?;
-        limits::name("calendar.era", &calendar.era)?;
-        limits::names("calendar.months", calendar.months.iter().map(|month| &month.name))?;
-        for (place, month) in calendar.months.iter().enumerate() {
-            let name = &month.name;
-            limits::number(&format!("the leap days of {name}"), month.leap_days, 0..=1_000)?;
-            limits::number(&format!("the length of {name}"), month.days, i32::from(month.leap_days == 0)..=1_000)?;
-            let spelling = words(name);
-            require!(name.chars().any(char::is_alphabetic), InvalidField, "the month {name:?} needs a letter in it");
-            let repeated = calendar.months[..place].iter().any(|other| words(&other.name) == spelling);
-            require!(!repeated, InvalidField, "the calendar has two months named {name}; rename one");
-        }
-        require!(calendar.months.iter().any(|month| month.days > 0), InvalidField, "a common year needs a day");
-        let leap = calendar.leap.unwrap_or_default();
-        let leaps = calendar.months.iter().any(|month| month.leap_days > 0);
-        require!(leaps == (leap.every != 0), InvalidField, "a leap rule and a month with leap days need each other");
-        limits::number("calendar.leap.offset", leap.offset, limits::YEAR)?;
-        limits::number("calendar.leap.every", leap.every, 0..=10_000)?;
-        for (field, outer, inner) in
-            [("exceptEvery", leap.except_every, leap.every), ("unlessEvery", leap.unless_every, leap.except_every)]
-        {
-            limits::number(&format!("calendar.leap.{field}"), outer, 0..=10_000)?;
-            let nests = outer == 0 || (inner != 0 && outer % inner == 0);
-            require!(nests, InvalidField, "calendar.leap.{field} must be a multiple of the period before it");
-        }
+        checks::check(&calendar)?;
         Ok(Self(calendar))
     }
 
@@ -135,10 +94,19 @@ impl Calendar {
         &self.0
     }
 
+    /// What each new year adds to the year's number. A year's number times this always rises, and the sums use that.
+    pub(super) fn direction(&self) -> i32 {
+        if self.0.years_count_down { -1 } else { 1 }
+    }
+
+    fn rising(&self, year: i32) -> i64 {
+        i64::from(year) * i64::from(self.direction())
+    }
+
     /// The leap years before this one, from a fixed origin.
     fn leaps_before(&self, year: i64) -> i64 {
         let leap = self.0.leap.unwrap_or_default();
-        let count = |period: i32| (year - i64::from(leap.offset) - 1).checked_div_euclid(period.into()).unwrap_or(0);
+        let count = |period: i32| (year - self.rising(leap.offset) - 1).checked_div_euclid(period.into()).unwrap_or(0);
         count(leap.every) - count(leap.except_every) + count(leap.unless_every)
     }
 
@@ -152,29 +120,48 @@ impl Calendar {
         year * sum(|month| month.days) + self.leaps_before(year) * sum(|month| month.leap_days)
     }
 
+    fn length(&self, year: i32, place: usize) -> i64 {
+        self.lengths(self.rising(year)).nth(place).unwrap_or(0)
+    }
+
+    /// The number of the day before the first one of an entry in the months.
+    pub(super) fn numbered_before(&self, year: i32, place: usize) -> i64 {
+        match (self.0.months[place].first_day, earlier_part(&self.0.months, place)) {
+            (0, Some(earlier)) => self.numbered_before(year, earlier) + self.length(year, earlier),
+            (first_day, _) => i64::from(first_day.max(1)) - 1,
+        }
+    }
+
     pub(super) fn ordinal(&self, date: CalendarDate) -> i64 {
-        let months: i64 = self.lengths(date.year.into()).take((date.month - 1) as usize).sum();
-        self.days_before(date.year.into()) + months + i64::from(date.day - 1)
+        let (year, place) = (self.rising(date.year), (date.month - 1) as usize);
+        let months: i64 = self.lengths(year).take(place).sum();
+        self.days_before(year) + months + i64::from(date.day) - self.numbered_before(date.year, place) - 1
     }
 
     pub(super) fn start(&self) -> CalendarDate {
         self.0.start.unwrap_or(CalendarDate { year: 1, month: 1, day: 1 })
     }
 
-    fn check_date(&self, date: CalendarDate) -> Result {
+    pub(super) fn check_date(&self, date: CalendarDate) -> Result {
         limits::number("the year", date.year, limits::YEAR)?;
         let months = self.0.months.len() as i32;
         require!((1..=months).contains(&date.month), InvalidDate, "there is no month {}, only {months}", date.month);
         let place = (date.month - 1) as usize;
         let name = &self.0.months[place].name;
         let year = date.year;
-        let length = self.lengths(year.into()).nth(place).unwrap_or(0);
+        let length = self.length(year, place);
+        let before = self.numbered_before(year, place);
         require!(length > 0, InvalidDate, "{name} {year} does not exist: {name} is held only in leap years");
         require!(
-            (1..=length).contains(&date.day.into()),
+            (before + 1..=before + length).contains(&date.day.into()),
             InvalidDate,
-            "{} {name} {year} does not exist: {name} has {length} days that year",
-            date.day
+            "{} {name} {year} does not exist: {name} has {} that year",
+            date.day,
+            if before == 0 {
+                format!("{length} days")
+            } else {
+                format!("days {} to {} there", before + 1, before + length)
+            }
         );
         Ok(())
     }
@@ -192,8 +179,8 @@ impl Calendar {
         let ordinal = self.ordinal(self.start()) + i64::from(day) - 1;
         // A year has at least one day, which bounds the search.
         let reach = i64::from(day).abs() + 1;
-        let mut year = i64::from(self.start().year) - reach;
-        let mut after = i64::from(self.start().year) + reach;
+        let mut year = self.rising(self.start().year) - reach;
+        let mut after = self.rising(self.start().year) + reach;
         while after - year > 1 {
             let middle = year + (after - year) / 2;
             if self.days_before(middle) <= ordinal { year = middle } else { after = middle }
@@ -207,19 +194,21 @@ impl Calendar {
             rest -= length;
             month += 1;
         }
-        CalendarDate { year: year as i32, month, day: rest as i32 + 1 }
+        let year = year as i32 * self.direction();
+        CalendarDate { year, month, day: (self.numbered_before(year, month as usize - 1) + rest) as i32 + 1 }
+    }
+
+    /// Such a festival is written without a number.
+    pub(super) fn is_single_day(&self, place: usize) -> bool {
+        let month = &self.0.months[place];
+        month.festival && month.days + month.leap_days == 1
     }
 
     pub(super) fn format(&self, date: CalendarDate) -> String {
-        let month = &self.0.months[(date.month - 1) as usize];
-        let whole_festival = month.festival && month.days + month.leap_days == 1;
-        let day = if whole_festival { String::new() } else { format!("{} ", date.day) };
-        format!("{day}{} {} {}", month.name, date.year, self.0.era).trim_end().to_owned()
+        let place = (date.month - 1) as usize;
+        let day = if self.is_single_day(place) { String::new() } else { format!("{} ", date.day) };
+        let pb::Calendar { months, era, era_before, .. } = &self.0;
+        let gap = if era_before.is_empty() { "" } else { " " };
+        format!("{day}{} {era_before}{gap}{} {era}", months[place].name, date.year).trim_end().to_owned()
     }
-}
-
-/// The words of a date or a name, without their case and punctuation.
-pub fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| c.is_whitespace() || c == ',').map(|word| word.trim_end_matches('.'));
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }

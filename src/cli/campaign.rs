@@ -58,16 +58,24 @@ pub struct CalendarArgs {
     /// Show Gregorian dates, with day 1 on this one
     #[arg(long, value_name = "DATE", conflicts_with = "calendar")]
     gregorian: Option<String>,
-    /// Show dates in a setting's calendar, from a TOML file
+    /// Show dates in a setting's calendar, from a TOML file or the JSON of Simple Calendar or Seasons & Stars
     #[arg(long, visible_alias = "file", value_name = "FILE")]
     calendar: Option<PathBuf>,
+    /// The date of day 1 in that calendar [default: the file's]
+    #[arg(long, value_name = "DATE", requires = "calendar", conflicts_with = "gregorian")]
+    start: Option<String>,
 }
 
 impl CalendarArgs {
     fn read(&self) -> anyhow::Result<Option<calendar::Calendar>> {
         Ok(match (&self.gregorian, &self.calendar) {
             (Some(start), _) => Some(calendar::gregorian_from(start)?),
-            (_, Some(path)) => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(&input::read(path)?).0)?),
+            (_, Some(path)) => {
+                let mut notes = Vec::new();
+                let calendar = calendar::read_file(&input::read(path)?, self.start.as_deref(), &mut notes)?;
+                notes.iter().for_each(|note| out::note(note));
+                Some(calendar)
+            }
             _ => None,
         })
     }

@@ -6,11 +6,14 @@ use std::{
 };
 
 use anyhow::{Context as _, ensure};
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use tempfile::NamedTempFile;
 
 use super::{client::Client, context::Context, help::example, input::read, out};
-use crate::pb;
+use crate::{
+    pb::{self, SheetRole},
+    wording::imports::Imported,
+};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -26,7 +29,7 @@ pub enum Verb {
     /// Contacts from and to a spreadsheet
     #[command(subcommand, after_help = example("roster import contacts.xlsx"))]
     Roster(Roster),
-    /// Characters from Hero Lab or PCGen
+    /// Characters and NPCs from Hero Lab, PCGen, Foundry or a stat block
     #[command(subcommand, after_help = example("sheet import ama.xml"))]
     Sheet(Sheet),
     /// Tell a play session as Markdown, for a wiki or a chat
@@ -43,16 +46,23 @@ pub enum Verb {
     },
 }
 
+#[derive(Args)]
+pub struct ImportArgs {
+    /// Or - for standard input
+    file: PathBuf,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take the file's word even over what has happened in play
+    #[arg(long)]
+    overwrite: bool,
+}
+
 #[derive(Subcommand)]
 pub enum Roster {
-    /// Enter a CSV, TSV or xlsx roster, all or nothing
+    /// Enter a CSV, TSV, xlsx or ODS roster, all or nothing
     #[command(after_help = example("roster import contacts.csv --dry-run"))]
-    Import {
-        file: PathBuf,
-        /// Show what would change, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Import(ImportArgs),
     /// Write the current contacts as CSV
     #[command(after_help = example("roster export --output contacts.csv"))]
     Export {
@@ -63,16 +73,20 @@ pub enum Roster {
 
 #[derive(Subcommand)]
 pub enum Sheet {
-    /// Add or update a character from an XML export
-    #[command(after_help = example("sheet import ama.xml"))]
+    /// Add or update everyone in an XML, .por or JSON export, or an NPC from a Pathfinder stat block
+    #[command(after_help = example("sheet import ama.xml\nsheet import party.por --as-characters"))]
     Import {
-        file: PathBuf,
+        #[command(flatten)]
+        import: ImportArgs,
         /// The character to update, where the sheet spells their name differently
         #[arg(long)]
         character: Option<String>,
-        /// Show what would change, and change nothing
+        /// Take everyone as a player character, however the file marks them
         #[arg(long)]
-        dry_run: bool,
+        as_characters: bool,
+        /// Take everyone as an NPC, hidden from the table
+        #[arg(long, conflicts_with_all = ["as_characters", "character"])]
+        as_npcs: bool,
     },
 }
 
@@ -133,14 +147,10 @@ pub async fn download(
     Ok(())
 }
 
-fn show_entered(changes: &[String], warnings: &[String], dry_run: bool) -> anyhow::Result<()> {
-    out::lines(changes)?;
-    warnings.iter().for_each(|warning| out::warn(warning));
-    out::lines(match (changes.is_empty(), dry_run) {
-        (true, _) => Some("Nothing to change: the campaign has all of it."),
-        (_, true) => Some("A dry run: nothing has changed."),
-        _ => None,
-    })
+fn show_entered(answer: Imported, dry_run: bool) -> anyhow::Result<()> {
+    out::lines(answer.changes.iter().chain(answer.workings))?;
+    answer.warnings.iter().for_each(|warning| out::warn(warning));
+    out::line(&answer.outcome(dry_run, "--overwrite"))
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
@@ -151,12 +161,14 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             download(&cx.client, &campaign, for_table, |data| file.write(data)).await?;
             file.finish()
         }
-        Verb::Roster(Roster::Import { file, dry_run }) => {
+        Verb::Roster(Roster::Import(ImportArgs { file, dry_run, overwrite })) => {
             let progress = out::progress("Importing", None);
-            let answer =
-                cx.client.call(pb::ImportRosterRequest { campaign, data: read(&file)?.into(), dry_run }).await?;
+            let answer = cx
+                .client
+                .call(pb::ImportRosterRequest { campaign, data: read(&file)?.into(), dry_run, overwrite })
+                .await?;
             drop(progress);
-            cx.show(&answer, |answer| show_entered(&answer.changes, &answer.warnings, dry_run))
+            cx.show(&answer, |answer| show_entered(answer.into(), dry_run))
         }
         Verb::Roster(Roster::Export { output }) => {
             let mut file = Output::create(&output)?;
@@ -170,13 +182,30 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 request.page_token = page.next_page_token;
             }
         }
-        Verb::Sheet(Sheet::Import { file, character, dry_run }) => {
+        Verb::Sheet(Sheet::Import {
+            import: ImportArgs { file, dry_run, overwrite },
+            character,
+            as_characters,
+            as_npcs,
+        }) => {
+            let role = match (as_characters, as_npcs) {
+                (true, _) => SheetRole::Character,
+                (_, true) => SheetRole::Npc,
+                _ => SheetRole::Unspecified,
+            };
             let character = character.map(|typed| cx.character(&typed)).transpose()?.unwrap_or_default();
             let answer = cx
                 .client
-                .call(pb::ImportSheetRequest { campaign, data: read(&file)?.into(), dry_run, character })
+                .call(pb::ImportSheetRequest {
+                    campaign,
+                    data: read(&file)?.into(),
+                    dry_run,
+                    character,
+                    overwrite,
+                    role: role.into(),
+                })
                 .await?;
-            cx.show(&answer, |answer| show_entered(&answer.changes, &answer.warnings, dry_run))
+            cx.show(&answer, |answer| show_entered(answer.into(), dry_run))
         }
         Verb::Chronicle { session, secrets, output } => {
             let answer = cx

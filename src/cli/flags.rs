@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 
-use crate::{game::spelling::same, pb::TableDice};
+use super::out;
+use crate::{exchange::typed, game::spelling::same, pb::TableDice};
 
 #[derive(Args, Clone)]
 pub struct PairArgs {
@@ -68,28 +69,46 @@ pub struct SharedNpcFlags {
     #[arg(long)]
     pub level: Option<i32>,
     /// A contact type to add, such as Fence or Medical
-    #[arg(long = "type", value_delimiter = ',', value_name = "TYPE")]
+    #[arg(long = "type", value_name = "TYPE")]
     types: Vec<String>,
-    /// A skill or a trained Knowledge to add or change, such as Stealth=3
-    #[arg(long = "skill", alias = "knowledge", value_delimiter = ',', value_name = "NAME=BONUS", value_parser = bonus)]
-    skills: Vec<(String, i32)>,
+    /// A skill or a trained Knowledge to add or change, such as Stealth=3, or a stat block's whole line
+    #[arg(long = "skill", aliases = ["knowledge", "skills"], value_name = "NAME=BONUS", value_parser = bonuses)]
+    skills: Vec<Bonuses>,
+}
+
+#[derive(Clone)]
+struct Bonuses {
+    by_name: BTreeMap<String, i32>,
+    left_out: Vec<String>,
+}
+
+/// The entries of a list flag, which may be repeated.
+pub fn each<T>(flags: &[String], read: fn(&str) -> Vec<T>) -> Vec<T> {
+    flags.iter().flat_map(|text| read(text)).collect()
 }
 
 impl SharedNpcFlags {
     pub fn types(&self, old: &[String], clear: &[String]) -> Vec<String> {
-        extended_names(old, &self.types, "types", clear)
+        extended(old, each(&self.types, typed::types), "types", clear, |a, b| same(a, b))
     }
 
     /// `field` is where the sheet keeps them.
     pub fn skills(&self, old: BTreeMap<String, i32>, field: &str, clear: &[String]) -> BTreeMap<String, i32> {
         let replaces = |(old, _): &(String, i32), (new, _): &(String, i32)| same(old, new);
-        extended(&Vec::from_iter(old), self.skills.clone(), field, clear, replaces).into_iter().collect()
+        self.skills.iter().flat_map(|flag| &flag.left_out).for_each(|warning| out::warn(warning));
+        let added = self.skills.iter().flat_map(|flag| flag.by_name.clone()).collect();
+        extended(&Vec::from_iter(old), added, field, clear, replaces).into_iter().collect()
     }
 }
 
-fn bonus(text: &str) -> Result<(String, i32), String> {
-    let parse = |(name, bonus): (&str, &str)| Some((name.trim().to_owned(), bonus.trim().parse().ok()?));
-    text.rsplit_once(['=', ':', ' ']).and_then(parse).ok_or_else(|| "write it as NAME=BONUS, such as Stealth=3".into())
+fn bonuses(text: &str) -> Result<Bonuses, String> {
+    let mut left_out = Vec::new();
+    let by_name = typed::bonuses(text, &mut left_out).map_err(|error| error.message)?;
+    if by_name.is_empty() {
+        Err("write it as NAME=BONUS, such as Stealth=3".into())
+    } else {
+        Ok(Bonuses { by_name, left_out })
+    }
 }
 
 /// The list to send: nothing if nothing is added, and else the old one with the additions.
@@ -107,7 +126,7 @@ pub fn extended<T: Clone>(
 }
 
 pub fn extended_names(old: &[String], added: &[String], field: &str, clear: &[String]) -> Vec<String> {
-    extended(old, added.iter().map(|name| name.trim().to_owned()).collect(), field, clear, |a, b| same(a, b))
+    extended(old, each(added, typed::names), field, clear, |a, b| same(a, b))
 }
 
 pub fn unless_empty<T: Default + PartialEq>(sheet: T) -> Option<T> {

@@ -6,12 +6,13 @@ use anyhow::{Context as _, ensure};
 
 use crate::limits::FILE_BYTES;
 
-/// The whole file, up to the limit.
+/// The whole file, or standard input for `-`, up to the limit.
 pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("{} can't be read", path.display()))?;
+    let mut take = |source: &mut dyn Read| source.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let taken =
+        if path == "-" { take(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| take(&mut file)) };
+    taken.with_context(|| format!("{} can't be read", path.display()))?;
     ensure!(bytes.len() <= FILE_BYTES, "{} is larger than the limit of {} MiB", path.display(), FILE_BYTES >> 20);
     Ok(bytes)
 }

@@ -6,7 +6,7 @@ use super::{
     changes, dice, feed, fields,
     form_data::FormData,
     forms::{self, Form},
-    layout, odds,
+    imports, layout, odds,
     page::Page,
     parts,
     reply::Reply,
@@ -94,7 +94,7 @@ pub async fn form_page(page: Page) -> Reply {
     require!(page.caller.is_gm() || spec.is_for_players, NotAllowed, "that is the GM's to do; ask them");
     let title = title(spec, &given);
     let form = form(&page, command, given)?;
-    let content = html! { section #sheet-body.card { h1 #sheet-title { (title) } (form) } };
+    let content = html! { section #sheet-body.card { h1 #sheet-title { (title) } (form) @if command == pb::AddNpc::JSON_NAME { (imports::stat_block_form(&page)) } } };
     Ok(layout::campaign(&page, "/contacts", title, content))
 }
 
@@ -104,8 +104,10 @@ fn days_until(page: &Page, text: &str) -> crate::error::Result<i32> {
 }
 
 pub async fn execute(page: Page, posted: FormData) -> Reply {
+    let left_out = fields::left_out(&fields::command_message(posted.text("command"))?, "", &posted);
+    let left_out = feed::warnings(&page, &left_out, &[]);
     let Some(mut command) = changes::command(posted.text("command"), &posted, &page)? else {
-        return Ok(html! { p { "Nothing was changed." } });
+        return Ok(html! { (left_out) p { "Nothing was changed." } });
     };
     if let Kind::AdvanceTime(advance) = &mut command {
         let until = posted.text("until");
@@ -119,5 +121,6 @@ pub async fn execute(page: Page, posted: FormData) -> Reply {
             advance.days = days_until(&page, until)?;
         }
     }
-    Ok(feed::told(&page, &page.execute(&posted, vec![pb::Step::of(command, dice::posted(&page, &posted)?)]).await?))
+    let answer = page.execute(&posted, vec![pb::Step::of(command, dice::posted(&page, &posted)?)]).await?;
+    Ok(html! { (left_out) (feed::told(&page, &answer)) })
 }

@@ -5,9 +5,9 @@ use maud::{Markup, html};
 
 use super::{
     clip::{fit, short},
-    feed, files,
+    feed,
     form_data::FormData,
-    layout,
+    imports, layout,
     listing::listing,
     page::Page,
     parts, pickers,
@@ -187,7 +187,7 @@ pub async fn verification(page: Page) -> Reply {
 fn checkpoint_form(page: &Page) -> Markup {
     html! {
         form method="post" action=(page.href("/checkpoint")) enctype="multipart/form-data" data-keep {
-            (files::chooser("The file that you saved", ""))
+            (imports::chooser("The file that you saved", ""))
             details { summary { "Or paste its text" } label.field { span { "Checkpoint" } textarea name="text" rows="6" {} } }
             p.muted { "The server does this check. " code { "campaign-ledger verify --checkpoint" } " does it on your own machine, and trusts nobody." }
             (parts::submit("Check it"))
@@ -198,7 +198,7 @@ fn checkpoint_form(page: &Page) -> Markup {
 pub async fn check_checkpoint(page: Page, posted: FormData) -> Reply {
     let pasted = posted.text("text");
     let checkpoint =
-        if pasted.is_empty() { encoding_rs::UTF_8.decode(files::chosen(&posted)?).0.into() } else { pasted.into() };
+        if pasted.is_empty() { encoding_rs::UTF_8.decode(imports::chosen(&posted)?).0.into() } else { pasted.into() };
     let finding = page.call(pb::CheckCheckpointRequest { campaign: page.id(), checkpoint }).await?;
     let class = match finding.verdict() {
         pb::CheckpointVerdict::Holds => "good",

@@ -10,7 +10,7 @@ use maud::html;
 use super::{
     files,
     form_data::FormData,
-    layout, parts,
+    imports, layout, parts,
     reply::{Reply, go_to},
     session::Member,
     site::Console,
@@ -52,7 +52,7 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
         }
     };
     let import =
-        html! { (files::chooser("Archive", ".ledger")) (parts::input("campaign", "Id", "", "the archive's own")) };
+        html! { (imports::chooser("Archive", ".ledger")) (parts::input("campaign", "Id", "", "the archive's own")) };
     let status = console.app.call(&caller, pb::GetBackupStatusRequest {}).await?;
     let backups = html! {
         (files::backup_status(&status))
@@ -66,7 +66,7 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
         div.heading { h1 { "Campaigns" } }
         div.columns {
             div.stack { (parts::rows("campaigns", "On this server", "There are none yet.", campaigns.chain(more))) (parts::card("backups", "Backups", backups)) }
-            div.stack { (parts::card("new", "New campaign", new)) (parts::card("import", "Import a campaign", files::upload_form("/import", import))) }
+            div.stack { (parts::card("new", "New campaign", new)) (parts::card("import", "Import a campaign", imports::upload_form("/import", import))) }
         }
     };
     Ok(layout::plain("Campaigns", Some(&caller), content).into_response())

@@ -8,7 +8,7 @@ use super::{form_data::FormData, page::Page};
 use crate::{
     api::explain_json,
     error::Result,
-    exchange::cells::{items, read_bonuses, write_bonuses},
+    exchange::typed::{self, write_bonuses, write_names},
     pb, refusal,
     wording::point,
 };
@@ -32,19 +32,17 @@ pub fn command_message(command: &str) -> Result<MessageDescriptor> {
 pub fn read_field(field: &FieldDescriptor, name: &str, posted: &FormData, page: &Page) -> Result<Option<Value>> {
     let text = posted.text(name);
     let label = page.label(field.json_name());
-    let talent = |item: &str| match item.strip_suffix(')').and_then(|item| item.rsplit_once('(')) {
-        Some((name, tree)) => json!({"name": name.trim(), "tree": tree.trim()}),
-        None => json!({"name": item}),
-    };
+
     Ok(Some(match field.kind() {
         Type::Message(inner) if !field.is_list() && !field.is_map() => {
             let inner = read(&inner, &format!("{name}."), posted, page)?;
             return Ok((!inner.is_empty()).then(|| inner.into()));
         }
         _ if text.is_empty() => return Ok(None),
-        _ if field.is_map() => json!(read_bonuses(text).map_err(|error| error.at(label))?),
-        Type::Message(_) => items(text).map(talent).collect(),
-        _ if field.is_list() => posted.all(name).flat_map(items).collect(),
+        _ if field.is_map() => json!(typed::bonuses(text, &mut Vec::new()).map_err(|error| error.at(label))?),
+        Type::Message(_) => json!(typed::talents(text)),
+        _ if field.json_name() == "types" => posted.all(name).flat_map(typed::types).collect(),
+        _ if field.is_list() => posted.all(name).flat_map(typed::names).collect(),
         Type::Enum(choices) if choices.get_value_by_name(text).is_none() => {
             return Err(refusal!(InvalidField, "{label}: pick one of the choices"));
         }
@@ -67,6 +65,21 @@ pub fn read(message: &MessageDescriptor, prefix: &str, posted: &FormData, page: 
     Ok(filled)
 }
 
+/// What [`read`] left out of the bonuses that were typed, such as one that holds only sometimes.
+pub fn left_out(message: &MessageDescriptor, prefix: &str, posted: &FormData) -> Vec<String> {
+    let of_field = |field: FieldDescriptor| {
+        let name = format!("{prefix}{}", field.json_name());
+        let mut warnings = Vec::new();
+        match field.kind() {
+            _ if field.is_map() => drop(typed::bonuses(posted.text(&name), &mut warnings)),
+            Type::Message(inner) if !field.is_list() => warnings = left_out(&inner, &format!("{name}."), posted),
+            _ => {}
+        }
+        warnings
+    };
+    message.fields().flat_map(of_field).collect()
+}
+
 pub fn parse<M: DeserializeOwned>(json: Value) -> Result<M> {
     serde_path_to_error::deserialize(json)
         .map_err(|error| explain_json(&error.path().to_string(), &error.inner().to_string()))
@@ -77,7 +90,7 @@ pub fn text_of(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
+        Value::Array(items) => write_names(&items.iter().map(text_of).collect::<Vec<_>>()),
         Value::Object(talent) if talent.get("name").is_some_and(Value::is_string) => match talent.get("tree") {
             Some(tree) => format!("{} ({})", text_of(&talent["name"]), text_of(tree)),
             None => text_of(&talent["name"]),

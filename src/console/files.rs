@@ -1,4 +1,4 @@
-//! Downloads and uploads.
+//! Downloads, archives and backups.
 
 use axum::{
     body::{Body, Bytes},
@@ -11,6 +11,7 @@ use maud::{Markup, html};
 
 use super::{
     form_data::{FormData, unreadable},
+    imports,
     page::Page,
     parts,
     reply::{Reply, go_to},
@@ -19,30 +20,10 @@ use super::{
 };
 use crate::{
     error::Result,
-    pb, refusal, require,
+    pb, refusal,
     service::Answers,
     wording::{backups, phrases::count},
 };
-
-pub fn chooser(label: &str, accept: &str) -> Markup {
-    html! { label.field { span { (label) } input type="file" name="file" accept=(accept); } }
-}
-
-pub fn chosen(posted: &FormData) -> Result<&Bytes> {
-    require!(!posted.file.is_empty(), MissingField, "choose a file that is not empty");
-    Ok(&posted.file)
-}
-
-/// A file stays chosen after a dry run, so that it can then be imported.
-pub fn upload_form(action: &str, fields: Markup) -> Markup {
-    html! {
-        form method="post" action=(action) enctype="multipart/form-data" data-keep {
-            (fields)
-            div.outcome role="alert" {}
-            div.actions { button name="dryRun" value="true" { "Dry run" } button.primary { "Import" } }
-        }
-    }
-}
 
 pub async fn panel(page: &Page) -> Result<Markup> {
     // A campaign that was joined late counts sessions that the log doesn't have.
@@ -64,8 +45,7 @@ pub async fn panel(page: &Page) -> Result<Markup> {
             }
         } @else { p.muted { "Once a session has been started here, you can save its chronicle." } }
         h3 { "Bring in" }
-        (upload_form(&page.href("/roster"), chooser("Roster (CSV, TSV or xlsx)", ".csv,.tsv,.txt,.xlsx")))
-        (upload_form(&page.href("/sheet"), chooser("Character sheet (Hero Lab or PCGen XML)", ".xml")))
+        (imports::forms(page))
     })
 }
 
@@ -127,36 +107,6 @@ async fn roster(page: &Page) -> Result<Body> {
 
 pub fn backup_status(status: &pb::GetBackupStatusResponse) -> Markup {
     html! { p class=(if backups::is_worrying(status) { "refusal" } else { "muted" }) { (backups::tell(status)) } }
-}
-
-fn entered(changes: &[String], warnings: &[String], dry_run: bool) -> Markup {
-    html! {
-        p { strong { (match (changes.is_empty(), dry_run) { (true, _) => "Nothing to change: the campaign has all of it.", (_, true) => "A dry run. Importing would do this:", _ => "Imported." }) } }
-        ul.changes { @for change in changes.iter().take(30) { li { (change) } } @if changes.len() > 30 { li { "… and more." } } }
-        @for warning in warnings.iter().take(30) { p.warning { (warning) } }
-    }
-}
-
-pub async fn import_roster(page: Page, posted: FormData) -> Reply {
-    page.check_live()?;
-    let dry_run = posted.is_on("dryRun");
-    let answer =
-        page.call(pb::ImportRosterRequest { campaign: page.id(), data: chosen(&posted)?.clone(), dry_run }).await?;
-    Ok(entered(&answer.changes, &answer.warnings, dry_run))
-}
-
-pub async fn import_sheet(page: Page, posted: FormData) -> Reply {
-    page.check_live()?;
-    let dry_run = posted.is_on("dryRun");
-    let answer = page
-        .call(pb::ImportSheetRequest {
-            campaign: page.id(),
-            data: chosen(&posted)?.clone(),
-            dry_run,
-            character: String::new(),
-        })
-        .await?;
-    Ok(entered(&answer.changes, &answer.warnings, dry_run))
 }
 
 /// The script sends a form's file last, so the options are known before its first byte.

@@ -26,6 +26,7 @@ mod grid;
 mod guard;
 mod headers;
 mod hints;
+mod imports;
 mod invitations;
 mod layout;
 mod listing;
@@ -95,8 +96,8 @@ fn asset(mime: &'static str, body: &'static str) -> MethodRouter<Console> {
 pub fn router(app: &Arc<App>, site: Site) -> Router {
     let console = Console { app: app.clone(), site: Arc::new(site) };
     let uploads = Router::new()
-        .route("/c/{campaign}/roster", post(files::import_roster))
-        .route("/c/{campaign}/sheet", post(files::import_sheet))
+        .route("/c/{campaign}/roster", post(imports::import_roster))
+        .route("/c/{campaign}/sheet", post(imports::import_sheet))
         .route("/c/{campaign}/calendar", post(settings::set_calendar))
         .layer(DefaultBodyLimit::max(FILE_BYTES + REQUEST_BYTES))
         // An archive is streamed, and its own limit holds.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    exchange::cells::write_bonuses,
+    exchange::typed::write_bonuses,
     pb::{self, command::Kind},
     refusal, require, rulesets,
     wording::phrases::{count, gold, percent},

@@ -4,7 +4,10 @@ use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 
 use super::words;
-use crate::{api, error::Error};
+use crate::{
+    api,
+    error::{Error, Refusal},
+};
 
 /// A refusal, as the fragment that shows beside a form. For a whole page, the guard wraps it in one.
 pub struct Failure(pub Error);
@@ -20,6 +23,10 @@ impl From<Error> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Self(error) = self;
+        // The first try did what was wanted, so the form is done with.
+        if error.refusal == Refusal::RequestIdReused {
+            return html! { p.warning { (sentence(&error.message)) } }.into_response();
+        }
         let fragment = html! { p.refusal { (sentence(&error.message)) } };
         (api::http_status(&error), axum::Extension(error), fragment).into_response()
     }

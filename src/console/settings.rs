@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::Map;
 
-use super::{actions, feed, files, form_data::FormData, invitations, layout, page::Page, parts, reply::Reply};
+use super::{actions, feed, files, form_data::FormData, imports, invitations, layout, page::Page, parts, reply::Reply};
 use crate::{
     calendar,
     pb::{self, Role},
@@ -65,7 +65,10 @@ fn calendar_form(page: &Page) -> Markup {
         p.muted { "Today is " (page.state.date) ". A calendar changes only how days are shown." }
         form method="post" action=(page.href("/calendar")) enctype="multipart/form-data" {
             (option("gregorian", "Gregorian", parts::input("start", "The date of day 1", start, "1 March 1925")))
-            (option("file", &own_label, files::chooser("Calendar file (TOML)", ".toml")))
+            (option("file", &own_label, html! {
+                (imports::chooser("Calendar file (TOML, Simple Calendar or Seasons & Stars)", ".toml,.json"))
+                (parts::input("ownStart", "The date of day 1, if not the file's", "", ""))
+            }))
             (option("none", "Plain day numbers", html! {}))
             (parts::submit("Set the calendar"))
         }
@@ -73,9 +76,11 @@ fn calendar_form(page: &Page) -> Markup {
 }
 
 pub async fn set_calendar(page: Page, posted: FormData) -> Reply {
+    let mut notes = Vec::new();
+    let start = Some(posted.text("ownStart")).filter(|start| !start.is_empty());
     let calendar = match posted.text("kind") {
         "gregorian" => Some(calendar::gregorian_from(posted.text("start"))?),
-        "file" => Some(calendar::read_toml(&encoding_rs::UTF_8.decode(files::chosen(&posted)?).0)?),
+        "file" => Some(calendar::read_file(imports::chosen(&posted)?, start, &mut notes)?),
         "none" => None,
         _ => return Err(refusal!(MissingField, "pick a calendar").into()),
     };
@@ -83,5 +88,6 @@ pub async fn set_calendar(page: Page, posted: FormData) -> Reply {
     if command.calendar == page.state.calendar {
         return Ok(html! { p { "Nothing was changed." } });
     }
-    Ok(feed::told(&page, &page.execute(&posted, vec![pb::Step::of(command, Vec::new())]).await?))
+    let answer = page.execute(&posted, vec![pb::Step::of(command, Vec::new())]).await?;
+    Ok(html! { (feed::told(&page, &answer)) (feed::warnings(&page, &notes, &[])) })
 }

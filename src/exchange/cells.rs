@@ -1,7 +1,5 @@
 //! Spreadsheet cells: numbers as people type them, and text that never becomes a formula.
 
-use std::collections::BTreeMap;
-
 use crate::{error::Result, limits::LIST_ENTRIES, refusal, require};
 
 /// Spreadsheets need the mark to read a CSV file as UTF-8.
@@ -35,25 +33,17 @@ pub fn items(cell: &str) -> impl Iterator<Item = &str> {
     cell.split([',', ';', '|', '\n']).map(str::trim).filter(|item| !item.is_empty()).take(LIST_ENTRIES + 1)
 }
 
-/// Reads "Stealth +3, Forgery 9".
-pub fn read_bonuses(cell: &str) -> Result<BTreeMap<String, i32>> {
-    let bonus = |item: &str| {
-        let split = item.rsplit_once([' ', '=', ':']);
-        let (name, bonus) =
-            split.ok_or_else(|| refusal!(InvalidFile, "write each as a name and a bonus, such as \"Stealth +3\""))?;
-        Ok((name.trim_end_matches([' ', '=', ':']).to_owned(), whole_number(bonus)?))
-    };
-    items(cell).map(bonus).collect()
-}
-
-pub fn write_bonuses(bonuses: &BTreeMap<String, i32>) -> String {
-    bonuses.iter().map(|(name, bonus)| format!("{name} {bonus:+}")).collect::<Vec<_>>().join(", ")
-}
-
 /// Reads "+4", "−1", "(1)", "1,650 gp", "1 650" or "2400.0".
 pub fn whole_number(text: &str) -> Result<i32> {
     let wrong = || refusal!(InvalidFile, "{:?} is not a whole number", text.chars().take(40).collect::<String>());
-    let lower = text.trim().to_lowercase().replace(['−', '–'], "-");
+    // Only full-width forms are changed: "2²" is not 22.
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
+    let lower = text.trim().chars().map(narrow).collect::<String>().to_lowercase().replace(['−', '–'], "-");
+    if let Some(number) =
+        lower.parse::<f64>().ok().filter(|number| lower.contains("e+") && f64::from(*number as i32) == *number)
+    {
+        return Ok(number as i32);
+    }
     let bare =
         ["gold pieces", "gold", "gp.", "gp"].iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower).trim();
     let negative = bare.strip_prefix('-').or_else(|| bare.strip_prefix('(')?.strip_suffix(')'));
@@ -91,6 +81,8 @@ mod tests {
             ("2400.0", 2_400),
             ("1.650,00", 1_650),
             ("1.000.000", 1_000_000),
+            ("1.65E+03", 1_650),
+            ("＋４", 4),
         ] {
             assert_eq!(whole_number(text), Ok(number), "{text}");
         }

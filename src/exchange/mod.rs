@@ -12,5 +12,7 @@ pub mod rolls;
 pub mod roster;
 pub mod sheet;
 mod stitch;
+pub mod typed;
+mod xml;
 
 pub use importer::Entered;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Character, Game, HouseRules, Npc, Parts, Screen, Table,
+    former::{Former, mark},
     sheets::{Sheet, SheetIn},
     state::MetNpc,
 };
@@ -64,6 +65,12 @@ fn calendar(message: Option<&pb::Calendar>) -> Option<Arc<Calendar>> {
     Calendar::new(message?.clone()).ok().map(Arc::new)
 }
 
+fn update<S: Sheet>(sheet: &mut S, sent: Option<&S>, clear: &[String], former: &mut Former) {
+    let before = sheet.marks();
+    sheet.update(sent, clear);
+    former.note_change(before, &sheet.marks());
+}
+
 impl<R: Evolve> Table<R> {
     fn character_mut(&mut self, id: &str) -> Option<&mut Character<R>> {
         self.characters.get_mut(id).map(Arc::make_mut)
@@ -79,20 +86,19 @@ impl<R: Evolve> Table<R> {
             }
             SharedEvent::CharacterAdded(e) => {
                 let sheet = R::CharacterSheet::held_by(e).cloned().unwrap_or_default();
-                let character = Character { name: e.name.clone(), level: e.level, inactive: false, sheet };
+                let character = Character { name: e.name.clone(), level: e.level, sheet, ..Character::default() };
                 self.characters.insert(e.character.as_str().into(), Arc::new(character));
             }
             SharedEvent::CharacterUpdated(e) => {
                 let Some(character) = self.character_mut(&e.character) else { return };
-                if !e.name.is_empty() {
-                    character.name.clone_from(&e.name);
-                }
+                character.former.rename(&mut character.name, &e.name);
                 character.level = e.level.unwrap_or(character.level);
-                character.sheet.update(SheetIn::held_by(e), &e.clear);
+                update(&mut character.sheet, SheetIn::held_by(e), &e.clear, &mut character.former);
             }
             SharedEvent::CharacterLeveled(e) => {
                 let Some(character) = self.character_mut(&e.character) else { return };
                 character.level = e.level;
+                character.has_leveled = true;
             }
             SharedEvent::CharacterAdjusted(e) => R::on_character_adjusted(self, e),
             SharedEvent::CharacterActivitySet(e) => {
@@ -141,14 +147,14 @@ impl<R: Evolve> Screen<R> {
             }
             SharedEvent::NpcUpdated(e) => {
                 let Some(npc) = self.npcs.get_mut(e.npc.as_str()).map(Arc::make_mut) else { return };
-                if !e.name.is_empty() {
-                    npc.name.clone_from(&e.name);
-                }
+                npc.former.rename(&mut npc.name, &e.name);
                 if !e.notes.is_empty() || e.clear.iter().any(|path| path == "notes") {
+                    let marks = |notes: &str| vec![("notes", mark("notes", &notes.trim()))];
+                    npc.former.note_change(marks(&npc.notes), &marks(&e.notes));
                     npc.notes.clone_from(&e.notes);
                 }
                 let sheet = R::NpcSheet::held_by(e);
-                npc.sheet.update(sheet, &e.clear);
+                update(&mut npc.sheet, sheet, &e.clear, &mut npc.former);
                 if sheet.is_some() {
                     R::on_npc_sheet_sent(self, &e.npc);
                 }
@@ -177,6 +183,7 @@ impl<R: Evolve> Screen<R> {
 
     pub fn add_npc(&mut self, id: &str, name: &str, notes: &str, sheet: Option<&R::NpcSheet>) {
         let sheet = sheet.cloned().unwrap_or_default();
-        self.npcs.insert(id.into(), Arc::new(Npc { name: name.into(), notes: notes.into(), available: true, sheet }));
+        let npc = Npc { name: name.into(), notes: notes.into(), available: true, sheet, ..Npc::default() };
+        self.npcs.insert(id.into(), Arc::new(npc));
     }
 }

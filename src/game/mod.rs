@@ -3,7 +3,7 @@
 //! [`check`] may refuse and has no dice, [`Plan::run`] has dice and cannot refuse, and only [`Game::evolve`] changes
 //! state. Nothing here reads a clock, a disk or a network, and the only randomness is the dice handed in.
 //!
-//! A rule set plugs in through [`Parts`], [`Evolve`], [`Rules`], [`Views`], [`Stories`] and [`roster::Files`].
+//! A rule set plugs in through [`Parts`], [`Evolve`], [`Rules`], [`Views`], [`Stories`] and [`imports::Files`].
 
 mod campaign;
 mod characters;
@@ -12,7 +12,10 @@ mod commands;
 pub mod dice;
 mod evolve;
 pub mod faces;
+pub mod former;
 pub mod house_rules;
+pub mod imported;
+pub mod imports;
 pub mod npcs;
 pub mod origin;
 mod play;

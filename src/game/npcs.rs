@@ -20,7 +20,7 @@ pub fn add<R: Rules>(scene: Scene<R>, command: &pb::AddNpc) -> Result<Plan<R>> {
         ..Default::default()
     };
     let sheet = R::NpcSheet::sent_in(command)?;
-    let added = SheetIn::put(sheet.cloned(), added);
+    let added = SheetIn::put(sheet.map(|sent| R::completed(sent, &Default::default())), added);
     check_free(scene, &id)?;
     Ok(Plan::new(|play| play.confide(added)).warning_of(sheet.map(R::npc_slips).unwrap_or_default()))
 }
@@ -35,8 +35,9 @@ pub fn update<R: Rules>(scene: Scene<R>, command: &pb::UpdateNpc) -> Result<Plan
         ..Default::default()
     };
     let sheet = R::NpcSheet::sent_in(command)?;
-    let updated = SheetIn::put(sheet.cloned(), updated);
-    let is_new_name = command.name != scene.npc(&id)?.name && !command.name.is_empty();
+    let old = scene.npc(&id)?;
+    let updated = SheetIn::put(sheet.map(|sent| R::completed(sent, &old.sheet)), updated);
+    let is_new_name = command.name != old.name && !command.name.is_empty();
     let renamed = (is_new_name && scene.table.met.contains_key(&id))
         .then(|| pb::NpcRenamed { npc: (&id).into(), name: command.name.clone() });
     let plan = Plan::new(move |play| {

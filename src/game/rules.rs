@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Stored with every commit. Raise it when a command could come out differently with the same dice.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A method with a body is one that a rule set may have no use for.
 #[expect(unused_variables, reason = "the names tell an implementer what is given")]
@@ -42,6 +42,11 @@ pub trait Rules: Evolve {
     }
 
     fn npc_slips(sheet: &Self::NpcSheet) -> Vec<String>;
+
+    /// A sheet that was sent, with any field that follows from its others.
+    fn completed(sent: &Self::NpcSheet, old: &Self::NpcSheet) -> Self::NpcSheet {
+        sent.clone()
+    }
 
     /// Roughly how many rows its own state has.
     fn rows(own: &Self::Public) -> usize;

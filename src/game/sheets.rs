@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
 
-use super::spelling;
+use super::{former::Mark, spelling};
 use crate::{error::Result, limits, refusal, require};
 
 /// A message whose fields are each either sent or not.
@@ -16,6 +16,9 @@ pub trait Sheet: Default + PartialEq {
     fn merge(&mut self, sent: &Self);
     fn reset(&mut self, field: &str);
     fn validate(&self) -> Result;
+
+    /// The fields that are set, each with a mark of its value.
+    fn marks(&self) -> Vec<(&'static str, Mark)>;
 
     /// Resets the named fields, then takes what was sent.
     fn update(&mut self, sent: Option<&Self>, clear: &[String]) {
@@ -76,6 +79,14 @@ macro_rules! sheet {
             fn reset(&mut self, field: &str) {
                 let field = heck::ToSnakeCase::to_snake_case(field);
                 $(if field == stringify!($field) { self.$field = Default::default(); })+
+            }
+
+            fn marks(&self) -> Vec<(&'static str, $crate::game::former::Mark)> {
+                let mut marks = Vec::new();
+                $(if $crate::game::sheets::is_sent(&self.$field) {
+                    marks.push((stringify!($field), $crate::game::former::mark(stringify!($field), &self.$field)));
+                })+
+                marks
             }
 
             fn validate(&self) -> $crate::error::Result {

@@ -12,6 +12,16 @@ pub fn same(a: &str, b: &str) -> bool {
     a == b || key(a) == key(b)
 }
 
+/// A name and what narrows it, from "Presence (Influence)", "Presence [Influence]" or "Skill Focus: Persuasion".
+pub fn qualified(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    let in_brackets = text.strip_suffix([')', ']']).and_then(|text| text.rsplit_once(['(', '[']));
+    let after_mark = || {
+        text.rsplit_once([':', '=']).or_else(|| [" - ", " – ", " — "].iter().find_map(|dash| text.rsplit_once(dash)))
+    };
+    in_brackets.or_else(after_mark).map_or((text, ""), |(name, rest)| (name.trim(), rest.trim()))
+}
+
 /// The known word that a name means, in its usual spelling.
 pub fn find<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = key(name);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     HouseRules,
+    former::Former,
     sheets::{Sheet, SheetIn},
 };
 use crate::{
@@ -86,6 +87,9 @@ pub struct Character<R: Parts> {
     pub level: i32,
     pub inactive: bool,
     pub sheet: R::CharacterSheet,
+    /// They have gained a level in play.
+    pub has_leveled: bool,
+    pub former: Former,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +105,7 @@ pub struct Npc<R: Parts> {
     pub notes: String,
     pub available: bool,
     pub sheet: R::NpcSheet,
+    pub former: Former,
 }
 
 impl<R: Parts> Table<R> {

@@ -6,7 +6,10 @@ use crate::{
     game::{
         self, Outcome, Profile, Rules, Sender,
         dice::Dice,
-        roster::{self, Changes, Files, ImportedCharacter, Row},
+        former::Person,
+        imported::ImportedSheet,
+        imports::{self, Changes, Files},
+        roster::Row,
     },
     id::Pair,
     pb::{self, Event, TableDice, command::Kind},
@@ -122,18 +125,42 @@ impl Game {
     }
 
     pub fn roster_row(&self, pair: &Pair) -> Option<Row> {
-        with_game!(self, game => roster::exported_row(game, pair))
+        with_game!(self, game => imports::exported_row(game, pair))
     }
 
-    pub fn roster_npc_change(&self, pair: &Pair, row: &Row) -> Option<Kind> {
-        with_game!(self, game => roster::npc_change(game, pair, row))
+    pub fn npc_row(&self, imported: &ImportedSheet, warnings: &mut Vec<String>) -> Result<Row> {
+        with_game!(self, game => imports::npc_row(game, imported, warnings))
     }
 
-    pub fn roster_contact_changes(&self, pair: &Pair, row: &Row) -> Changes {
-        with_game!(self, game => Files::contact_changes(game, pair, row))
+    pub fn npc_changes(&self, pair: &Pair, row: &Row, changes: &mut Changes) {
+        with_game!(self, game => imports::npc_changes(game, pair, row, changes));
     }
 
-    pub fn sheet_changes(&self, character: Option<&str>, imported: &ImportedCharacter) -> Result<Changes> {
-        with_game!(self, game => roster::character_changes(game, character, imported))
+    pub fn contact_changes(&self, pair: &Pair, row: &Row, changes: &mut Changes) {
+        with_game!(self, game => Files::contact_changes(game, pair, row, changes));
+    }
+
+    pub fn character_changes(&self, id: Option<&str>, imported: &ImportedSheet, changes: &mut Changes) -> Result {
+        with_game!(self, game => imports::character_changes(game, id, imported, changes))
+    }
+
+    /// Each character, by all their names.
+    pub fn cast(&self) -> Vec<Person<'_>> {
+        with_game!(self, game => {
+            let rows = game.table.characters.iter();
+            rows.map(|(id, row)| Person { id, name: &row.name, former_names: &row.former.names }).collect()
+        })
+    }
+
+    /// Each NPC, met or not, by all their names.
+    pub fn npc_cast(&self) -> Vec<Person<'_>> {
+        with_game!(self, game => {
+            let rows = game.screen.npcs.iter();
+            rows.map(|(id, row)| Person { id, name: &row.name, former_names: &row.former.names }).collect()
+        })
+    }
+
+    pub fn is_in_play(&self, character: &str) -> bool {
+        with_game!(self, game => game.table.characters.get(character).is_some_and(|row| !row.inactive))
     }
 }

@@ -117,8 +117,8 @@ impl Unary for pb::ImportRosterRequest {
 
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         check_file(&self.data)?;
-        let Entered { changes, warnings, sequence } = roster::import(&pass, self).await?;
-        Ok(pb::ImportRosterResponse { changes, warnings, sequence })
+        let Entered { changes, warnings, kept, sequence, .. } = roster::import(&pass, self).await?;
+        Ok(pb::ImportRosterResponse { changes, warnings, kept, sequence })
     }
 }
 
@@ -151,8 +151,8 @@ impl Unary for pb::ImportSheetRequest {
 
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         check_file(&self.data)?;
-        let Entered { changes, warnings, sequence } = sheet::import(&pass, self).await?;
-        Ok(pb::ImportSheetResponse { changes, warnings, sequence })
+        let Entered { changes, workings, warnings, kept, sequence } = sheet::import(&pass, self).await?;
+        Ok(pb::ImportSheetResponse { changes, workings, warnings, kept, sequence })
     }
 }
 

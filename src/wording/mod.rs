@@ -6,6 +6,7 @@ pub mod agenda;
 pub mod backups;
 pub mod diff;
 pub mod facts;
+pub mod imports;
 pub mod links;
 pub mod names;
 pub mod paragraphs;

@@ -57,7 +57,7 @@ test("a double click, a reload and a lost answer each roll once, and a refusal k
   await expect(gm.locator(".outcome")).toContainText("did not answer");
   expect((await server.rolls(HARBOUR)).length).toBe(rolled + 4);
   await ask.click();
-  await expect(gm.locator("#toast")).toContainText("price a cup");
+  await expect(gm.locator("#toast")).toContainText("gone through already");
   expect((await server.rolls(HARBOUR)).length).toBe(rolled + 4);
 });
 

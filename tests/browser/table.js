@@ -104,7 +104,7 @@ export const menu = (page, name) => page.getByRole("navigation").getByRole("link
 export async function fill(scope, fields) {
   for (const [label, value] of Object.entries(fields)) {
     const field = scope.getByLabel(label, { exact: true }).or(scope.getByRole("combobox", { name: label, exact: true }));
-    if (!(await field.isVisible())) await field.evaluate((element) => (element.closest("details").open = true));
+    if (!(await field.isVisible())) await field.evaluate((element) => element.closest("details")?.setAttribute("open", ""));
     if (value === true) await field.check();
     else if ((await field.evaluate((element) => element.tagName)) === "SELECT") await field.selectOption({ label: value });
     else {

@@ -95,22 +95,35 @@ fn no_roster_sheet_calendar_date_or_checkpoint_panics_its_reader() {
         (include_str!("../../docs/samples/roster-trust.csv"), include_str!("../../docs/samples/calendar.toml"));
     let (workbook, checkpoint) =
         (crate::rosters::workbook(csv), Table::new("TRUST", "").ask::<pb::GetCheckpointRequest>("").checkpoint);
-    let mut accepted = [0; 7];
+    let read_calendar = |file: &str| calendar::read_file(file.as_bytes(), None, &mut Vec::new());
+    let creation =
+        pb::CreateCampaignRequest { name: "c".into(), rule_set: pb::RuleSet::Trust.into(), ..Default::default() };
+    let (game, _) = campaign_ledger::rulesets::Game::create(&creation).unwrap();
+    let mut accepted = [0; 14];
     for_seeds(1_000, |_, rng| {
         let mut text = |sound: &str| String::from_utf8_lossy(&mutated(rng, sound.as_bytes())).into_owned();
-        let calendar = calendar::read_toml(&text(toml)).or_else(|_| calendar::read_toml(toml)).unwrap();
+        let calendar = read_calendar(&text(toml)).or_else(|_| read_calendar(toml)).unwrap();
         let results = [
             calendar::read_day(Some(&calendar), &text("3rd of High Sun 813 AT"), Near::Before(9))
                 .map(|day| calendar::show(Some(&calendar), day))
                 .is_ok(),
             calendar::gregorian_from(&text("2024-02-29")).is_ok(),
             Checkpoint::parse(&text(&checkpoint)).is_ok(),
-            roster::read(&mutated(rng, csv.as_bytes()), pb::RuleSet::Trust).is_ok(),
-            roster::read(
-                &if rng.random() { mutated(rng, &workbook) } else { mutated_workbook(rng, &workbook) },
-                pb::RuleSet::Trust,
+            read_calendar(&text(r#"{"months":[{"name":"A","days":9}],"intercalary":[{"name":"B","after":"A"}]}"#))
+                .is_ok(),
+            campaign_ledger::exchange::typed::bonuses(
+                &text("Lore (a, b) +8 (+1 é), \"X\" –2 / Y [3]"),
+                &mut Vec::new(),
             )
             .is_ok(),
+            roster::read(text("NPC,Level,Ila,Torv\nDovrin,2,\"3, é\",x\nTotal,,3,1\n").as_bytes(), &game).is_ok(),
+            sheet::read(text(crate::sheets::PF1).as_bytes()).is_ok(),
+            sheet::read(text(crate::sheets::SWSE).as_bytes()).is_ok(),
+            sheet::read(text(crate::sheets::STAT_BLOCK).as_bytes()).is_ok(),
+            roster::read(&crate::rosters::open_document(&text(crate::rosters::ODS_ROWS)), &game).is_ok(),
+            roster::read(&mutated(rng, csv.as_bytes()), &game).is_ok(),
+            roster::read(&if rng.random() { mutated(rng, &workbook) } else { mutated_workbook(rng, &workbook) }, &game)
+                .is_ok(),
             sheet::read(&mutated(rng, crate::sheets::HERO_LAB.replace("UTF-8", "ISO-8859-1").as_bytes())).is_ok(),
             sheet::read(&mutated(rng, crate::sheets::PCGEN.as_bytes())).is_ok(),
         ];

@@ -28,6 +28,7 @@ mod nodes;
 mod operating;
 mod postgres;
 mod properties;
+mod reimports;
 mod replays;
 mod restores;
 mod rosters;

@@ -3,7 +3,8 @@
 use clap::{Args, builder::BoolishValueParser};
 
 use crate::{
-    cli::flags::{SharedNpcFlags, extended, extended_names},
+    cli::flags::{SharedNpcFlags, each, extended, extended_names},
+    exchange::typed,
     pb::{self, Capability},
 };
 
@@ -17,33 +18,30 @@ pub struct CharacterFlags {
     #[arg(long, allow_negative_numbers = true, value_name = "BONUS", help_heading = "Contact Points")]
     persuasion: Option<i32>,
     /// A trained skill to add
-    #[arg(long, value_delimiter = ',', value_name = "SKILL", help_heading = "Contact Points")]
+    #[arg(long, value_name = "SKILL", help_heading = "Contact Points")]
     trained: Vec<String>,
     /// A feat to add
-    #[arg(long, value_delimiter = ',', help_heading = "Contact Points")]
+    #[arg(long, help_heading = "Contact Points")]
     feat: Vec<String>,
     /// A talent to add, with its tree, such as Presence:Influence
-    #[arg(long, value_delimiter = ',', value_name = "NAME:TREE", help_heading = "Contact Points")]
+    #[arg(long, value_name = "NAME:TREE", help_heading = "Contact Points")]
     talent: Vec<String>,
     /// A title to add
-    #[arg(long, value_delimiter = ',', help_heading = "Contact Points")]
+    #[arg(long, help_heading = "Contact Points")]
     title: Vec<String>,
 }
 
 impl CharacterFlags {
     pub fn sheet(&self, old: Option<&pb::Character>, clear: &[String]) -> pb::CharacterPointsSheet {
         let old = old.and_then(|row| row.points_sheet.clone()).unwrap_or_default();
-        let talent = |text: &String| {
-            let (name, tree) = text.split_once([':', '=']).unwrap_or((text, ""));
-            pb::Talent { name: name.trim().into(), tree: tree.trim().into() }
-        };
+
         pb::CharacterPointsSheet {
             charisma_modifier: self.charisma,
             persuasion: self.persuasion,
             trained_skills: extended_names(&old.trained_skills, &self.trained, "trainedSkills", clear),
             feats: extended_names(&old.feats, &self.feat, "feats", clear),
             // A talent can be taken more than once.
-            talents: extended(&old.talents, self.talent.iter().map(talent).collect(), "talents", clear, |_, _| false),
+            talents: extended(&old.talents, each(&self.talent, typed::talents), "talents", clear, |_, _| false),
             titles: extended_names(&old.titles, &self.title, "titles", clear),
         }
     }

@@ -6,10 +6,13 @@ use clap::Subcommand;
 use super::flags::capability;
 use crate::cli::{
     context::{Context, just},
-    flags::{DiceArgs, ModifierArgs, PairArgs, d20, for_pair},
+    flags::{DiceArgs, ModifierArgs, PairArgs, d20, each, for_pair},
     help::example,
 };
-use crate::pb::{self, Capability, Disposition};
+use crate::{
+    exchange::typed,
+    pb::{self, Capability, Disposition},
+};
 
 fn disposition(text: &str) -> Result<Disposition, String> {
     let found = Disposition::from_str_name(&format!("DISPOSITION_{}", text.to_uppercase()));
@@ -51,7 +54,7 @@ pub enum Verb {
         #[arg(long, default_value_t = 1)]
         level: i32,
         /// [default: the NPC's own]
-        #[arg(long = "type", value_delimiter = ',', value_name = "TYPE")]
+        #[arg(long = "type", value_name = "TYPE")]
         types: Vec<String>,
         /// [default: the NPC's own]
         #[arg(long)]
@@ -80,6 +83,15 @@ pub enum Verb {
         /// A close relative, whom the level 3 cap does not count
         #[arg(long)]
         relative: bool,
+        /// [default: the NPC's own]
+        #[arg(long = "type", value_name = "TYPE")]
+        types: Vec<String>,
+        /// [default: the NPC's own]
+        #[arg(long)]
+        influence: Option<i32>,
+        /// Even if the character holds all the level 3 contacts that they may
+        #[arg(long)]
+        past_cap: bool,
     },
     /// Raise a contact one level, for 1 point
     #[command(after_help = example("deepen ama okafor"))]
@@ -90,7 +102,7 @@ pub enum Verb {
         #[command(flatten)]
         pair: PairArgs,
         /// All of the contact's types
-        #[arg(long = "type", value_delimiter = ',', value_name = "TYPES")]
+        #[arg(long = "type", value_name = "TYPES")]
         types: Vec<String>,
         #[arg(long)]
         influence: Option<i32>,
@@ -202,12 +214,17 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             just(pb::ResolveStoryFeat { character: cx.character(&character)?, story_feat })
         }
         Verb::Buy { pair, level, types, influence, relative } => {
-            just(for_pair!(AcquireContact, cx, pair, level, types, influence, relative))
+            just(for_pair!(AcquireContact, cx, pair, level, types: each(&types, typed::types), influence, relative))
         }
         Verb::Backstory { pair, relative } => just(for_pair!(GrantBackstoryContact, cx, pair, relative)),
-        Verb::GrantConnection { pair, level, relative } => just(for_pair!(GrantConnection, cx, pair, level, relative)),
+        Verb::GrantConnection { pair, level, relative, types, influence, past_cap } => {
+            let types = each(&types, typed::types);
+            just(for_pair!(GrantConnection, cx, pair, level, relative, types, influence, past_cap))
+        }
         Verb::Deepen(pair) => just(for_pair!(DeepenContact, cx, pair)),
-        Verb::ReviseContact { pair, types, influence } => just(for_pair!(ReviseContact, cx, pair, types, influence)),
+        Verb::ReviseContact { pair, types, influence } => {
+            just(for_pair!(ReviseContact, cx, pair, types: each(&types, typed::types), influence))
+        }
         Verb::Retire(pair) => just(for_pair!(RetireContact, cx, pair)),
         Verb::HeroPoints { characters, change } => cx
             .characters(&characters)?

@@ -24,6 +24,7 @@ impl FieldHints for Part {
             "change" => "Hero points to give",
             "contributed" => "They contributed to the job",
             "offerNow" => "Offer them now",
+            "pastCap" => "Even past the limit on level 3 contacts",
             "relative" => "A close relative",
             "unavailable" => "They can't come",
             _ => return None,
@@ -34,7 +35,7 @@ impl FieldHints for Part {
             "knowledge" => "The trained skills, each with its further modifier, such as: Tactics +2",
             "talents" => "Each with its tree, such as: Presence (Influence)",
             "trainedSkills" | "feats" | "titles" => "With commas between them",
-            "contributed" | "influence" => "",
+            "contributed" | "influence" | "pastCap" => "",
             "relative" => "They don't count against the limit on level 3 contacts.",
             "offerNow" => "Without waiting for the next level.",
             "unavailable" => "Nothing is rolled, and the hero point returns.",
@@ -45,14 +46,15 @@ impl FieldHints for Part {
     fn is_ruled_out(&self, message: &str, field: &str, pair: Situation) -> bool {
         let has_own = |row: &pb::Connection| match field {
             "types" => !row.types.is_empty(),
-            "influence" => row.influence > 0,
+            "influence" => row.influence > 0 || row.has_no_influence,
             _ => false,
         };
         message == "AcquireContact" && !pair.is_gm && row(pair).is_some_and(has_own)
     }
 
     fn is_rare(&self, message: &str, field: &str) -> bool {
-        field == "storyFeat" && message != "ResolveStoryFeat"
+        let is_own_terms = message == "GrantConnection" && ["types", "influence", "pastCap"].contains(&field);
+        is_own_terms || (field == "storyFeat" && message != "ResolveStoryFeat")
     }
 
     fn choices(&self, message: &str, field: &str, pair: Option<Situation>) -> Option<Vec<Choice>> {

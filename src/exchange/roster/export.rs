@@ -1,13 +1,15 @@
 //! The current contacts, and the NPCs who are nobody's, as CSV.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use super::{party::is_one_name, values::is_total};
 use crate::{
     access::View,
     error::Result,
     exchange::{
-        cells::{BOM, csv_rows, write_bonuses},
+        cells::{BOM, csv_rows},
         register::Register,
+        typed::{write_bonuses, write_names},
     },
     game::roster::{CHARACTER, Column, Holds, NPC, Value},
     id::Pair,
@@ -30,20 +32,20 @@ pub fn export_page(view: &View, token: &str) -> Result<pb::ExportRosterResponse>
 
 /// The rows from one on, and the first that did not fit.
 fn export(game: &Game, from: usize) -> Result<(Vec<u8>, Option<usize>)> {
-    let view = game.for_gm();
     let mut pairs = game.roster_contacts();
-    let listed: BTreeSet<_> = pairs.iter().map(|pair| pair.npc.clone()).collect();
-    pairs.extend(view.npcs().into_iter().filter(|(id, _)| !listed.contains(*id)).map(|(id, _)| Pair::of("", id)));
+    let first_rows: BTreeMap<&str, &Pair> = pairs.iter().rev().map(|pair| (&*pair.npc, pair)).collect();
+    let own_rows = game.npc_cast().into_iter().map(|npc| Pair::of("", npc.id));
+    let own_rows = own_rows.filter(|own| first_rows.get(&*own.npc).is_none_or(|first| says_more(game, own, first)));
+    pairs.extend(own_rows.collect::<Vec<_>>());
 
-    let names = view.names();
-    let characters = Register::of(view.characters());
-    let npcs = Register::of(view.npcs());
+    let characters = Register::of(game.cast());
+    let npcs = Register::of(game.npc_cast());
     let columns = game.profile().roster.columns;
     let line = |pair: &Pair| -> Option<Vec<String>> {
         let mut row = game.roster_row(pair)?;
-        row.cells
-            .insert(CHARACTER, Value::Text(characters.label(&pair.character, names.character(&pair.character)).into()));
-        row.cells.insert(NPC, Value::Text(npcs.label(&pair.npc, names.npc(&pair.npc)).into()));
+        let character = characters.label(&pair.character, |name| is_one_name(name) && !is_total(name));
+        row.cells.insert(CHARACTER, Value::Text(character));
+        row.cells.insert(NPC, Value::Text(npcs.label(&pair.npc, |name| !name.split(' ').any(is_total))));
         Some(
             columns
                 .iter()
@@ -66,12 +68,18 @@ fn export(game: &Game, from: usize) -> Result<(Vec<u8>, Option<usize>)> {
     Ok(([start, &csv_rows(rows.into_iter())?].concat(), (next < pairs.len()).then_some(next)))
 }
 
+/// Whether an NPC's own row has something that their first contact's doesn't, such as other types.
+fn says_more(game: &Game, own: &Pair, first: &Pair) -> bool {
+    let (Some(own), Some(first)) = (game.roster_row(own), game.roster_row(first)) else { return false };
+    own.cells.iter().any(|(column, value)| *value != Value::List(Vec::new()) && first.cells.get(column) != Some(value))
+}
+
 fn text(column: Column, value: Value) -> String {
     match value {
         Value::Text(text) => text,
         Value::Number(yes) if column.holds == Holds::YesOrNo => if yes == 1 { "yes" } else { "no" }.into(),
         Value::Number(number) => number.to_string(),
-        Value::List(items) => items.join(", "),
+        Value::List(items) => write_names(&items),
         Value::Bonuses(bonuses) => write_bonuses(&bonuses),
     }
 }

@@ -1,176 +1,164 @@
-//! What the cells of a roster mean.
+//! From the lines of one tab to rows of a roster.
 
-use std::collections::BTreeMap;
-
-use super::grid::Grid;
+use super::{
+    shape::{Role, Shape},
+    tabs::{Cell, Line},
+    values::{self, Crossing, is_total},
+};
 use crate::{
     error::Result,
-    exchange::{
-        cells::{items, read_bonuses, unguard, whole_number},
-        register::name_key,
-    },
-    game::{
-        Profile,
-        roster::{CHARACTER, Column, Holds, Layout, NPC, Row, Value},
-        spelling::key,
-    },
+    exchange::cells::unguard,
+    game::roster::{CHARACTER, Column, Layout, NPC, Row, Value},
+    limits::ROSTER_ROWS,
     refusal, require,
 };
 
-#[derive(Debug)]
-pub struct Roster {
-    pub rows: Vec<Row>,
-    pub warnings: Vec<String>,
+const DITTO: [&str; 6] = ["\"", "''", "〃", "”", "ditto", "same as above"];
+
+pub struct Reader<'a> {
+    pub layout: &'a Layout,
+    pub rows: &'a mut Vec<Row>,
+    pub warnings: &'a mut Vec<String>,
 }
 
-/// A number, one of the words for 1, 2, 3…, or both, as in "3 (Reliable)".
-fn number_or_word(cell: &str, words: &[&str]) -> Result<i32> {
-    let meaning = |part: &str| {
-        let place = |words: &[&str]| {
-            words.iter().position(|word| word.eq_ignore_ascii_case(part)).map(|place| place as i32 + 1)
-        };
-        place(words).or_else(|| place(&["one", "two", "three", "four", "five"])).or_else(|| whole_number(part).ok())
-    };
-    let parts = cell.split([' ', '(', ')', ':']).filter(|part| !["", "-", "–"].contains(part));
-    let meanings: Vec<Option<i32>> =
-        meaning(cell).map_or_else(|| parts.take(3).map(meaning).collect(), |whole| vec![Some(whole)]);
-    let agreed =
-        meanings.first().copied().flatten().filter(|first| meanings.iter().all(|other| *other == Some(*first)));
-    agreed.filter(|number| (1..=words.len() as i32).contains(number)).ok_or_else(|| {
-        refusal!(
-            InvalidFile,
-            "{:?} is not 1 to {}, or one of {}",
-            cell.chars().take(40).collect::<String>(),
-            words.len(),
-            words.join(", ")
-        )
-    })
-}
-
-fn value(column: Column, cell: &str) -> Result<Value> {
-    Ok(match column.holds {
-        Holds::Name => Value::Text(cell.split_whitespace().collect::<Vec<_>>().join(" ")),
-        Holds::Text => Value::Text(cell.replace("\r\n", "\n").replace('\r', "\n")),
-        Holds::List => Value::List(items(cell).map(String::from).collect()),
-        Holds::Scale(words) => Value::Number(number_or_word(cell, words)?),
-        Holds::YesOrNo => Value::Number(match cell.to_lowercase().as_str() {
-            "yes" | "y" | "true" | "x" | "1" => 1,
-            "no" | "n" | "false" | "0" => 0,
-            _ => return Err(refusal!(InvalidFile, "write yes or no")),
-        }),
-        Holds::Bonuses => Value::Bonuses(read_bonuses(cell)?),
-        Holds::Number => Value::Number(whole_number(cell)?),
-    })
-}
-
-/// Whether a cell only says that there is nothing to say.
-fn is_blank(column: Column, cell: &str) -> bool {
-    let is_free_text = matches!(column.holds, Holds::Name | Holds::Text);
-    cell.is_empty() || (!is_free_text && ["-", "–", "—", "n/a", "none"].contains(&cell.to_lowercase().as_str()))
-}
-
-impl Roster {
-    pub fn read(grid: Grid, rule_set: &Profile) -> Result<Self> {
-        let mut lines = grid.rows.into_iter();
-        let (header_row, header) = lines.next().unwrap_or_default();
-        let column = |cell: &String| rule_set.roster.columns.iter().copied().find(|column| column.is_headed(cell));
-        let columns: Vec<Option<Column>> = header.iter().map(column).collect();
-        for (place, column) in columns.iter().enumerate().filter_map(|(place, column)| Some((place, (*column)?))) {
-            require!(
-                !columns[..place].contains(&Some(column)),
-                InvalidFile,
-                "row {header_row} has two {} columns; keep one",
-                column.heading()
-            );
-        }
-        let needed = rule_set.roster.standing;
-        require!(
-            columns.contains(&Some(needed)),
-            InvalidFile,
-            "row {header_row} has no {} column, which a roster for {} needs",
-            needed.heading(),
-            rule_set.name
-        );
-        let unknown = header.iter().zip(&columns).filter(|(cell, column)| column.is_none() && !cell.trim().is_empty());
-        let warnings = unknown.map(|(cell, _)| {
-            format!(
-                "The column {:?} is not one that a roster has, and was left out.",
-                cell.chars().take(60).collect::<String>()
-            )
-        });
-        let mut roster = Self { rows: Vec::new(), warnings: warnings.collect() };
-
-        for (number, cells) in lines.filter(|(_, cells)| *cells != header) {
-            let has_extra = cells.iter().skip(header.len()).any(|cell| !cell.trim().is_empty());
-            require!(
-                !has_extra,
-                InvalidFile,
-                "row {number} has more cells than the header; put quotes round a cell that holds the separator"
-            );
-            let mut row = Row { number, cells: BTreeMap::new() };
-            for (column, cell) in
-                columns.iter().zip(&cells).filter_map(|(column, cell)| Some(((*column)?, unguard(cell.trim()))))
-            {
-                if !is_blank(column, cell) {
-                    row.cells.insert(
-                        column,
-                        value(column, cell)
-                            .map_err(|error| error.at(format_args!("row {number}, {}", column.heading())))?,
-                    );
-                }
-            }
-            // A lone cell is more often a remark or a total than a name.
-            let is_lone = row.cells.len() == 1 && row.cells.contains_key(&CHARACTER);
-            if is_lone || row.cells.is_empty() {
-                roster.warnings.push(format!("Row {number} names no NPC, and was left out."));
-                continue;
-            }
-            require!(row.cells.contains_key(&NPC), InvalidFile, "row {number} names no NPC");
-            let is_orphan = row.cells.contains_key(&needed) && !row.cells.contains_key(&CHARACTER);
-            require!(
-                !is_orphan,
-                InvalidFile,
-                "row {number} has a {} but no character; fill the character in on every row",
-                needed.heading()
-            );
-            roster.rows.push(row);
-        }
-        roster.agree(&rule_set.roster)?;
-        Ok(roster)
+fn text(cell: &Cell) -> Result<&str> {
+    match cell {
+        Cell::Unreadable(why) => Err(refusal!(InvalidFile, "{why}")),
+        cell => Ok(unguard(cell.text())),
     }
+}
 
-    /// Refuses rows that contradict each other, and gives an NPC's first row all that its rows say of them.
-    fn agree(&mut self, layout: &Layout) -> Result {
-        let of_pair = |column| layout.of_pair.contains(&column);
-        let alike = |a: &Value, b: &Value| match (a, b) {
-            (Value::List(a), Value::List(b)) => a.iter().map(|item| key(item)).eq(b.iter().map(|item| key(item))),
-            (Value::Text(a), Value::Text(b)) => name_key(a) == name_key(b),
-            _ => a == b,
-        };
-        let mut said = BTreeMap::new();
-        let mut first_rows = BTreeMap::new();
-        for place in 0..self.rows.len() {
-            let row = self.rows[place].clone();
-            let npc = name_key(row.text(NPC));
-            let character = name_key(row.text(CHARACTER));
-            let first = *first_rows.entry(npc.clone()).or_insert(place);
-            for (column, value) in row.cells.iter().filter(|(column, _)| column.holds != Holds::Name) {
-                let about = (npc.clone(), of_pair(*column).then(|| character.clone()), *column);
-                let (earlier, known) = said.entry(about).or_insert_with(|| (row.number, value.clone()));
-                let heading = column.heading();
-                let name = row.text(NPC);
-                require!(
-                    alike(known, value),
-                    InvalidFile,
-                    "rows {earlier} and {} differ in {heading} for {name}; make them agree, or leave one empty",
-                    row.number
-                );
-                if !of_pair(*column) {
-                    self.rows[place].cells.remove(column);
-                    self.rows[first].cells.insert(*column, known.clone());
+impl Reader<'_> {
+    pub fn read(&mut self, shape: &Shape, place: impl Fn(u64) -> String) -> Result {
+        let mut above = vec![&Cell::Empty; shape.roles.len()];
+        for line in shape.body.iter().filter(|line| line.cells != shape.header.cells) {
+            let place = place(line.number);
+            require!(
+                line.texts().iter().skip(shape.roles.len()).all(|cell| cell.is_empty()),
+                InvalidFile,
+                "row {place} has more cells than the header; head each column, and quote a cell that holds the separator"
+            );
+            for (column, cell) in above.iter_mut().enumerate() {
+                if !DITTO.iter().any(|mark| mark.eq_ignore_ascii_case(line.text(column))) {
+                    *cell = line.cells.get(column).unwrap_or(&Cell::Empty);
                 }
+            }
+            if is_totals(shape, line) {
+                self.warnings.push(format!("Row {place} is a total, and was left out."));
+            } else {
+                self.read_line(shape, &above, place)?;
             }
         }
         Ok(())
     }
+
+    pub fn add(&mut self, row: Row) -> Result {
+        require!(self.rows.len() < ROSTER_ROWS, TooLarge, "the roster comes to more than {ROSTER_ROWS} rows; split it");
+        self.rows.push(row);
+        Ok(())
+    }
+
+    fn read_line(&mut self, shape: &Shape, cells: &[&Cell], place: String) -> Result {
+        let mut row = Row { place, ..Row::default() };
+        for (role, cell) in shape.roles.iter().zip(cells) {
+            if let Role::Field(column) = role {
+                self.read_cell(*column, cell, &mut row)?;
+            }
+        }
+        let place = row.place.clone();
+        if shape.is_matrix() {
+            return self.read_crossings(shape, cells, row);
+        }
+        // A lone cell is more often a remark or a heading than a name.
+        let is_lone = row.cells.len() == 1 && !row.cells.contains_key(&NPC);
+        let is_banner = row.cells.len() == 1 && cells.contains(&&Cell::AsLeft);
+        if is_lone || is_banner || row.cells.is_empty() {
+            self.warnings.push(format!("Row {place} names no NPC, and was left out."));
+            return Ok(());
+        }
+        require!(row.cells.contains_key(&NPC), InvalidFile, "row {place} names no NPC");
+        row.cells.extend(shape.owner.map(|owner| (CHARACTER, Value::Text(owner.into()))));
+        let standing = self.layout.standing;
+        require!(
+            row.cells.contains_key(&CHARACTER) || !row.cells.contains_key(&standing),
+            InvalidFile,
+            "row {place} has a {} but no character; fill the Character column in on every row",
+            standing.heading()
+        );
+        self.add(row)
+    }
+
+    fn read_cell(&mut self, column: Column, cell: &Cell, row: &mut Row) -> Result {
+        let mut left_out = Vec::new();
+        let value = text(cell).and_then(|text| values::read(column, text, &mut left_out));
+        let value = value.map_err(|error| error.at(format_args!("row {}, {}", row.place, column.heading())))?;
+        row.cells.extend(value.map(|value| (column, value)));
+        self.warnings.extend(left_out.iter().map(|warning| format!("Row {}: {warning}", row.place)));
+        Ok(())
+    }
+
+    /// `row` has the line's other cells.
+    fn read_crossings(&mut self, shape: &Shape, cells: &[&Cell], mut row: Row) -> Result {
+        let place = row.place.clone();
+        if let Some(name) = row.text(NPC).strip_suffix(" (unavailable)").map(String::from) {
+            self.warnings.push(format!("Row {place}: that {name} is unavailable was left out."));
+            row.cells.insert(NPC, Value::Text(name));
+        }
+        let mut cell = &Cell::Empty;
+        let rows_before = self.rows.len();
+        for (role, own) in shape.roles.iter().zip(cells) {
+            let Role::Crossing(across, name) = role else {
+                cell = &Cell::Empty;
+                continue;
+            };
+            cell = if **own == Cell::AsLeft { cell } else { own };
+            let read = text(cell).and_then(|text| values::crossing(self.layout, text));
+            let standing = match read.map_err(|error| error.at(format_args!("row {place}, {name}")))? {
+                (Crossing::Nothing, _) => continue,
+                (Crossing::NotContacts, _) => {
+                    self.warnings
+                        .push(format!("Row {place}, {name}: {:?} is not a contact, and was left out.", cell.text()));
+                    continue;
+                }
+                (Crossing::Contacts(standing), remark) => {
+                    let told = "What follows a comma in a matrix's cell, such as the next decay, was left out.";
+                    self.warnings.extend((!remark.is_empty()).then(|| told.to_owned()));
+                    standing
+                }
+            };
+            let mut contact = row.clone();
+            contact.cells.insert(*across, Value::Text(name.clone()));
+            contact.cells.extend(standing.map(|standing| (self.layout.standing, standing)));
+            require!(contact.cells.contains_key(&NPC), InvalidFile, "row {place} names no NPC");
+            require!(contact.cells.contains_key(&CHARACTER), InvalidFile, "row {place} names no character");
+            self.add(contact)?;
+        }
+        if self.rows.len() > rows_before {
+            Ok(())
+        } else if row.cells.contains_key(&NPC) && !cells.contains(&&Cell::AsLeft) {
+            self.add(row)
+        } else {
+            self.warnings.push(format!("Row {place} has no contact, and was left out."));
+            Ok(())
+        }
+    }
+}
+
+/// A row of sums is labelled as one, or else is the last row, with numbers and no name.
+fn is_totals(shape: &Shape, line: &Line) -> bool {
+    let is_name = |role: &Role| [Role::Field(NPC), Role::Field(CHARACTER)].contains(role);
+    let names =
+        || shape.roles.iter().enumerate().filter(|(_, role)| is_name(role)).map(|(column, _)| line.text(column));
+    let is_number = |text: &str| !text.contains(char::is_alphabetic);
+    let is_last = shape.body.last().is_some_and(|last| last.number == line.number);
+    let is_subtotal = |name: &str| name.rsplit_once(' ').is_some_and(|(_, last)| is_total(last));
+    names().any(is_total)
+        || (names().all(is_number) && is_total(line.text(0)))
+        || (names().filter(|name| !is_number(name)).map(is_subtotal).eq([true])
+            && shape.has(CHARACTER)
+            && shape.has(NPC)
+            && names().any(str::is_empty))
+        || (is_last
+            && names().all(str::is_empty)
+            && line.texts().iter().filter(|text| !text.is_empty()).all(|text| is_number(text)))
 }

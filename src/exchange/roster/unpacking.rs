@@ -17,7 +17,7 @@ const OTHER_ELEMENTS: u64 = 300_000;
 const READINGS: u64 = 4;
 
 pub fn unreadable(error: impl std::fmt::Display) -> Error {
-    refusal!(InvalidFile, "the file can't be read as xlsx ({error}); save it again as xlsx or CSV")
+    refusal!(InvalidFile, "the file can't be read as a workbook ({error}); save it again as xlsx, ODS or CSV")
 }
 
 fn too_large(what: impl std::fmt::Display) -> Error {
@@ -37,6 +37,11 @@ pub struct Measures {
     /// The most of each in any one part.
     largest: Size,
     sheet_parts: usize,
+    pub is_open_document: bool,
+    pub has_comments: bool,
+    pub has_merges: bool,
+    /// Its formulas have not been worked out since it was written.
+    pub awaits_calculation: bool,
 }
 
 /// The name of the element that begins a text, without its namespace. An end tag has none.
@@ -48,7 +53,7 @@ fn element_name(text: &[u8]) -> &[u8] {
 impl Measures {
     pub fn of(file: &[u8]) -> Result<Self> {
         let mut zip = zip::ZipArchive::new(Cursor::new(file)).map_err(unreadable)?;
-        let mut measures = Self::default();
+        let mut measures = Self { is_open_document: zip.index_for_name("content.xml").is_some(), ..Self::default() };
         for part in 0..zip.len() {
             measures.add(zip.by_index(part).map_err(unreadable)?)?;
         }
@@ -59,11 +64,16 @@ impl Measures {
         let before = self.all;
         let mut part = BufReader::new(part.take(UNPACKED_BYTES + 1 - before.bytes));
         let mut text = Vec::new();
-        while part.by_ref().take(64).read_until(b'<', &mut text).map_err(unreadable)? > 0 {
+        while part.by_ref().take(128).read_until(b'<', &mut text).map_err(unreadable)? > 0 {
             let rest = if text.ends_with(b"<") { 0 } else { part.skip_until(b'<').map_err(unreadable)? };
             self.all.bytes += (text.len() + rest) as u64;
-            match element_name(&text) {
-                b"" | b"row" | b"c" | b"v" | b"f" | b"is" | b"t" => {
+            let name = element_name(&text);
+            self.has_comments |= matches!(name, b"comment" | b"annotation");
+            self.has_merges |= name == b"mergeCell";
+            self.awaits_calculation |=
+                name == b"calcPr" && String::from_utf8_lossy(&text).contains("fullCalcOnLoad=\"1\"");
+            match name {
+                b"" | b"row" | b"c" | b"v" | b"f" | b"is" | b"t" | b"table-row" | b"table-cell" | b"p" => {
                     self.all.cell_elements += u64::from(!text.starts_with(b"/"))
                 }
                 b"worksheet" | b"chartsheet" | b"dialogsheet" | b"macrosheet" => self.sheet_parts += 1,

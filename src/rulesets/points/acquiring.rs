@@ -1,7 +1,7 @@
 //! Buying, granting, deepening, revising and retiring contacts (P7 to P11, R4).
 
 use super::{
-    Plan, Scene, field,
+    Plan, Scene, Table, field,
     offers::own_types,
     state::{Contact, DEEPEST},
     tables,
@@ -22,19 +22,26 @@ pub fn level_three_cap(sheet: &CharacterPointsSheet) -> i32 {
     sheet.charisma_modifier().saturating_add(1).max(1)
 }
 
+/// The level 3 contacts that count against the cap, beside this pair's.
+fn held_at_deepest(table: &Table, pair: &Pair) -> i32 {
+    let others = rows_of(&table.own.connections, &pair.character).filter(|(other, _)| *other != pair);
+    others.filter(|(_, row)| row.status == Status::Active && row.level == DEEPEST && !row.relative).count() as i32
+}
+
+pub fn is_past_cap(table: &Table, pair: &Pair, level: i32, relative: bool) -> bool {
+    let cap = table.characters.get(&pair.character).map_or(1, |character| level_three_cap(&character.sheet));
+    level == DEEPEST && !relative && held_at_deepest(table, pair) >= cap
+}
+
 fn check_cap(scene: Scene, pair: &Pair, level: i32, relative: bool) -> Result {
-    if level < DEEPEST || relative {
-        return Ok(());
-    }
     let character = scene.character(&pair.character)?;
-    let rows = rows_of(&scene.table.own.connections, &pair.character);
-    let held = rows.filter(|(_, row)| row.status == Status::Active && row.level == DEEPEST && !row.relative).count();
-    let cap = level_three_cap(&character.sheet);
     require!(
-        (held as i32) < cap,
+        !is_past_cap(scene.table, pair, level, relative),
         LevelThreeCap,
-        "{} may hold {cap} level 3 contacts, and has {held}; retire one first",
-        character.name
+        "{} may hold {} level 3 contacts, and has {}; retire one first",
+        character.name,
+        level_three_cap(&character.sheet),
+        held_at_deepest(scene.table, pair)
     );
     Ok(())
 }
@@ -94,12 +101,12 @@ pub fn acquire(scene: Scene, command: &pb::AcquireContact) -> Result<Plan> {
             "{name}'s types are the GM's to change; leave them out"
         );
         require!(
-            command.influence.is_none() || sheet.influence() == 0,
+            command.influence.is_none() || sheet.influence.is_none(),
             NotAllowed,
             "{name}'s influence is the GM's to change; leave it out"
         );
     }
-    let types = if picked.is_empty() { table_types(&own_types(sheet), Refusal::TypeNeeded)? } else { picked };
+    let types = if picked.is_empty() { table_types(&own_types(&sheet.types), Refusal::TypeNeeded)? } else { picked };
     require!(!types.is_empty(), TypeNeeded, "{name} has no type; pick one of {}", tables::types().join(", "));
     check_disposition(contact, level)?;
     check_cap(scene, &pair, level, command.relative)?;
@@ -115,31 +122,41 @@ pub fn acquire(scene: Scene, command: &pb::AcquireContact) -> Result<Plan> {
     }))
 }
 
-/// Makes a connection active for free, with the NPC's own types and influence.
-fn give(scene: Scene, pair: Pair, level: i32, relative: bool, origin: ContactOrigin) -> Result<Plan> {
+/// Makes a connection active for free. Types and influence that are not given are the NPC's own.
+fn give(scene: Scene, terms: &pb::GrantConnection, origin: ContactOrigin) -> Result<Plan> {
+    let pair = Pair::parse(&terms.character, &terms.npc)?;
+    let level = limits::number("level", terms.level, 1..=DEEPEST)?;
+    let relative = terms.relative;
+    limits::names("types", terms.types.iter())?;
+    limits::optional("influence", terms.influence, 0..=11)?;
     let (character, npc) = scene.pair(&pair)?;
     let active = scene.table.own.connections.get(&pair).is_some_and(|row| row.status == Status::Active);
     require!(!active, ConnectionStatus, "{} is {}'s contact already", npc.name, character.name);
-    check_cap(scene, &pair, level, relative)?;
-    let types = own_types(&npc.sheet);
-    let influence = npc.sheet.influence();
+    if !terms.past_cap {
+        check_cap(scene, &pair, level, relative)?;
+    }
+    let types = own_types(if terms.types.is_empty() { &npc.sheet.types } else { &terms.types });
+    let influence = terms.influence.unwrap_or(npc.sheet.influence());
+    let slips = spelling::slips("type", &terms.types, &tables::types());
     let disposition: Disposition = tables::disposition_for(level);
     let acquired = about!(ContactAcquired, pair, level, types, influence, relative, origin: origin.into(), cost: 0, disposition: disposition.into());
     Ok(Plan::new(move |play| {
         play.meet(&pair.npc);
         play.publish(acquired);
-    }))
+    })
+    .warning_of(slips))
 }
 
 /// A contact from the backstory is free, and starts at level 2 (P8).
 pub fn grant_backstory(scene: Scene, command: &pb::GrantBackstoryContact) -> Result<Plan> {
-    give(scene, Pair::parse(&command.character, &command.npc)?, 2, command.relative, ContactOrigin::Backstory)
+    let pb::GrantBackstoryContact { character, npc, relative } = command.clone();
+    let terms = pb::GrantConnection { character, npc, relative, level: 2, ..Default::default() };
+    give(scene, &terms, ContactOrigin::Backstory)
 }
 
 /// Enters, for free, a contact from before the ledger (R4).
 pub fn grant(scene: Scene, command: &pb::GrantConnection) -> Result<Plan> {
-    let pair = Pair::parse(&command.character, &command.npc)?;
-    give(scene, pair, limits::number("level", command.level, 1..=DEEPEST)?, command.relative, ContactOrigin::Granted)
+    give(scene, command, ContactOrigin::Granted)
 }
 
 /// A player may deepen only a backstory contact, who needs no warmer disposition for it (P9).

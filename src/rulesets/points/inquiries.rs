@@ -16,7 +16,7 @@ use crate::{
     limits, pb, refusal, require,
 };
 
-const TRAINED_BONUS: i32 = 5;
+pub const TRAINED_BONUS: i32 = 5;
 
 /// The contact's bonus and the DC.
 fn information_check(scene: Scene, command: &pb::RequestInformation) -> Result<(Pair, Sum, Sum)> {

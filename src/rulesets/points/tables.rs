@@ -120,7 +120,8 @@ pub(super) fn price(capability: Capability, level: i32, influence: i32, types: u
 /// A Knowledge skill without its "Knowledge (…)" wrapping, which a sheet may have or not.
 pub(super) fn field_of_knowledge(skill: &str) -> String {
     let key = spelling::key(skill);
-    key.strip_prefix("knowledge (").and_then(|rest| rest.strip_suffix(')')).unwrap_or(&key).to_owned()
+    let field = key.strip_prefix("knowledge").filter(|rest| !rest.is_empty() && !rest.starts_with(char::is_alphabetic));
+    field.map_or(&*key, |field| field.trim_matches([' ', '(', ')', ':', '-', '–', '/'])).to_owned()
 }
 
 pub fn npc_slips(sheet: &NpcPointsSheet) -> Vec<String> {

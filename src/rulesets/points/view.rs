@@ -88,6 +88,7 @@ fn connection_row(table: &Table, pair: &Pair, connection: &Connection) -> pb::Co
     if let Some(offer) = connection.offer.clone() {
         row.types = offer.types;
         row.influence = offer.influence;
+        row.has_no_influence = offer.has_no_influence;
         row.prices = offer.prices;
         row.lapses_after_session = connection.offered_in.saturating_add(1);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Screen, Secrets, State, Table, Trust, TrustAndRisk, decay,
-    state::{ATTENTION_DAYS, Company, Relationship, Task, retired_key},
+    state::{AS_IMPORTED, ATTENTION_DAYS, Company, Relationship, Task, retired_key},
 };
 use crate::{
     game::{Evolve, HouseRules, rows_of},
@@ -111,8 +111,10 @@ impl<'a> Evolving<'a> {
             Event::ContactMade(_) => self.change(pair, |r| {
                 r.status = Status::Active;
                 r.trust = Trust::LOWEST;
+                r.is_earned = true;
             }),
             Event::ContactGranted(e) => self.change(pair, |r| {
+                r.is_earned = matches!(r.status, Status::Lost | Status::Ended);
                 r.status = Status::Active;
                 r.trust = Trust::clamped(e.trust);
                 r.decayed = 0;
@@ -126,6 +128,7 @@ impl<'a> Evolving<'a> {
             Event::TrustChanged(e) => {
                 self.change(pair, |r| {
                     r.trust = Trust::clamped(e.to);
+                    r.is_earned = e.reason != AS_IMPORTED;
                     match e.cause() {
                         TrustCause::Regained => add(&mut r.decayed, -1),
                         TrustCause::Gm => r.decayed = 0,
@@ -141,6 +144,7 @@ impl<'a> Evolving<'a> {
             }
             Event::TrustDecayed(e) => self.change(pair, |r| {
                 r.trust = Trust::clamped(e.to);
+                r.is_earned = true;
                 add(&mut r.decayed, 1);
             }),
             Event::DecayPolicySet(e) => self.change(pair, |r| r.policy = e.policy()),

@@ -57,11 +57,9 @@ impl Contest {
             pair: pair.clone(),
             task: task.clone(),
             approach: asked.prepare(scene, pair, "T10")?,
-            resistance: Sum::of("Diplomacy", sheet.diplomacy(), "T10").plus(label, negotiation_risk.get(), rule).plus(
-                "past failures",
-                contact.relationship.failure_bonus,
-                "T18",
-            ),
+            resistance: Sum::of("Diplomacy", tables::diplomacy(sheet), "T10")
+                .plus(label, negotiation_risk.get(), rule)
+                .plus("past failures", contact.relationship.failure_bonus, "T18"),
             tie: if scene.table.house_rules.set.ties_go_to_character() { Tie::Passes } else { Tie::Loses },
             risk: negotiation_risk,
         })

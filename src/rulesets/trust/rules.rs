@@ -72,6 +72,12 @@ impl Rules for TrustAndRisk {
         tables::npc_slips(sheet)
     }
 
+    fn completed(sent: &pb::NpcTrustSheet, old: &pb::NpcTrustSheet) -> pb::NpcTrustSheet {
+        // A client sends all the skills to add one, so only a new figure among them is the GM's word.
+        let among_skills = tables::listed_diplomacy(sent).filter(|new| Some(*new) != tables::listed_diplomacy(old));
+        pb::NpcTrustSheet { diplomacy: sent.diplomacy.or(among_skills), ..sent.clone() }
+    }
+
     fn rows(own: &State) -> usize {
         own.relationships.len() + own.tasks.len()
     }

@@ -55,6 +55,9 @@ sheet!(pb::NpcTrustSheet, "trustSheet", [level, heroic, gear_value, diplomacy, s
     check_bonuses("skills", &sheet.skills)
 });
 
+/// The reason that an import gives for setting Trust.
+pub const AS_IMPORTED: &str = "As the imported roster has it";
+
 /// How long company with a risky contact is remembered (T28).
 pub const ATTENTION_DAYS: i32 = 30;
 
@@ -113,6 +116,8 @@ pub struct Relationship {
     pub status: Status,
     /// It means nothing for an acquaintance.
     pub trust: Trust,
+    /// Trust is where play or the GM's own hand has put it, so a roster leaves it alone.
+    pub is_earned: bool,
     pub interactions: i32,
     pub failure_bonus: i32,
     pub gold_spent: i64,
@@ -136,6 +141,7 @@ impl Default for Relationship {
         Self {
             status: Status::Acquaintance,
             trust: Trust::LOWEST,
+            is_earned: false,
             interactions: 0,
             failure_bonus: 0,
             gold_spent: 0,

@@ -62,14 +62,40 @@ pub fn minimum_risk(sheet: &NpcTrustSheet) -> i32 {
         let row =
             |name: &str| TYPES.iter().find(|(_, types)| types.iter().any(|known| known.eq_ignore_ascii_case(name)));
         // A state asks this of every NPC, and most types are spelled as in the table.
-        row(name).or_else(|| row(&spelling::key(name))).map_or(0, |(risk, _)| *risk)
+        row(name).or_else(|| row(&spelling::key(spelling::qualified(name).0))).map_or(0, |(risk, _)| *risk)
     };
     sheet.types.iter().map(of_type).fold(sheet.minimum_risk(), i32::max)
 }
 
+/// The NPC's Diplomacy among their skills.
+pub fn listed_diplomacy(sheet: &NpcTrustSheet) -> Option<i32> {
+    sheet.skills.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case("Diplomacy")).map(|(_, bonus)| *bonus)
+}
+
+/// What the NPC negotiates with (T10).
+pub fn diplomacy(sheet: &NpcTrustSheet) -> i32 {
+    sheet.diplomacy.or_else(|| listed_diplomacy(sheet)).unwrap_or(0)
+}
+
 pub fn npc_slips(sheet: &NpcTrustSheet) -> Vec<String> {
     let types = TYPES.map(|(_, types)| types).concat();
-    [spelling::slips("type", &sheet.types, &types), spelling::slips("skill", sheet.skills.keys(), SKILLS)].concat()
+    let mut slips = spelling::slips("type", &sheet.types, &types);
+    slips.extend(spelling::slips("skill", sheet.skills.keys(), SKILLS));
+    slips.extend(sheet.types.iter().filter_map(|name| uncounted_risk(name, minimum_risk(sheet))));
+    if let (Some(own), Some(listed)) = (sheet.diplomacy, listed_diplomacy(sheet))
+        && own != listed
+    {
+        slips.push(format!("Diplomacy is {own:+}, and {listed:+} among the skills. Negotiations use {own:+}."));
+    }
+    slips
+}
+
+/// "Retired assassin" is a type of the GM's own, which may or may not be meant to carry an Assassin's Risk.
+fn uncounted_risk(name: &str, counted: i32) -> Option<String> {
+    let words = format!(" {} ", name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+    let mut riskier = TYPES.iter().rev().filter(|(risk, _)| *risk > counted).flat_map(|(_, types)| *types);
+    let known = riskier.find(|known| words.contains(&format!(" {} ", known.to_lowercase())))?;
+    Some(format!("{name:?} is not a known type, so it has no Minimum Risk. Add {known:?} if that is meant."))
 }
 
 /// A slip in a task's skill, which may be one of the game's or one on the NPC's sheet.

@@ -82,7 +82,8 @@ fn skill_bonus(npc: &Npc, skill: &str) -> Result<i32> {
     let found = skills
         .get(skill)
         .or_else(|| skills.iter().find(|(name, _)| spelling::same(name, skill)).map(|(_, bonus)| bonus));
-    found.copied().ok_or_else(|| {
+    let as_diplomacy = || npc.sheet.diplomacy.filter(|_| spelling::same(skill, "Diplomacy"));
+    found.copied().or_else(as_diplomacy).ok_or_else(|| {
         let known: Vec<&str> = skills.keys().map(String::as_str).collect();
         let has = if known.is_empty() { "no skills".to_owned() } else { known.join(", ") };
         let hint = spelling::suggestion(skill, &known);

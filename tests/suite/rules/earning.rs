@@ -47,3 +47,23 @@ fn p2_level_one_earns_nothing_unless_the_house_rule_says_so() {
         t.then(&format!("characters: contactPoints={earned}"));
     }
 }
+
+#[test]
+fn what_earns_does_so_however_it_is_written_and_what_cannot_is_pointed_out() {
+    let t = Table::new("CONTACT_POINTS", "");
+    let join = |name: &str, sheet: serde_json::Value| {
+        let command = serde_json::json!({"addCharacter": {"name": name, "level": 2, "pointsSheet": sheet}});
+        t.call::<campaign_ledger::pb::ExecuteRequest>(serde_json::json!({"command": command})).unwrap().warnings
+    };
+    let talents =
+        serde_json::json!([{"name": "Presence [Influence]"}, {"name": "Rally", "tree": "Leadership Talent Tree"}]);
+    let sheet = serde_json::json!({"trainedSkills": ["Social Sciences"], "feats": ["Skill Focus: Persuasion"], "talents": talents});
+    assert_eq!(join("Ama", sheet), [""; 0]);
+    t.then("characters id=ama: contactPoints=4");
+    let warnings =
+        join("Bo", serde_json::json!({"feats": ["Skill Focus", "Charmer"], "talents": [{"name": "Presence"}]}));
+    for (warning, says) in warnings.iter().zip(["has no tree", "alone earns nothing", "earns as a title"]) {
+        assert!(warning.contains(says), "{warning}");
+    }
+    assert_eq!(warnings.len(), 3);
+}

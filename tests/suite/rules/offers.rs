@@ -143,3 +143,37 @@ fn p11_a_rise_in_the_joint_cost_is_charged_and_nothing_is_refunded() {
     t.then("connections: status=RETIRED types=[Street,Legal]");
     t.then("characters: contactPoints=9");
 }
+
+#[test]
+fn a_story_feat_in_a_later_encounter_blocks_an_offer() {
+    let t = points();
+    t.offer("fixer", "");
+    t.encounter("fixer", "FRIENDLY", "storyFeat=Nemesis");
+    t.then("connections: status=BLOCKED disposition=ALLY storyFeat=Nemesis");
+    t.refuses("acquireContact character=ama npc=fixer level=1", ConnectionStatus);
+}
+
+#[test]
+fn an_influence_of_zero_that_was_set_is_not_a_players_to_raise() {
+    let t = points();
+    t.offer("clerk", "pointsSheet.influence=0");
+    t.offer("stranger", "");
+    let player = t.invite("PLAYER", "ama");
+    player.refuses("acquireContact character=ama npc=clerk level=1 influence=11", NotAllowed);
+    player.when("acquireContact character=ama npc=stranger level=1 influence=3");
+}
+
+#[test]
+fn an_encounter_that_changes_nothing_says_what_would() {
+    let t = points();
+    t.bought("friend", 1, "");
+    t.offer("missed", "");
+    t.when("levelUp character=ama");
+    for (npc, disposition, says) in [("friend", "HOSTILE", "retire the contact"), ("missed", "ALLY", "offer them now")]
+    {
+        let command =
+            format!("recordEncounter character=ama npc={npc} disposition=DISPOSITION_{disposition} contributed=true");
+        let warnings = t.when(&command).warnings;
+        assert!(warnings[0].contains("changes nothing") && warnings[0].contains(says), "{warnings:?}");
+    }
+}
