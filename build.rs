@@ -13,7 +13,7 @@ const ABOUT_THE_RECORD: &[&str] = &[
     "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
     "DisputeResolved", "HistoryAmended", "AmendmentDetailed", "CommandVoided", "CommandDropped", "RerollDiscarded",
     "EventUnsealed", "ActionTakenBack", "ActionReturned", "ActionDetailed", "DisputeReopened", "DropAnnounced",
-    "HistoryRestored",
+    "HistoryRestored", "RedactEvent", "EventRedacted", "RedactionDetailed",
 ];
 
 fn main() -> Result {
@@ -31,7 +31,11 @@ fn main() -> Result {
     let mut config = tonic_prost_build::Config::new();
     config.bytes(["."]).btree_map(["."]).compile_well_known_types().extern_path(".google.protobuf", "::pbjson_types");
     // Amendments are rare and large, and would otherwise set the size of every event.
-    config.boxed(".campaignledger.v1.AmendmentDetailed.amendment");
+    config.boxed(".campaignledger.v1.AmendmentDetailed.amendment").enable_type_names();
+    // So are these.
+    for kind in ["Event.body.npc_added", "Event.body.npc_updated", "Event.body.request_made"] {
+        config.boxed(format!(".campaignledger.v1.{kind}"));
+    }
     tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, config)?;
     pbjson_build::Builder::new().register_descriptors(&encoded)?.btree_map(["."]).build(&[".campaignledger"])?;
 
@@ -42,7 +46,9 @@ fn main() -> Result {
         write_accessors(&mut code, rust_type, &variants)?;
         write_families(&mut code, message, rust_type, &variants)?;
     }
-    write_task_accessor(&mut code, &variants_of(&pool, "Command")?)?;
+    for field in ["task", "npc"] {
+        write_id_accessor(&mut code, field, &variants_of(&pool, "Command")?)?;
+    }
     Ok(fs::write(out.join("oneofs.rs"), code)?)
 }
 
@@ -86,12 +92,12 @@ fn write_accessors(code: &mut String, rust_type: &str, variants: &[Variant]) -> 
     Ok(writeln!(code, "pub fn subjects(&self) -> Subjects<'_> {{ match self {{ {subjects} }} }} }}")?)
 }
 
-/// Lets a step of an action take its task from the step before.
-fn write_task_accessor(code: &mut String, commands: &[Variant]) -> Result {
-    let with_task = commands.iter().filter(|command| command.message.get_field_by_name("task").is_some());
+/// Lets an id be filled in or brought up to date, in whichever command has one.
+fn write_id_accessor(code: &mut String, field: &str, commands: &[Variant]) -> Result {
+    let with_id = commands.iter().filter(|command| command.message.get_field_by_name(field).is_some());
     let arms: String =
-        with_task.map(|command| format!("Self::{}(m) => Some(&mut m.task), ", command.message.name())).collect();
-    writeln!(code, "impl command::Kind {{ pub fn task_mut(&mut self) -> Option<&mut String> {{")?;
+        with_id.map(|command| format!("Self::{}(m) => Some(&mut m.{field}), ", command.message.name())).collect();
+    writeln!(code, "impl command::Kind {{ pub fn {field}_mut(&mut self) -> Option<&mut String> {{")?;
     Ok(writeln!(code, "match self {{ {arms} _ => None }} }} }}")?)
 }
 

@@ -38,7 +38,7 @@ refusals! {
     InvalidArgument: MalformedRequest, MissingField, OutOfRange, InvalidId, InvalidField, InvalidDice, InvalidDate,
         InvalidFile;
     NotFound: UnknownCampaign, UnknownCharacter, UnknownNpc, UnknownTask, UnknownDispute, UnknownEvent, UnknownSession,
-        UnknownToken;
+        UnknownToken, UnknownRequest;
     AlreadyExists: IdTaken, RequestIdReused;
     FailedPrecondition: OtherRuleSet, CharacterInactive, HighestLevel, EndOfTime, SessionOpen, NoSession,
         NpcUnavailable, NoRelationship, RelationshipStatus, ContactInTrouble, TaskStatus, TaskWaiting, LoanTooLarge,
@@ -46,13 +46,13 @@ refusals! {
         NoConnection, ConnectionStatus, NotEnoughPoints, DispositionTooLow, TypeNeeded, TypeMissing, ContactLevel,
         LevelThreeCap, AlreadyUsed, DeclarationWaiting, NoDeclaration, AlreadyInField, HeroPoints, NoInquiry,
         AlreadyDelivered, DisputeClosed, NotAmendable, CommandVoided, CommandStands, NotRolledOnce, NotSealed,
-        NothingToUndo, NothingToRedo, NotRevertible, NothingChanges, AmbiguousField,
-        NewerFormat;
+        NothingToUndo, NothingToRedo, NotRevertible, NothingChanges, AmbiguousField, NewerFormat,
+        CampaignShelved, NpcUnmet, NpcHasHistory, NoLink, RequestClosed, NothingStale, NothingToRedact;
     Aborted: StaleSequence;
     Unauthenticated: InvalidToken;
     PermissionDenied: NotAllowed;
     ResourceExhausted: TooLarge, TooManyEvents, TooFarBack, RateLimited, TooManyStreams, TooManyCalls,
-        TooManyDisputes, TooManyTokens;
+        TooManyDisputes, TooManyTokens, TooManyRequests;
     DeadlineExceeded: DeadlineExceeded;
     Unimplemented: UnknownMethod;
     Unavailable: StoreUnavailable, Stopping;

@@ -14,6 +14,8 @@ pub const ARCHIVE_BYTES: u64 = 16 << 30;
 pub const ROSTER_ROWS: usize = 10_000;
 pub const NAME_CHARS: usize = 200;
 pub const TEXT_CHARS: usize = 10_000;
+/// For a request and a debt, of which the state holds many.
+pub const SHORT_TEXT_CHARS: usize = 1_000;
 pub const LIST_ENTRIES: usize = 200;
 pub const ID_BYTES: usize = 63;
 
@@ -40,6 +42,10 @@ pub const RECENT_ROWS: usize = 200;
 pub const OPEN_DISPUTES_PER_PLAYER: usize = 25;
 /// A frontend may open all of its users' disputes with one GM's token.
 pub const OPEN_DISPUTES_PER_GM: usize = 200;
+/// For each character.
+pub const OPEN_REQUESTS: usize = 10;
+pub const NPC_LINKS: usize = 10_000;
+pub const REDACTIONS: usize = 200;
 pub const DEFAULT_PAGE: usize = 100;
 pub const LARGEST_PAGE: usize = 1_000;
 
@@ -92,6 +98,10 @@ pub fn name(field: &str, value: &str) -> Result<String> {
 /// A note, description, claim or reason, which may be empty.
 pub fn text(field: &str, value: &str) -> Result<String> {
     at_most(field, value, TEXT_CHARS)
+}
+
+pub fn short_text(field: &str, value: &str) -> Result<String> {
+    at_most(field, value, SHORT_TEXT_CHARS)
 }
 
 fn present(field: &str, value: String) -> Result<String> {

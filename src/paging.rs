@@ -157,6 +157,9 @@ impl Pager {
             inquiries: self.page_of(&state.inquiries),
             attention: self.page_of(&state.attention),
             disputes: self.page_of(&state.disputes),
+            links: self.page_of(&state.links),
+            requests: self.page_of(&state.requests),
+            debts: self.page_of(&state.debts),
             calendar: self.once(&state.calendar),
             name: state.name.clone(),
             date: state.date.clone(),
@@ -192,6 +195,7 @@ macro_rules! paged {
 }
 
 paged! {
+    GetForecastRequest GetForecastResponse;
     DiffStatesRequest DiffStatesResponse;
     GetLuckRequest GetLuckResponse;
     GetStateRequest GetStateResponse;
@@ -199,6 +203,7 @@ paged! {
     ListDisputesRequest ListDisputesResponse;
     ListTokensRequest ListTokensResponse;
     PreviewAmendmentRequest PreviewAmendmentResponse;
+    SearchRequest SearchResponse;
 }
 
 #[cfg(test)]

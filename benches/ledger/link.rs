@@ -72,7 +72,7 @@ impl Grpc {
     }
 
     pub async fn call<M: Method>(&mut self, request: M) -> M::Answer {
-        self.unary(&format!("campaignledger.v1.{}", M::NAME), &request).await
+        self.unary(&format!("campaignledger.v1.{}", M::PATH), &request).await
     }
 }
 

@@ -69,7 +69,10 @@ impl Bench {
         let roll = roll.event.expect("a roll").sequence;
         self.methods(last, roll).await;
         self.pages(roll).await;
-        for verb in ["status", "status person-1", "log", "why last", "luck", "undo --preview", "disputes"] {
+        for verb in [
+            "status", "status person-1", "find appraise", "forecast 60d", "log", "why last", "luck", "undo --preview",
+            "disputes",
+        ] {
             let words = Vec::from_iter(verb.split(' '));
             let runs = Vec::from_iter((0..REPEATS).map(|_| self.server.client(&words)));
             let mut times = Vec::from_iter(runs.iter().map(|(time, _)| *time));
@@ -90,6 +93,9 @@ impl Bench {
             ("LedgerService/GetState", "", json!({})),
             ("LedgerService/ListEvents", "", json!({"newestFirst": true, "narrate": true})),
             ("LedgerService/ListEvents", " of one pair", pair.clone()),
+            ("LedgerService/Search", " that all match", json!({"text": "appraise"})),
+            ("LedgerService/Search", " that none matches", json!({"text": "falconers"})),
+            ("AuditService/GetForecast", "", json!({"days": 60})),
             ("LedgerService/ListTasks", "", json!({})),
             ("LedgerService/ListInquiries", "", json!({})),
             ("LedgerService/ListDisputes", "", json!({})),
@@ -127,8 +133,9 @@ impl Bench {
     async fn pages(&mut self, roll: u64) {
         let (event, ruling) = (format!("/audit/{roll}"), format!("/amend/{roll}"));
         for page in [
-            "", "/contacts", "/contacts/hero-1/person-1", "/ask", "/audit", &event, "/story", "/luck", "/luck/all",
-            "/verification", "/disputes", &ruling, "/settings", "/download/archive", "/download/rolls",
+            "", "/contacts", "/contacts/hero-1/person-1", "/npcs/person-1", "/web", "/find?q=appraise", "/forecast",
+            "/ask", "/audit", &event, "/story", "/luck", "/luck/all", "/verification", "/disputes", &ruling,
+            "/settings", "/download/archive", "/download/rolls",
         ] {
             let what = format!("page `{}`", page.replace(&roll.to_string(), "N")).replace("``", "`/`");
             let get = async |bench: &mut Self| {

@@ -34,14 +34,21 @@ pub fn request(steps: Vec<Kind>) -> pb::ExecuteRequest {
     pb::ExecuteRequest::of(CAMPAIGN.into(), steps.collect())
 }
 
+fn link_to_next(n: usize) -> Kind {
+    let (npc, other) = (format!("person-{}", n - 1), format!("person-{n}"));
+    pb::LinkNpcs { npc, other, relation: "neighbour of".into(), public: n.is_multiple_of(2) }.into()
+}
+
 impl World {
     pub async fn play(link: &mut Grpc, rule_set: RuleSet, size: Size) -> Self {
         let name = CAMPAIGN.to_owned();
         link.call(pb::CreateCampaignRequest { name, rule_set: rule_set.into(), ..Default::default() }).await;
         let mut world = Self { size, rule_set, head: 0, turn: 0, sessions: 0 };
         let characters = (0..size.characters).map(|n| world.character(n));
-        let cast =
-            characters.chain((0..size.npcs).map(|n| world.npc(n))).chain((0..size.pairs).map(|n| world.contact(n)));
+        let cast = characters
+            .chain((0..size.npcs).map(|n| world.npc(n)))
+            .chain((0..size.pairs).map(|n| world.contact(n)))
+            .chain((1..size.npcs).map(link_to_next));
         for some in Vec::from_iter(cast).chunks(500) {
             world.send(link, some.to_vec()).await;
         }
@@ -71,6 +78,8 @@ impl World {
         let notes = "Keeps a room above the chandler's, and owes money to the wrong people.".into();
         let mut npc =
             pb::AddNpc { npc: format!("person-{n}"), name: format!("Person {n}"), notes, ..Default::default() };
+        let description = "A familiar face on the quay, who remembers every ship.".into();
+        npc.persona = Some(pb::Persona { description, tags: vec![format!("ward {}", n % 12)], ..Default::default() });
         let skills = [("Appraise".to_owned(), 14), ("Stealth".to_owned(), 3)].into();
         if self.rule_set == RuleSet::Trust {
             npc.trust_sheet = Some(pb::NpcTrustSheet { skills, types: vec!["Merchant".into()], ..Default::default() });
@@ -124,8 +133,14 @@ impl World {
             match self.rule_set {
                 RuleSet::Trust => steps.extend([pb::ResolveTask::default().into(), pb::CancelTask::default().into()]),
                 _ => steps.push(
-                    pb::MarkDelivered { character, npc, session: self.sessions, answer: "the harbourmaster".into() }
-                        .into(),
+                    pb::MarkDelivered {
+                        character,
+                        npc,
+                        session: self.sessions,
+                        answer: "the harbourmaster".into(),
+                        ..Default::default()
+                    }
+                    .into(),
                 ),
             }
         }

@@ -17,6 +17,8 @@ use crate::{
 pub struct Filter {
     pub character: String,
     pub npc: String,
+    /// Every id that the NPC has had, if there are several.
+    pub npc_ids: Vec<String>,
     pub task: String,
     pub session: i32,
     pub kinds: Vec<String>,
@@ -80,7 +82,7 @@ impl Filter {
     pub fn probe(&self) -> Probe {
         let all = [
             (!self.character.is_empty()).then_some(Key::Character(&self.character)),
-            (!self.npc.is_empty()).then_some(Key::Npc(&self.npc)),
+            (!self.npc.is_empty() && self.npc_ids.is_empty()).then_some(Key::Npc(&self.npc)),
             (!self.task.is_empty()).then_some(Key::Task(&self.task)),
             (self.session != 0).then_some(Key::Session(self.session)),
             self.with_rolls.then_some(Key::Roll),
@@ -92,7 +94,7 @@ impl Filter {
         let subjects = event.subjects();
         let is = |wanted: &str, id: &str| wanted.is_empty() || wanted == id;
         (is(&self.character, subjects.character) || is(&self.character, subjects.second()))
-            && is(&self.npc, subjects.npc)
+            && (is(&self.npc, subjects.npc) || self.npc_ids.iter().any(|id| id == subjects.npc))
             && is(&self.task, subjects.task)
             && (self.session == 0 || self.session == event.session)
             && (self.kinds.is_empty()

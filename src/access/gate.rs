@@ -63,7 +63,7 @@ impl Gate {
         );
 
         match need {
-            Need::Admin => {
+            Need::Admin | Need::AdminOfCampaign => {
                 require!(is_admin, NotAllowed, "that takes the admin token; ask whoever runs the server");
             }
             Need::Gm | Need::AnyGm => {

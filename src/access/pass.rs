@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Caller, View, quota::Hold, share::Share};
 use crate::{
     error::{Result, blocking},
-    ledger::{Campaign, History, Leash, Reader},
+    ledger::{Campaign, History, Leash, Reader, Redactions},
     pb::{self, Role},
     refusal, require,
 };
@@ -43,6 +43,11 @@ impl Pass {
 
     pub fn campaign(&self) -> Result<&pb::Campaign> {
         Ok(&self.opened()?.listing.campaign)
+    }
+
+    /// What must be blanked out of this call's answers. `None` if there is no campaign that can be read.
+    pub async fn redactions(&self) -> Option<Redactions> {
+        self.campaign.as_ref()?.redactions().await.ok()
     }
 
     /// The same pass, seeing only what the table sees.

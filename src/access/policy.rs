@@ -11,6 +11,9 @@ pub enum Need {
     /// A player's or the GM's token of the campaign.
     Actor,
     Gm,
+    /// The admin. The call opens the campaign.
+    AdminOfCampaign,
+    /// The admin. The call opens none.
     Admin,
 }
 
@@ -30,6 +33,7 @@ pub fn of(method: &str) -> Option<Need> {
         "LedgerService/GetState"
         | "LedgerService/ListEvents"
         | "LedgerService/WatchEvents"
+        | "LedgerService/Search"
         | "LedgerService/ListTasks"
         | "LedgerService/ListInquiries"
         | "LedgerService/ListDisputes"
@@ -51,11 +55,13 @@ pub fn of(method: &str) -> Option<Need> {
         | "AccessService/ListTokens"
         | "AccessService/InviteParty"
         | "AuditService/GetOdds"
+        | "AuditService/GetForecast"
         | "AuditService/GetLastCommand"
         | "AuditService/PreviewAmendment"
         | "ExchangeService/ImportRoster"
         | "ExchangeService/ExportRoster"
         | "ExchangeService/ImportSheet" => Need::Gm,
+        "LedgerService/CopyCampaign" | "LedgerService/DeleteCampaign" => Need::AdminOfCampaign,
         "LedgerService/CreateCampaign" | "ExchangeService/ImportArchive" | "ExchangeService/BackUp" | METRICS => {
             Need::Admin
         }

@@ -68,7 +68,7 @@ impl Seat {
         held.request_bytes = held.request_bytes.saturating_add(bytes);
         let hold = match held.request_bytes {
             ..=FREE_BYTES => return Ok(()),
-            ..=SMALL_BYTES => self.share.requests.own_part().try_take(bytes),
+            all if all <= SMALL_BYTES => self.share.requests.own_part().try_take(bytes),
             _ => self.share.requests.try_take(bytes),
         };
         let crowded = || refusal!(TooManyCalls, "too many large requests are under way; wait for them, then retry");
@@ -105,7 +105,7 @@ impl Seat {
         let unread = &share.as_ref().unwrap_or(&self.share).unread;
         let hold = match bytes {
             ..=FREE_BYTES => return,
-            ..=SMALL_BYTES => unread.own_part().take(bytes).await,
+            all if all <= SMALL_BYTES => unread.own_part().take(bytes).await,
             _ => unread.take(bytes).await,
         };
         self.held.lock().answer = Some(hold);

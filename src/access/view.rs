@@ -8,7 +8,7 @@ use super::{Caller, Filter};
 use crate::{
     error::Result,
     game::origin::Origin,
-    ledger::{Disputes, Entry, Leash, Place, Reader, Restore, Setter, Timeline, one_by_one},
+    ledger::{Disputes, Entry, Leash, Place, Reader, Redactions, Restore, Setter, Timeline, one_by_one},
     paging::{Cursor, Encoding, Pager, Room},
     pb::{self, Event},
     proof::Hash,
@@ -98,6 +98,16 @@ impl View {
         GameView::new(&self.reader.projection.game, self.is_gm)
     }
 
+    /// The game at the end of a commit.
+    pub fn with_game_at<T>(&self, commit_end: u64, read: impl FnOnce(GameView) -> T) -> Result<T> {
+        Ok(read(GameView::new(&self.reader.game_at(commit_end)?, self.is_gm)))
+    }
+
+    /// Every answer is blanked on its way out. What turns text into a file of its own must do that first.
+    pub fn redactions(&self) -> &Redactions {
+        &self.reader.projection.redactions
+    }
+
     /// Which commands were amended is no secret.
     pub fn timeline(&self) -> &Timeline {
         &self.reader.projection.timeline
@@ -185,11 +195,23 @@ impl View {
         &self,
         filter: &Filter,
         resume: Option<Cursor>,
+        visit: impl FnMut(&Event, Option<&Event>, &pb::EntryHeader) -> ControlFlow<()>,
+    ) -> Result {
+        self.scan_to(u64::MAX, filter, resume, visit)
+    }
+
+    /// As [`Self::scan`], up to an event.
+    pub fn scan_to(
+        &self,
+        last: u64,
+        filter: &Filter,
+        resume: Option<Cursor>,
         mut visit: impl FnMut(&Event, Option<&Event>, &pb::EntryHeader) -> ControlFlow<()>,
     ) -> Result {
+        let filter = &Filter { npc_ids: self.game().all_npc_ids(&filter.npc), ..filter.clone() };
         let as_of = self.commit_end(filter.as_of)?;
         let from = filter.after.saturating_add(1);
-        let to = as_of;
+        let to = as_of.min(last);
         let range = match resume {
             None => from..=to,
             Some(cursor) if filter.newest_first => from..=to.min(cursor.sequence),
@@ -222,13 +244,16 @@ impl View {
     }
 
     /// The stored entries from an event on, with all that the caller may not read reduced to its hash.
-    pub fn stored(&self, from: u64, to: u64) -> impl Iterator<Item = Result<Entry>> {
-        self.reader.history.entries(from, to.min(self.head())).map(|entry| {
+    ///
+    /// Only the GM's own archive `is_whole`: it keeps redacted words, or it could not be imported.
+    pub fn stored(&self, from: u64, to: u64, is_whole: bool) -> impl Iterator<Item = Result<Entry>> {
+        let is_withheld = |event: &Event| !self.may_read(event) || self.redactions().blanked(event).is_some();
+        self.reader.history.entries(from, to.min(self.head())).map(move |entry| {
             let mut entry = entry?;
-            if !self.is_gm {
+            if !(self.is_gm && is_whole) {
                 entry.stored.record = entry.stored.record.map(|record| record.withheld());
                 for (_, stored) in
-                    entry.events()?.iter().zip(&mut entry.stored.events).filter(|(event, _)| !self.may_read(event))
+                    entry.events()?.iter().zip(&mut entry.stored.events).filter(|(event, _)| is_withheld(event))
                 {
                     stored.body = stored.body.as_ref().map(pb::Salted::withheld);
                 }

@@ -114,7 +114,7 @@ pub fn find(path: &str) -> Result<Route> {
     macro_rules! route {
         ($($shape:ident $service:ident $method:ident $request:ident $answer:ident $($campaign:ident)?;)+) => {
             match path.strip_prefix(PACKAGE) {
-                $(Some(pb::$request::NAME) => Ok($shape::<pb::$request>()),)+
+                $(Some(pb::$request::PATH) => Ok($shape::<pb::$request>()),)+
                 _ => Err(refusal!(UnknownMethod, "there is no such method; the .proto files list them")),
             }
         };

@@ -2,6 +2,7 @@
 
 pub mod checkpoints;
 pub mod explain;
+pub mod forecast;
 pub mod last;
 pub mod luck;
 pub mod odds;
@@ -9,6 +10,7 @@ pub mod pages;
 pub mod preview;
 pub mod proofs;
 pub mod relationship;
+pub mod search;
 pub mod states;
 mod terms;
 pub mod verify;

@@ -78,7 +78,9 @@ pub fn tasks(view: &View, token: &str, size: usize) -> Result<pb::ListTasksRespo
     view.play_from(from.sequence, |game, event, sequence| {
         let closed = game.closed_tasks();
         let place = closed_before.replace(closed).filter(|before| *before < closed && *before >= from.skip);
-        let Some((place, task)) = place.and_then(|place| Some((place, game.task(event?.subjects().task)?))) else {
+        let Some((place, task)) =
+            place.and_then(|place| Some((place, view.game().with_result(game.task(event?.subjects().task)?))))
+        else {
             return ControlFlow::Continue(());
         };
         if tasks.len() == size || !room.takes(&task) {

@@ -27,7 +27,7 @@ pub fn inclusion(view: &View, request: &pb::ProveInclusionRequest) -> Result<pb:
     let sequence = request.sequence;
     let tree_size = tree_size(view, request.tree_size, "sequence", sequence)?;
     let entry = view
-        .stored(sequence, sequence)
+        .stored(sequence, sequence, false)
         .next()
         .ok_or_else(|| refusal!(UnknownEvent, "there is no event {sequence}"))??;
     let place = (sequence - entry.header.first) as usize;

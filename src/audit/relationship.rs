@@ -15,8 +15,8 @@ use crate::{
 const MOST_STEPS: usize = 1_000;
 
 pub fn explain(view: &View, request: &pb::ExplainRelationshipRequest) -> Result<pb::ExplainRelationshipResponse> {
-    let pair = Pair::parse(&request.character, &request.npc)?;
     let state = view.state(view.commit_end(request.as_of_sequence)?)?;
+    let pair = Pair::parse(&request.character, state.npc_known_as(&request.npc).map_or(&request.npc, |row| &row.id))?;
     let is_known = state.characters.iter().any(|row| row.id == *pair.character);
     require!(is_known, UnknownCharacter, "there is no character \"{}\"; the state lists their ids", pair.character);
     require!(

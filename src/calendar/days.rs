@@ -212,3 +212,8 @@ impl Calendar {
         format!("{day}{} {era_before}{gap}{} {era}", months[place].name, date.year).trim_end().to_owned()
     }
 }
+
+/// "12" and "2w" are spans, and anything else is the day or date to reach.
+pub fn days_ahead(calendar: Option<&Calendar>, text: &str, today: i32) -> Result<i32> {
+    read_span(text).or_else(|_| days_until(calendar, text, today))
+}

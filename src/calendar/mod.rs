@@ -8,5 +8,5 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
-pub use days::{Calendar, Near, days_until, read_day, read_span, show};
+pub use days::{Calendar, Near, days_ahead, days_until, read_day, read_span, show};
 pub use file::{gregorian_from, read_file};

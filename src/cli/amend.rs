@@ -115,6 +115,18 @@ pub enum Verb {
         #[arg(long, default_value = "", hide_default_value = true, value_name = "REASON")]
         why: String,
     },
+    /// Hide the words typed into an event's command from everyone. Your store, backups and full archive keep them
+    #[command(after_help = example("redact 57 --why \"a real phone number\""))]
+    Redact {
+        #[arg(value_parser = event_number)]
+        event: u64,
+        /// The table reads it
+        #[arg(long, value_name = "REASON")]
+        why: String,
+        /// Show the words again
+        #[arg(long)]
+        lift: bool,
+    },
 }
 
 fn event_number(text: &str) -> Result<u64, String> {
@@ -184,6 +196,9 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             cx.show(&disputes(cx, &[]).await?, |rows| {
                 out::table(&["Id", "Event", "By", "Claim", "Status", "Ruling"], rows.iter().map(row))
             })
+        }
+        Verb::Redact { event, why, lift } => {
+            cx.run(just(pb::RedactEvent { sequence: event, reason: why, lift })).await.map(drop)
         }
         Verb::Unseal { event, why } => cx.run(just(pb::UnsealEvent { sequence: event, reason: why })).await.map(drop),
     }

@@ -159,9 +159,10 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
             }
             let row = |campaign: &pb::Campaign| {
                 let mark = if Some(&campaign.id) == current.as_ref() { " (in use)" } else { "" };
+                let shelved = if campaign.shelved { " (shelved)" } else { "" };
                 vec![
                     format!("{}{mark}", campaign.id),
-                    campaign.name.clone(),
+                    format!("{}{shelved}", campaign.name),
                     profile(campaign.rule_set()).map_or("unknown", |profile| profile.name).into(),
                     campaign.sequence.to_string(),
                 ]
@@ -231,6 +232,15 @@ pub enum Verb {
         #[arg(long)]
         none: bool,
     },
+    /// Give the campaign another name. Its id, and so every link to it, stays
+    #[command(after_help = example("rename-campaign \"Harbour Nights\""))]
+    RenameCampaign { name: String },
+    /// Put the campaign on the shelf: it can be read, and not played
+    #[command(after_help = example("shelve"))]
+    Shelve,
+    /// Take the campaign off the shelf
+    #[command(after_help = example("unshelve"))]
+    Unshelve,
 }
 
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
@@ -240,6 +250,9 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             let days = span.or(until).context("say how far to advance")?;
             vec![pb::Step::of(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }, dice.dice)]
         }
+        Verb::RenameCampaign { name } => just(pb::UpdateCampaign { name, shelved: None }),
+        Verb::Shelve => just(pb::UpdateCampaign { shelved: Some(true), ..Default::default() }),
+        Verb::Unshelve => just(pb::UpdateCampaign { shelved: Some(false), ..Default::default() }),
         Verb::StartSession => just(pb::StartSession {}),
         Verb::EndSession => just(pb::EndSession {}),
         Verb::HouseRules { rules, from, terms, .. } => {
@@ -257,7 +270,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     match verb {
         Verb::HouseRules { rules, from: Some(from), why, terms } => {
             let house_rules = Some(rules.given().context("say which house rule to apply from then")?);
-            let point = point::parse(&from, cx.calendar().as_ref(), cx.state.day)?;
+            let point = cx.point(&from)?;
             let events =
                 cx.client.call(pb::ListEventsRequest { campaign: cx.id(), ..point::events_from(&point) }).await?.events;
             let amendment = terms.amend(pb::Amendment {

@@ -130,7 +130,7 @@ impl Client {
         let mut request = Request::new(message);
         grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
         request.metadata_mut().insert("authorization", self.authorization.clone());
-        Ok((grpc, request, format!("{PACKAGE}{}", M::NAME).parse().map_err(|_| Status::internal("bad path"))?))
+        Ok((grpc, request, format!("{PACKAGE}{}", M::PATH).parse().map_err(|_| Status::internal("bad path"))?))
     }
 
     async fn retrying<T, F: Future<Output = Result<T, Status>>>(

@@ -1,13 +1,13 @@
 //! The campaign that a verb works on: finding it, naming things in it, and sending it commands.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use anyhow::{Context as _, bail};
 
 use super::{
     client::{Client, Connection, request_id},
     flags::PairArgs,
-    names::pick,
+    names::{pick, tag_in, tagged},
     out,
 };
 use crate::{
@@ -111,7 +111,23 @@ impl Context {
     }
 
     pub fn npc(&self, typed: &str) -> anyhow::Result<String> {
+        let typed = self.state.npc_known_as(typed).map_or(typed, |row| &row.id);
         pick("NPC", typed, self.state.npcs.iter().map(|row| (&*row.id, &*row.name)))
+    }
+
+    /// Names with commas between them, "all", or "tag:docks" for everyone who has that tag.
+    pub fn npcs(&self, typed: &str) -> anyhow::Result<Vec<String>> {
+        if typed.eq_ignore_ascii_case("all") && self.state.npc_row(typed).is_none() {
+            return Ok(self.state.npcs.iter().map(|row| row.id.clone()).collect());
+        }
+        let mut ids = BTreeSet::new();
+        for name in self.npc(typed).map_or_else(|_| typed.split(',').collect(), |_| vec![typed]) {
+            match tag_in(name) {
+                Some(tag) => ids.extend(tagged(&self.state, tag)?),
+                None => ids.extend([self.npc(name)?]),
+            }
+        }
+        Ok(Vec::from_iter(ids))
     }
 
     pub fn pair(&self, pair: &PairArgs) -> anyhow::Result<(String, String)> {
@@ -144,9 +160,12 @@ impl Context {
         Ok(point::past_day(typed, self.calendar().as_ref(), self.state.day)?)
     }
 
+    pub fn point(&self, typed: &str) -> anyhow::Result<pb::GetStateRequest> {
+        Ok(point::parse(typed, self.calendar().as_ref(), self.state.day)?)
+    }
+
     pub async fn state_at(&self, typed: &str) -> anyhow::Result<pb::State> {
-        let point = point::parse(typed, self.calendar().as_ref(), self.state.day)?;
-        self.client.all(pb::GetStateRequest { campaign: self.id(), ..point }).await
+        self.client.all(pb::GetStateRequest { campaign: self.id(), ..self.point(typed)? }).await
     }
 
     /// Runs one action, and tells what came of it.

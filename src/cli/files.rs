@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use super::{client::Client, context::Context, help::example, input::read, out};
 use crate::{
     pb::{self, SheetRole},
-    wording::imports::Imported,
+    wording::{imports::Imported, point},
 };
 
 #[derive(Subcommand)]
@@ -32,12 +32,18 @@ pub enum Verb {
     /// Characters and NPCs from Hero Lab, PCGen, Foundry or a stat block
     #[command(subcommand, after_help = example("sheet import ama.xml"))]
     Sheet(Sheet),
-    /// Tell a play session as Markdown, for a wiki or a chat
-    #[command(after_help = example("chronicle --session 4 --output session-4.md"))]
+    /// Tell a play session and the time since the one before, or any range, as Markdown
+    #[command(after_help = example("chronicle --session 4 --output session-4.md\nchronicle --from \"day 30\" --to \"session 6\""))]
     Chronicle {
         /// [default: the latest]
-        #[arg(long)]
+        #[arg(long, conflicts_with_all = ["from", "to"])]
         session: Option<i32>,
+        /// An event number, "day 12", "session 4" or a date [default: the start]
+        #[arg(long, value_name = "POINT")]
+        from: Option<String>,
+        /// It is told too [default: now]
+        #[arg(long, value_name = "POINT")]
+        to: Option<String>,
         /// Tell the GM's events too
         #[arg(long)]
         secrets: bool,
@@ -207,11 +213,12 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 .await?;
             cx.show(&answer, |answer| show_entered(answer.into(), dry_run))
         }
-        Verb::Chronicle { session, secrets, output } => {
-            let answer = cx
-                .client
-                .call(pb::GetChronicleRequest { campaign, session: session.unwrap_or(0), with_secrets: secrets })
-                .await?;
+        Verb::Chronicle { session, from, to, secrets, output } => {
+            let end = |typed: Option<String>| typed.map_or(Ok(Default::default()), |typed| cx.point(&typed));
+            let range = point::range(&end(from)?, &end(to)?);
+            let request =
+                pb::GetChronicleRequest { campaign, session: session.unwrap_or(0), with_secrets: secrets, ..range };
+            let answer = cx.client.call(request).await?;
             cx.show(&answer, |answer| Output::save(&output, answer.markdown.as_bytes()))
         }
     }

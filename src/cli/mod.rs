@@ -6,13 +6,16 @@ mod campaign;
 mod change;
 mod client;
 mod context;
+mod debts;
 mod failure;
 mod files;
 mod flags;
 mod game;
 mod help;
+mod housekeeping;
 mod input;
 mod log;
+mod lore;
 mod names;
 mod offline;
 mod out;
@@ -21,7 +24,9 @@ mod people;
 mod points;
 mod proofs;
 mod qr;
+mod questions;
 mod replay;
+mod requests;
 mod restore;
 mod rulesets;
 mod status;
@@ -55,6 +60,8 @@ enum Verb {
     #[command(flatten)]
     Campaigns(campaign::Choosing),
     #[command(flatten)]
+    Housekeeping(housekeeping::Verb),
+    #[command(flatten)]
     Play(Box<Play>),
     #[command(flatten)]
     Offline(offline::Verb),
@@ -70,6 +77,8 @@ enum Play {
     Status(status::Verb),
     #[command(flatten)]
     Log(log::Verb),
+    #[command(flatten)]
+    Questions(questions::Verb),
     #[command(flatten)]
     Game(game::Verb),
     #[command(flatten)]
@@ -110,6 +119,7 @@ async fn run(Cli { connection, verb }: Cli) -> anyhow::Result<()> {
         }
         Verb::Offline(verb) => offline::run(verb, &connection).await,
         Verb::Campaigns(verb) => campaign::choose(verb, &connection).await,
+        Verb::Housekeeping(verb) => housekeeping::run(verb, &connection).await,
         Verb::Play(verb) => play(*verb, &connection).await,
     }
 }
@@ -124,6 +134,7 @@ async fn play(verb: Play, connection: &Connection) -> anyhow::Result<()> {
     match verb {
         Play::Status(verb) => status::run(verb, cx).await,
         Play::Log(verb) => log::run(verb, cx).await,
+        Play::Questions(verb) => questions::run(verb, cx).await,
         Play::Game(verb) => game::run(verb, cx).await,
         Play::Audit(verb) => audit::run(verb, cx).await,
         Play::Amend(verb) => amend::run(verb, cx).await,

@@ -1,6 +1,8 @@
 //! From what was typed to an id.
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
+
+use crate::{pb, wording::phrases::some_of};
 
 const MOST_LISTED: usize = 20;
 
@@ -38,6 +40,20 @@ pub fn pick<'a>(what: &str, typed: &str, rows: impl IntoIterator<Item = (&'a str
         bail!("no {what} matches {typed:?}; there are none yet");
     }
     bail!("no {what} matches {typed:?}; the candidates are {}", listed(&rows))
+}
+
+/// The tag in `tag:docks`.
+pub fn tag_in(typed: &str) -> Option<&str> {
+    typed.split_once(':').filter(|(word, _)| word.trim().eq_ignore_ascii_case("tag")).map(|(_, tag)| tag.trim())
+}
+
+/// The NPCs who have a tag.
+pub fn tagged(state: &pb::State, tag: &str) -> anyhow::Result<Vec<String>> {
+    let ids: Vec<String> = state.npcs.iter().filter(|row| row.has_tag(tag)).map(|row| row.id.clone()).collect();
+    let known: Vec<String> = state.tags().into_iter().map(String::from).collect();
+    ensure!(!known.is_empty(), "no NPC has a tag yet; give one with `update-npc NAME --tag TAG`");
+    ensure!(!ids.is_empty(), "no NPC has the tag {tag:?}; there are {}", some_of(&known));
+    Ok(ids)
 }
 
 #[cfg(test)]

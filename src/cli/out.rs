@@ -92,10 +92,7 @@ impl Lists {
     }
 
     pub fn say_more(left_out: usize) -> anyhow::Result<()> {
-        lines(
-            (left_out > 0)
-                .then(|| format!("  … and {} more; see `status NAME` or `status --all`.", grouped(left_out as i64))),
-        )
+        lines((left_out > 0).then(|| format!("  … and {} more; add --all to see them.", grouped(left_out as i64))))
     }
 }
 

@@ -1,10 +1,11 @@
 //! The verbs about characters and NPCs.
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use heck::ToLowerCamelCase;
 
 use super::{
     context::{Context, just},
+    flags::{extended_names, unless_empty},
     help::example,
     out,
     rulesets::{Adjustment, CharacterSheet, NpcSheet, part},
@@ -76,9 +77,11 @@ pub enum Verb {
         #[arg(long)]
         notes: Option<String>,
         #[command(flatten)]
+        persona: PersonaFlags,
+        #[command(flatten)]
         sheet: NpcSheet,
     },
-    /// Change an NPC's name, notes or sheet
+    /// Change an NPC's name, description, tags, notes or sheet
     #[command(after_help = example("update-npc mira --skill Stealth=4\nupdate-npc mira --clear types --type Merchant"))]
     UpdateNpc {
         npc: String,
@@ -87,12 +90,20 @@ pub enum Verb {
         /// Only the GM reads these
         #[arg(long)]
         notes: Option<String>,
-        /// A field to reset, such as notes, types or gear-value
+        /// A field to reset, such as notes, tags, types or gear-value
         #[arg(long, value_delimiter = ',', value_name = "FIELD")]
         clear: Vec<String>,
         #[command(flatten)]
+        persona: PersonaFlags,
+        #[command(flatten)]
         sheet: NpcSheet,
     },
+    /// Take out an NPC who was added by mistake, and whom nobody has met
+    #[command(after_help = example("remove-npc mirra"))]
+    RemoveNpc { npc: String },
+    /// Merge a duplicate whom nobody has met into the NPC who stays
+    #[command(after_help = example("merge-npc mira-2 mira"))]
+    MergeNpc { duplicate: String, into: String },
     /// Mark an NPC available
     #[command(after_help = example("available mira"))]
     Available { npc: String },
@@ -101,12 +112,39 @@ pub enum Verb {
     Unavailable { npc: String },
 }
 
+#[derive(Args)]
+pub struct PersonaFlags {
+    /// The table reads it once they have met
+    #[arg(long)]
+    description: Option<String>,
+    /// A tag to add, such as a faction or a district. The table reads it once they have met
+    #[arg(long)]
+    tag: Vec<String>,
+    /// A tag to add that only the GM reads
+    #[arg(long, value_name = "TAG")]
+    secret_tag: Vec<String>,
+}
+
+impl PersonaFlags {
+    fn persona(self, old: Option<&pb::Npc>, clear: &[String]) -> Option<pb::Persona> {
+        let old = old.and_then(|row| row.persona.clone()).unwrap_or_default();
+        unless_empty(pb::Persona {
+            description: self.description.unwrap_or_default(),
+            tags: extended_names(&old.tags, &self.tag, "tags", clear),
+            secret_tags: extended_names(&old.secret_tags, &self.secret_tag, "secretTags", clear),
+        })
+    }
+}
+
 /// The API's paths for the fields named after `--clear`.
 fn paths(clear: &[String], cx: &Context) -> anyhow::Result<Vec<String>> {
     let part = part(cx)?;
     let path = |word: &String| {
         if word == "notes" || word.contains('.') {
             return word.clone();
+        }
+        if ["description", "tags", "secret-tags"].contains(&word.as_str()) {
+            return format!("persona.{}", word.to_lower_camel_case());
         }
         let field = part.clear_words.iter().find(|(known, _)| known == word).map(|(_, field)| (*field).to_owned());
         format!("{}.{}", part.sheet, field.unwrap_or_else(|| word.to_lower_camel_case()))
@@ -148,8 +186,9 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
         Verb::Return { character } => {
             just(pb::SetCharacterActive { character: cx.character(&character)?, active: true })
         }
-        Verb::AddNpc { name, id, notes, sheet } => {
+        Verb::AddNpc { name, id, notes, persona, sheet } => {
             let command = pb::AddNpc {
+                persona: persona.persona(None, &[]),
                 npc: id.unwrap_or_default(),
                 name,
                 notes: notes.unwrap_or_default(),
@@ -157,11 +196,12 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             };
             just(sheet.put_in(command, None, &[], cx))
         }
-        Verb::UpdateNpc { npc, name, notes, clear, sheet } => {
+        Verb::UpdateNpc { npc, name, notes, clear, persona, sheet } => {
             let npc = cx.npc(&npc)?;
             let old = cx.state.npcs.iter().find(|row| row.id == npc);
             let clear = paths(&clear, cx)?;
             let command = pb::UpdateNpc {
+                persona: persona.persona(old, &clear),
                 npc,
                 name: name.unwrap_or_default(),
                 notes: notes.unwrap_or_default(),
@@ -169,6 +209,10 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
                 ..Default::default()
             };
             just(sheet.put_in(command, old, &clear, cx))
+        }
+        Verb::RemoveNpc { npc } => just(pb::RemoveNpc { npc: cx.npc(&npc)?, merge_into: String::new() }),
+        Verb::MergeNpc { duplicate, into } => {
+            just(pb::RemoveNpc { npc: cx.npc(&duplicate)?, merge_into: cx.npc(&into)? })
         }
         Verb::Available { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: true }),
         Verb::Unavailable { npc } => just(pb::SetNpcAvailability { npc: cx.npc(&npc)?, available: false }),

@@ -7,20 +7,22 @@ use clap::Subcommand;
 use super::{
     context::Context,
     help::example,
-    names::pick,
+    names::{pick, tagged},
     out::{self, ALARM, BOLD, DIM, Lists},
     part::Part,
+    requests,
     rulesets::part,
 };
 use crate::{
     pb::{self, DisputeStatus},
     rulesets::{self, profile},
-    wording::{Agenda, backups},
+    wording::{Agenda, Names, backups, matters, phrases::fields},
 };
 
 /// With more characters than this, contacts are a list: a grid of them would be nearly all empty.
 const MOST_COLUMNS: usize = 12;
 const FIRST_ROWS: usize = 100;
+const LATEST_NOTES: i32 = 12;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -29,6 +31,9 @@ pub enum Verb {
     Status {
         /// Only this NPC or character, in full
         name: Option<String>,
+        /// Only the NPCs with this tag
+        #[arg(long, conflicts_with = "name")]
+        tag: Option<String>,
         /// An event number, "day 12", "session 4" or a date
         #[arg(long, value_name = "POINT")]
         as_of: Option<String>,
@@ -52,13 +57,23 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         None => Ok(cx.state.clone()),
     };
     match verb {
-        Verb::Status { name, as_of, all } => {
+        Verb::Status { name, tag, as_of, all } => {
             let lists = if all || name.is_some() { Lists::Whole } else { Lists::Start };
             let is_past = as_of.is_some();
             let mut state = at(as_of).await?;
             let part = part(cx)?;
+            if let Some(tag) = tag {
+                let ids = BTreeSet::from_iter(tagged(&state, &tag)?);
+                keep_only(&mut state, |_, npc| ids.contains(npc));
+                state.npcs.retain(|row| ids.contains(&row.id));
+            }
             let focus = name.map(|name| narrow(&mut state, &name, part)).transpose()?;
+            let notes = match &focus {
+                Some(focus) if !cx.json => notes(cx, &focus.about, state.sequence).await?,
+                _ => Vec::new(),
+            };
             cx.show(&state, |state| show(state, part, focus, is_past, lists))?;
+            out::section(BOLD, "Latest notes", notes)?;
             if !is_past {
                 tell_backups(cx).await;
             }
@@ -87,8 +102,44 @@ async fn tell_backups(cx: &Context) {
     }
 }
 
+/// The one character or NPC whom `status NAME` is about.
+struct Focus {
+    /// The filter for the events about them.
+    about: pb::ListEventsRequest,
+    details: Vec<String>,
+}
+
+async fn notes(cx: &Context, about: &pb::ListEventsRequest, as_of_sequence: u64) -> anyhow::Result<Vec<String>> {
+    let request = pb::ListEventsRequest {
+        campaign: cx.id(),
+        kinds: vec![pb::NoteAdded::JSON_NAME.into()],
+        page_size: LATEST_NOTES,
+        newest_first: true,
+        narrate: true,
+        as_of_sequence,
+        ..about.clone()
+    };
+    let events = cx.client.call(request).await?.events;
+    let line = |event: &pb::Event| format!("#{} {}: {}", event.sequence, event.date, event.story);
+    Ok(events.iter().rev().filter(|event| !event.superseded).map(line).collect())
+}
+
+fn keep_only(state: &mut pb::State, is_about: impl Fn(&str, &str) -> bool) {
+    state.relationships.retain(|row| is_about(&row.character, &row.npc));
+    state.connections.retain(|row| is_about(&row.character, &row.npc));
+    state.tasks.retain(|row| is_about(&row.character, &row.npc));
+    state.inquiries.retain(|row| is_about(&row.character, &row.npc));
+    state.attention.retain(|row| is_about(&row.character, &row.npc));
+    state.requests.retain(|row| is_about(&row.character, &row.npc));
+    state.debts.retain(|row| is_about(&row.character, &row.npc));
+    state.links.retain(|row| is_about("", &row.npc) || is_about("", &row.other));
+    state.disputes.clear();
+    (state.open_disputes, state.disputes_omitted) = (0, 0);
+}
+
 /// Keeps only the rows about one character or NPC, and gives that one's details.
-fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec<String>> {
+fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Focus> {
+    let typed = state.npc_known_as(typed).map_or(typed, |row| &row.id);
     let everyone = state
         .npcs
         .iter()
@@ -96,18 +147,12 @@ fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec
         .chain(state.characters.iter().map(|row| (&*row.id, &*row.name)));
     let id = pick("character or NPC", typed, everyone)?;
     let is_npc = state.npcs.iter().any(|row| row.id == id);
-    let is_about = |character: &str, npc: &str| id == if is_npc { npc } else { character };
-    state.relationships.retain(|row| is_about(&row.character, &row.npc));
-    state.connections.retain(|row| is_about(&row.character, &row.npc));
-    state.tasks.retain(|row| is_about(&row.character, &row.npc));
-    state.inquiries.retain(|row| is_about(&row.character, &row.npc));
-    state.attention.retain(|row| is_about(&row.character, &row.npc));
-    state.disputes.clear();
-    (state.open_disputes, state.disputes_omitted) = (0, 0);
+    keep_only(state, |character, npc| id == if is_npc { npc } else { character });
 
     let mut details = Vec::new();
     for npc in state.npcs.iter().filter(|row| row.id == id) {
         details.push(format!("{} ({id}) is {}.", npc.name, if npc.available { "available" } else { "unavailable" }));
+        details.extend(fields(&npc.persona));
         details.extend((part.npc_details)(npc));
         details.extend(Some(npc.notes.clone()).filter(|notes| !notes.is_empty()));
     }
@@ -115,10 +160,20 @@ fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Vec
         details.push(format!("{} ({id}): {}.", character.name, rulesets::agenda(state)?.character(character)));
         details.extend((part.character_details)(character));
     }
-    Ok(details)
+    let names = Names::of(state);
+    let link = |row: &pb::NpcLink| {
+        format!(
+            "{}{}",
+            matters::link(&names, &row.npc, &row.relation, &row.other),
+            if row.public { "" } else { ", in secret" }
+        )
+    };
+    details.extend(state.links.iter().map(link));
+    let (character, npc) = if is_npc { (String::new(), id) } else { (id, String::new()) };
+    Ok(Focus { about: pb::ListEventsRequest { character, npc, ..Default::default() }, details })
 }
 
-fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: bool, lists: Lists) -> anyhow::Result<()> {
+fn show(state: &pb::State, part: &Part, focus: Option<Focus>, is_past: bool, lists: Lists) -> anyhow::Result<()> {
     let agenda = rulesets::agenda(state)?;
     let heading = format!("{} · {} · {}", state.name, state.date, agenda.session());
     let place = format!(
@@ -128,8 +183,9 @@ fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: boo
         state.sequence
     );
     out::styled(&[(BOLD, &heading), (if is_past { ALARM } else { DIM }, &place)])?;
+    out::lines(state.shelved.then_some("It is on the shelf; `unshelve` takes it off."))?;
     match focus {
-        Some(details) => {
+        Some(Focus { details, .. }) => {
             out::section(
                 BOLD,
                 &details[0],
@@ -142,6 +198,10 @@ fn show(state: &pb::State, part: &Part, focus: Option<Vec<String>>, is_past: boo
         None => everyone(&agenda, lists)?,
     }
     (part.show_matters)(&agenda, lists)?;
+    requests::show_waiting(&agenda, lists)?;
+    let money = profile(state.rule_set())?.money;
+    let debt = |row: &pb::Debt| format!("{} [{}]", matters::debt(&agenda.names, row, money), row.id);
+    lists.section(BOLD, "Debts", state.debts.iter().map(debt))?;
     let disputes = state.disputes.iter().filter(|row| row.status() == DisputeStatus::Open);
     let line = |row: &pb::Dispute| format!("#{}, by {}: {} [{}]", row.sequence, row.opened_by, row.claim, row.id);
     lists.section(ALARM, "Open disputes", disputes.clone().map(line))?;

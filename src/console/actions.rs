@@ -1,5 +1,6 @@
 //! Any command as a form, and running what a form sent.
 use maud::{Markup, html};
+use prost_reflect::MessageDescriptor;
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -16,7 +17,14 @@ use crate::{
     game::spec::CommandSpec,
     pb::{self, command::Kind},
     require, rulesets,
+    wording::matters,
 };
+
+/// A form can't change these, once the button that opens it has given them.
+const FIXED: [&str; 9] =
+    ["character", "npc", "task", "sequence", "active", "available", "playerRequest", "debt", "kind"];
+/// Ids that nobody needs to choose.
+const MADE_UP: [&str; 4] = ["dispute", "playerRequest", "debt", "taskId"];
 
 /// What an edit form starts from, or nothing for a form that starts empty.
 fn current(page: &Page, command: &str, given: &Map<String, Value>) -> Option<Value> {
@@ -26,6 +34,8 @@ fn current(page: &Page, command: &str, given: &Map<String, Value>) -> Option<Val
     let row = match command {
         "updateCharacter" | "levelUp" | "adjustCharacter" => json!(character()?),
         "updateNpc" => json!(state.npcs.iter().find(|row| row.id == id("npc"))?),
+        "makeRequest" if is_for_sheet(given) => json!(character()?),
+        "updateCampaign" => json!({"name": state.name, "shelved": state.shelved}),
         "setHouseRules" => json!({"houseRules": state.house_rules}),
         _ => {
             let subjects =
@@ -36,6 +46,32 @@ fn current(page: &Page, command: &str, given: &Map<String, Value>) -> Option<Val
     let message = fields::command_message(command).ok()?;
     let own = row.as_object()?.iter().filter(|(name, _)| message.get_field_by_json_name(name).is_some());
     Some(own.map(|(name, value)| (name.clone(), value.clone())).collect())
+}
+
+fn is_for_sheet(given: &Map<String, Value>) -> bool {
+    given.get("kind").is_some_and(|kind| kind == pb::RequestKind::Sheet.as_str_name())
+}
+
+/// The fields that have no use on a form, going by what it is about.
+fn unused(page: &Page, message: &MessageDescriptor, given: &Map<String, Value>) -> Vec<String> {
+    let names = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
+    match message.name() {
+        "AddNote" if given.contains_key("task") => names(&["character", "npc"]),
+        "AddNote" => names(&["task"]),
+        "MakeRequest" if is_for_sheet(given) => names(&["npc"]),
+        "MakeRequest" => names(&[page.rule_set.own_fields, &["levelUp"]].concat()),
+        "ApproveRequest" => {
+            let kind = request_in(page, given).map(pb::PlayerRequest::kind).unwrap_or_default();
+            let is_used = |name: &String| name == "reason" || (page.rule_set.approval_fields)(kind).contains(&&**name);
+            message.fields().map(|field| field.json_name().to_owned()).filter(|name| !is_used(name)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn request_in<'a>(page: &'a Page, given: &Map<String, Value>) -> Option<&'a pb::PlayerRequest> {
+    let id = given.get("playerRequest")?;
+    page.state.requests.iter().find(|request| request.id == *id)
 }
 
 /// A command that goes either way is called by the way that it is going.
@@ -52,20 +88,29 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     let message = fields::command_message(command)?;
     let names = page.names();
     let was = current(page, command, &given);
-    let fixed: Vec<(&str, String)> = ["character", "npc", "task", "sequence", "active", "available"]
-        .into_iter()
-        .filter_map(|name| Some((name, fields::text_of(given.get(name)?))))
-        .collect();
+    let fixed: Vec<(&str, String)> =
+        FIXED.into_iter().filter_map(|name| Some((name, fields::text_of(given.get(name)?)))).collect();
     let subject = |(name, id): &(&str, String)| match *name {
         "character" => Some(names.character(id).to_owned()),
         "npc" => Some(names.npc(id).to_owned()),
         "task" => page.state.tasks.iter().find(|task| task.id == *id).map(|task| page.task_title(task)),
         "sequence" => Some(format!("Event #{id}")),
+        "playerRequest" => request_in(page, &given).map(|request| matters::request(&names, request)),
+        "debt" => page
+            .state
+            .debts
+            .iter()
+            .find(|debt| debt.id == *id)
+            .map(|debt| matters::debt(&names, debt, page.rule_set.money)),
         _ => None,
     };
     let mut values = was.clone().unwrap_or(json!({}));
     given.iter().for_each(|(name, value)| values[name] = value.clone());
-    let without: Vec<&str> = fixed.iter().map(|(name, _)| *name).chain(["dispute"]).collect();
+    // So that the form suggests this NPC's skills.
+    request_in(page, &given).inspect(|request| values["npc"] = json!(request.npc));
+    let unused = unused(page, &message, &given);
+    let without = fixed.iter().map(|(name, _)| *name).chain(MADE_UP).chain(unused.iter().map(String::as_str));
+    let without: Vec<&str> = without.collect();
     let form = Form { page, id: command, prefix: "", values: &values, without: &without, is_amending: false };
     let spec = rulesets::spec(command)?;
     let as_it_starts = fields::parse::<pb::Command>(json!({command: given})).ok().and_then(|command| command.kind);
@@ -98,11 +143,6 @@ pub async fn form_page(page: Page) -> Reply {
     Ok(layout::campaign(&page, "/contacts", title, content))
 }
 
-/// "12" and "2w" are spans, and anything else is the day or date to reach.
-fn days_until(page: &Page, text: &str) -> crate::error::Result<i32> {
-    calendar::read_span(text).or_else(|_| calendar::days_until(page.names().calendar(), text, page.state.day))
-}
-
 pub async fn execute(page: Page, posted: FormData) -> Reply {
     let left_out = fields::left_out(&fields::command_message(posted.text("command"))?, "", &posted);
     let left_out = feed::warnings(&page, &left_out, &[]);
@@ -118,7 +158,7 @@ pub async fn execute(page: Page, posted: FormData) -> Reply {
             "you typed “{until}” too; tap Advance for that, or empty it"
         );
         if !until.is_empty() {
-            advance.days = days_until(&page, until)?;
+            advance.days = calendar::days_ahead(page.names().calendar(), until, page.state.day)?;
         }
     }
     let answer = page.execute(&posted, vec![pb::Step::of(command, dice::posted(&page, &posted)?)]).await?;

@@ -146,12 +146,10 @@ pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
     let text = Some(posted.text("point")).filter(|text| !text.is_empty()).unwrap_or(posted.text("event"));
     let point = point::parse(text, Names::of(&now).calendar(), now.day)?;
     let sequence = page.app.state(&page.caller, pb::GetStateRequest { campaign: page.id(), ..point }).await?.sequence;
-    Ok(go_to(
-        &page.href_with(
-            "/audit",
-            &[("at", &if sequence >= now.sequence { String::new() } else { sequence.to_string() })],
-        ),
-    ))
+    Ok(go_to(&page.href_with(
+        if posted.is_on("toWeb") { "/web" } else { "/audit" },
+        &[("at", &if sequence >= now.sequence { String::new() } else { sequence.to_string() })],
+    )))
 }
 
 async fn verify(page: &Page, since_last: bool) -> Result<(Markup, bool)> {
@@ -233,6 +231,7 @@ pub async fn explanation(page: Page) -> Reply {
         @if page.is_running() && answer.amendable { a.button href=(amend) { "Amend" } }
         @else if page.is_running() && answer.revertible { a.button href=(amend) { "Revert" } }
         @if page.is_running() && sealed > 0 { (parts::opens(&page, "Show the table its secrets", "unsealEvent", &[("sequence", &sealed.to_string())])) }
+        @if page.is_running() { (parts::opens(&page, "Redact its words", "redactEvent", &[("sequence", &number)])) }
         a.button href=(page.href_with("/contacts", &[("at", &answer.played_sequence.to_string())])) { "See the campaign as it was then" }
     };
     let content = html! {

@@ -27,11 +27,13 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
         return Ok(Redirect::to(&format!("/c/{}", caller.token.campaign)).into_response());
     }
     let page_token = FormData::from_query(uri.query()).text("page").to_owned();
-    let listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
+    let mut listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
+    listed.campaigns.sort_by_key(|campaign| campaign.shelved);
     let campaigns = listed.campaigns.iter().map(|campaign| {
         let rules = profile(campaign.rule_set()).map_or("Unknown rules", |profile| profile.name);
         let id = &campaign.id;
-        let about = format!("{id} · {rules} · {}", count(campaign.sequence as i64, "event"));
+        let shelved = if campaign.shelved { " · on the shelf" } else { "" };
+        let about = format!("{id} · {rules} · {}{shelved}", count(campaign.sequence as i64, "event"));
         (html! { a.contact href={ "/c/" (campaign.id) } { strong { (campaign.name) } small { (about) } } }, html! {})
     });
     let more = (!listed.next_page_token.is_empty())

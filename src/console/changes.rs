@@ -7,7 +7,7 @@ use super::{fields, form_data::FormData, hints::Emptied, page::Page};
 use crate::{
     error::Result,
     pb::{self, command::Kind},
-    refusal,
+    refusal, require,
 };
 
 const SUBJECTS: [&str; 3] = ["character", "npc", "task"];
@@ -64,6 +64,11 @@ pub fn command(name: &str, posted: &FormData, page: &Page) -> Result<Option<Kind
     let was: Value = serde_json::from_str(posted.text("was")).unwrap_or_default();
     let mut edit = Edit { page, posted, clear: Vec::new() };
     edit.keep_changes(&message, "", &mut sent, &was)?;
+    require!(
+        edit.clear.is_empty() || message.get_field_by_name("clear").is_some(),
+        MissingField,
+        "this form can't empty a field; fill it in again, and say what you want in the text"
+    );
     sent.extend((!edit.clear.is_empty()).then(|| ("clear".to_owned(), json!(edit.clear))));
     if let Some(sheet) = page.hints.sheet_sent_on_save(&page.state, name, posted.text("npc")) {
         sent.entry(sheet).or_insert(json!({}));

@@ -3,11 +3,12 @@
 use maud::{Markup, html};
 
 use super::{
-    clip::brief,
+    clip::{brief, short},
     feed,
     form_data::FormData,
     grid, layout,
     listing::listing,
+    npc,
     page::Page,
     parts::{self, opens, sends},
     reply::Reply,
@@ -19,6 +20,9 @@ use crate::{
     wording::{Agenda, phrases::list},
 };
 
+/// An NPC's own page has the rest.
+const MOST_TAGS: usize = 4;
+
 pub async fn page(page: Page) -> Reply {
     let screens = rulesets::screens(page.state.rule_set())?;
     let agenda = page.agenda();
@@ -28,8 +32,9 @@ pub async fn page(page: Page) -> Reply {
     let content = html! {
         div #heading.heading data-region {
             h1 { "Contacts" }
-            @if is_gm {
-                div.actions {
+            div.actions {
+                a.button href=(page.href("/web")) { "See the web" }
+                @if is_gm {
                     (opens(&page, "Add a character", "addCharacter", &[]))
                     (opens(&page, "Add an NPC", "addNpc", &[]))
                     (screens.contacts_buttons(&page))
@@ -37,12 +42,12 @@ pub async fn page(page: Page) -> Reply {
                 }
             }
         }
-        (grid::filters(&page))
+        (grid::filters(&page, "/contacts"))
         (parts::card("grid", screens.grid_title(), grid::grid(&page, &agenda, &found)))
         (screens.contacts_cards(&page, &agenda))
         div.columns {
             (listing(&page, "characters", "Characters").main().or_say("Nobody has joined yet.").of(found.characters, |row| character(&page, screens, &agenda, row)))
-            (listing(&page, "npcs", "NPCs").main().or_say(if state.npcs.is_empty() { "There are none yet." } else { "None matches." }).of(found.npcs, |row| npc(&page, screens, &agenda, row)))
+            (listing(&page, "npcs", "NPCs").main().or_say(if state.npcs.is_empty() { "There are none yet." } else { "None matches." }).of(found.npcs, |row| npc_row(&page, screens, row)))
         }
     };
     Ok(layout::campaign(&page, "/contacts", "Contacts", content))
@@ -78,19 +83,14 @@ fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Char
     (html! { strong { (agenda.names.character(&row.id)) } small { (agenda.character(row)) } }, actions)
 }
 
-fn npc(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Npc) -> (Markup, Markup) {
-    let id = [("npc", row.id.as_str())];
+fn npc_row(page: &Page, screens: &dyn Screens, row: &pb::Npc) -> (Markup, Markup) {
     let facts: Vec<String> =
         [list(&row.types)].into_iter().chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
     let what = html! {
-        strong { (agenda.names.npc(&row.id)) } @if row.needs_gm { " " span.tag { "needs details" } }
+        strong { (parts::npc_link(page, &row.id)) } @if row.needs_gm { " " span.tag { "needs details" } }
+        @for tag in row.tags().take(MOST_TAGS) { " " span.tag { (short(tag)) } }
         small { (brief(&facts.join(" · "))) }
         @if !row.notes.is_empty() { small.notes { (brief(&row.notes)) } }
     };
-    let availability = if row.available {
-        opens(page, "Mark unavailable", "setNpcAvailability", &[id[0], ("available", "false")])
-    } else {
-        sends(page, "Mark available", "setNpcAvailability", &[id[0], ("available", "true")])
-    };
-    (what, html! { @if page.is_running() { (opens(page, "Edit", "updateNpc", &id)) (availability) } })
+    (what, npc::edit_buttons(page, row))
 }

@@ -29,7 +29,7 @@ impl FromRequestParts<Console> for Page {
         let borrowed = query.text("as").to_owned();
         let app = console.app.clone();
         if !borrowed.is_empty() {
-            let pass = app.gate.admit(&caller, pb::ListTokensRequest::NAME, &campaign).await?;
+            let pass = app.gate.admit(&caller, pb::ListTokensRequest::PATH, &campaign).await?;
             caller = app.gate.look_as(&pass, &borrowed).await?;
         }
         let state = pb::GetStateRequest { campaign: campaign.clone(), as_of_sequence: at, ..Default::default() };

@@ -22,8 +22,10 @@ use crate::{
     error::Result,
     pb, refusal,
     service::Answers,
-    wording::{backups, phrases::count},
+    wording::{backups, phrases::count, point},
 };
+
+const MARKDOWN: &str = "text/markdown; charset=utf-8";
 
 pub async fn panel(page: &Page) -> Result<Markup> {
     // A campaign that was joined late counts sessions that the log doesn't have.
@@ -44,6 +46,14 @@ pub async fn panel(page: &Page) -> Result<Markup> {
                 (parts::tick("secrets", "With the GM's secrets", false))
             }
         } @else { p.muted { "Once a session has been started here, you can save its chronicle." } }
+        details {
+            summary { "A chronicle of any range" }
+            form method="get" action=(page.href("/download/range")) {
+                div.line { (parts::input("from", "From", "", "the start")) (parts::input("to", "To", "", "now")) button { "Save" } }
+                p.muted { "Each is an event number, “day 12”, “session 4” or a date." }
+                (parts::tick("secrets", "With the GM's secrets too", false))
+            }
+        }
         h3 { "Bring in" }
         (imports::forms(page))
     })
@@ -70,10 +80,15 @@ pub async fn download(page: Page) -> Reply<Response> {
         "roster" => ("-roster.csv".into(), "text/csv; charset=utf-8", roster(&page).await?),
         "chronicle" => {
             let session = page.query.number("session", "the session")?.unwrap_or(page.state.session);
-            let answer = page
-                .call(pb::GetChronicleRequest { campaign, session, with_secrets: page.query.is_on("secrets") })
-                .await?;
-            (format!("-session-{session}.md"), "text/markdown; charset=utf-8", answer.markdown.into())
+            let request = pb::GetChronicleRequest { session, ..Default::default() };
+            (format!("-session-{session}.md"), MARKDOWN, chronicle(&page, request).await?)
+        }
+        "range" => {
+            let end = |name: &str, if_empty: u64| match page.query.text(name) {
+                "" => Ok(pb::GetStateRequest { as_of_sequence: if_empty, ..Default::default() }),
+                typed => point::parse(typed, page.names().calendar(), page.state.day),
+            };
+            ("-chronicle.md".into(), MARKDOWN, chronicle(&page, point::range(&end("from", 1)?, &end("to", 0)?)).await?)
         }
         "checkpoint" => {
             let answer = page.call(pb::GetCheckpointRequest { campaign }).await?;
@@ -84,6 +99,11 @@ pub async fn download(page: Page) -> Reply<Response> {
     // The name is made of the id, which is safe in a header.
     let disposition = format!("attachment; filename=\"{}{suffix}\"", page.campaign);
     Ok(([(header::CONTENT_TYPE, mime.to_owned()), (header::CONTENT_DISPOSITION, disposition)], body).into_response())
+}
+
+async fn chronicle(page: &Page, part: pb::GetChronicleRequest) -> Result<Body> {
+    let request = pb::GetChronicleRequest { campaign: page.id(), with_secrets: page.query.is_on("secrets"), ..part };
+    Ok(page.call(request).await?.markdown.into())
 }
 
 /// The first page is read here, so that a refusal is not sent as a file.

@@ -1,7 +1,7 @@
 //! Forms, drawn from the descriptors of their messages. The comments in the `.proto` files are their help.
 
 use maud::{Markup, html};
-use prost_reflect::{FieldDescriptor, FileDescriptor, Kind as Type, MessageDescriptor};
+use prost_reflect::{EnumValueDescriptor, FieldDescriptor, FileDescriptor, Kind as Type, MessageDescriptor};
 use serde_json::Value;
 
 use super::{
@@ -21,7 +21,7 @@ use crate::{
 /// Fields that most uses leave alone.
 const RARE: [&str; 2] = ["modifier", "modifierReason"];
 const MOST_SUGGESTIONS: usize = 200;
-const LONG: [&str; 6] = ["notes", "note", "claim", "question", "answer", "reason"];
+const LONG: [&str; 8] = ["notes", "note", "claim", "question", "answer", "reason", "text", "gmText"];
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> String {
     let locations = file.file_descriptor_proto().source_code_info.iter().flat_map(|info| &info.location);
@@ -92,6 +92,8 @@ impl Form<'_> {
             others.flat_map(|other| other.own_fields).chain(gm_fields).chain(self.without).copied().collect();
         // An emptied field says what to clear.
         hidden.push("clear");
+        // The server picks it (R32).
+        hidden.push("tableId");
         let has_players_die =
             |spec: &CommandSpec| spec.is_for_players && spec.dice.iter().any(|die| die.name == PLAYERS_ROLL);
         hidden.extend((!self.page.rule_set.commands.iter().any(has_players_die)).then_some("playersEnterDice"));
@@ -149,7 +151,7 @@ impl Form<'_> {
                             select id=(id) name=(name) aria-describedby=[&described] {
                                 @for Choice { value, shown } in choices { option value=(value) selected[value == text] { (shown) } }
                             }
-                        } @else if LONG.contains(&json_name) {
+                        } @else if LONG.contains(&json_name) || name.ends_with("persona.description") {
                             textarea id=(id) name=(name) rows="2" aria-describedby=[&described] { (text) }
                         } @else {
                             @let list = (!suggestions.is_empty()).then(|| format!("{id}-list"));
@@ -169,6 +171,11 @@ impl Form<'_> {
         match field.json_name() {
             _ if is_new_id(field) => None,
             "speaker" => Some(Picker { of: "character", nobody: Some("The character"), chosen }),
+            "other" => Some(Picker { of: "npc", nobody: None, chosen }),
+            "mergeInto" => Some(Picker { of: "npc", nobody: Some("Nobody: just remove them"), chosen }),
+            of @ ("character" | "npc" | "task") if field.parent_message().name() == "AddNote" => {
+                Some(Picker { of, nobody: Some("None"), chosen })
+            }
             of @ ("character" | "npc" | "task") => {
                 Some(Picker { of, nobody: self.is_amending.then_some("Not given"), chosen })
             }
@@ -183,7 +190,14 @@ impl Form<'_> {
             (Type::Bool, _) => vec![Choice::new("true", "On"), Choice::new("false", "Off")],
             (Type::Enum(options), _) => {
                 let last_word = |name: &str| heck::AsTitleCase(name.rsplit('_').next().unwrap_or(name)).to_string();
-                options.values().skip(1).map(|option| Choice::new(option.name(), &last_word(option.name()))).collect()
+                // A change to the sheet has a form of its own.
+                let is_offered = |option: &EnumValueDescriptor| option.name() != pb::RequestKind::Sheet.as_str_name();
+                options
+                    .values()
+                    .skip(1)
+                    .filter(is_offered)
+                    .map(|option| Choice::new(option.name(), &last_word(option.name())))
+                    .collect()
             }
             (_, name) => self.page.hints.choices(field.parent_message().name(), name, self.pair())?,
         };
@@ -199,7 +213,10 @@ impl Form<'_> {
     fn suggestions(&self, field: &FieldDescriptor) -> Vec<String> {
         let state = &self.page.state;
         let npcs = state.npcs.iter().filter(|npc| self.values["npc"].as_str().is_none_or(|id| id == npc.id));
-        let others = self.page.hints.suggestions(state, field.json_name());
+        let others = match field.json_name() {
+            "tags" | "secretTags" => state.tags().into_iter().map(String::from).collect(),
+            name => self.page.hints.suggestions(state, name),
+        };
         let words: std::collections::BTreeSet<&String> = match field.json_name() {
             "skill" => npcs.filter_map(|npc| self.page.hints.skills(npc)).flat_map(|skills| skills.keys()).collect(),
             _ => others.iter().collect(),

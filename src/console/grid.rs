@@ -1,4 +1,4 @@
-//! The grid of characters against NPCs, and the filters of the Contacts page.
+//! The grid of characters against NPCs, and the filters that it shares with the web.
 
 use std::collections::BTreeSet;
 
@@ -32,13 +32,17 @@ pub fn found(page: &Page) -> Found<'_> {
     let matches = |npc: &&pb::Npc| {
         wanted.is_empty() || npc.types.iter().chain([&npc.name]).any(|text| key(text).contains(&wanted))
     };
-    Found { characters, npcs: page.state.npcs.iter().filter(matches).collect() }
+    let tag = page.query.text("tag");
+    let has_tag = |npc: &&pb::Npc| tag.is_empty() || npc.has_tag(tag);
+    Found { characters, npcs: page.state.npcs.iter().filter(matches).filter(has_tag).collect() }
 }
 
-pub fn filters(page: &Page) -> Markup {
+pub fn filters(page: &Page, path: &str) -> Markup {
+    let has_tags = page.state.npcs.iter().any(|npc| npc.tags().next().is_some());
     html! {
-        @if page.state.characters.len() + page.state.npcs.len() > FEW_PEOPLE {
-            (parts::filters(page, "/contacts", html! {
+        @if has_tags || page.state.characters.len() + page.state.npcs.len() > FEW_PEOPLE {
+            (parts::filters(page, path, html! {
+                @if has_tags { (pickers::filter(page, "tag", "Tag")) }
                 (parts::input("find", "NPC's name or type", page.query.text("find"), ""))
                 (pickers::filter(page, "character", "Character"))
             }))
@@ -53,7 +57,7 @@ pub fn grid(page: &Page, agenda: &Agenda, found: &Found) -> Markup {
     let across = Window::new(page, "columns", found.characters.len());
     let columns = across.part(&found.characters, MOST_COLUMNS);
     // Beside a few of many characters, nearly every NPC would be an empty row.
-    let only_known = columns.len() < page.state.characters.len() && page.query.text("find").is_empty();
+    let only_known = columns.len() < page.state.characters.len() && found.npcs.len() == page.state.npcs.len();
     let mut npcs = found.npcs.clone();
     if only_known {
         let shown: BTreeSet<&str> = columns.iter().map(|row| row.id.as_str()).collect();
@@ -84,7 +88,7 @@ fn row(page: &Page, agenda: &Agenda, columns: &[&pb::Character], npc: &pb::Npc) 
     let whom = short(agenda.names.npc(&npc.id));
     html! {
         tr {
-            th scope="row" { (whom) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
+            th scope="row" { (parts::npc_link(page, &npc.id)) @if !npc.available { small.grave { "unavailable" } } @else if npc.unmet { small { "unknown to the table" } } }
             @for character in columns {
                 @let href = page.href(&format!("/contacts/{}/{}", character.id, npc.id));
                 @let who = short(agenda.names.character(&character.id));

@@ -4,8 +4,12 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{headers, page::Page, reply::sentence, undo};
-use crate::{access::Caller, pb::Role, wording::phrases::plain as lower};
+use super::{headers, page::Page, parts, reply::sentence, undo};
+use crate::{
+    access::Caller,
+    pb::{self, Role},
+    wording::phrases::plain as lower,
+};
 
 /// `live` is the page of a campaign that the script is to keep current.
 fn document(title: &str, live: Option<&Page>, body: Markup) -> Markup {
@@ -77,11 +81,22 @@ pub async fn not_found() -> Response {
     response
 }
 
+fn search_box(page: &Page) -> Markup {
+    html! {
+        form.search role="search" method="get" action={ "/c/" (page.campaign) "/find" } {
+            (parts::kept_view(page))
+            input type="search" name="q" value=(page.query.text("q")) aria-label="Search the campaign" placeholder="Find a name, skill or tag" required;
+        }
+    }
+}
+
 /// A page of a campaign. `section` is the path of its place in the menu.
 pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Markup {
     let state = &page.state;
     let role = page.caller.role();
     let open = state.open_disputes;
+    let is_for_gm = |row: &&pb::PlayerRequest| page.is_running() && row.status() == pb::RequestStatus::Open;
+    let waiting = state.requests.iter().filter(is_for_gm).count();
     let menu = [
         ("", if role == Role::Player { "Mine" } else { "Tonight" }, true),
         ("/contacts", "Contacts", true),
@@ -99,10 +114,12 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
                 header.side {
                     a.brand href="/" { img src="/icon.svg" alt="" width="28" height="28"; span { (state.name) } }
                     p #clock.muted data-region { (state.date) " · " (page.agenda().session()) }
+                    (search_box(page))
                     nav #menu data-region aria-label="Campaign" {
                         @for (path, label, _) in menu.iter().filter(|(.., is_shown)| *is_shown) {
                             a href=(page.href(path)) aria-current=[(*path == section).then_some("page")] {
                                 (label)
+                                @if path.is_empty() && waiting > 0 { span.count { (waiting) span.unseen { " requests" } } }
                                 @if *path == "/disputes" && open > 0 { span.count { (open) span.unseen { " open" } } }
                             }
                         }
@@ -121,6 +138,9 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
                             span { strong { "You are seeing this as " (page.caller.token.name) " does. " } "Nothing can be done in their name." }
                             a.button href=(page.href_with("/settings", &[("as", ""), ("at", "")])) { "Back to your own view" }
                         }
+                    }
+                    p #shelved.banner data-region hidden[!state.shelved] {
+                        @if state.shelved { "This campaign is on the shelf. It can be read, and the GM can take it off in Settings." }
                     }
                     p #offline.banner hidden { "The server can't be reached. Trying again…" }
                     (undo::bar(page))

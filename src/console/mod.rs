@@ -20,19 +20,24 @@ mod extract;
 mod feed;
 mod fields;
 mod files;
+mod find;
+mod forecast;
 mod form_data;
 mod forms;
 mod grid;
 mod guard;
 mod headers;
 mod hints;
+mod housekeeping;
 mod imports;
 mod invitations;
 mod layout;
 mod listing;
 mod live;
 mod luck;
+mod matters;
 mod namesakes;
+mod npc;
 mod odds;
 mod page;
 mod parts;
@@ -53,6 +58,7 @@ mod terms;
 mod tonight;
 mod trust;
 mod undo;
+mod web;
 mod words;
 
 use std::sync::Arc;
@@ -117,6 +123,12 @@ pub fn router(app: &Arc<App>, site: Site) -> Router {
         .route("/c/{campaign}/do/{command}", get(actions::form_page))
         .route("/c/{campaign}/contacts", get(contacts::page))
         .route("/c/{campaign}/contacts/{character}/{npc}", get(relationship::page))
+        .route("/c/{campaign}/npcs/{npc}", get(npc::page))
+        .route("/c/{campaign}/web", get(web::page))
+        .route("/c/{campaign}/find", get(find::page))
+        .route("/c/{campaign}/forecast", get(forecast::page))
+        .route("/c/{campaign}/copy", post(housekeeping::copy))
+        .route("/c/{campaign}/delete", post(housekeeping::delete))
         .route("/c/{campaign}/level-up", post(contacts::level_up_party))
         .route("/c/{campaign}/ask", get(ask::page))
         .route("/c/{campaign}/odds", post(odds::of_form))

@@ -76,12 +76,24 @@ pub fn input(name: &str, label: &str, value: &str, hint: &str) -> Markup {
     html! { label.field { span { (label) } input name=(name) value=(value) placeholder=(hint) autocomplete="off"; } }
 }
 
+/// What a form that loads a page needs, to keep the point in time and the borrowed view.
+pub fn kept_view(page: &Page) -> Markup {
+    html! {
+        @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
+        @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
+    }
+}
+
+/// An NPC's name, which leads to their page.
+pub fn npc_link(page: &Page, npc: &str) -> Markup {
+    html! { a.person href=(page.href(&format!("/npcs/{npc}"))) { (short(page.names().npc(npc))) } }
+}
+
 /// A form that loads its page again with other filters.
 pub fn filters(page: &Page, path: &str, fields: Markup) -> Markup {
     html! {
         form.filters method="get" action={ "/c/" (page.campaign) (path) } {
-            @if page.at > 0 { input type="hidden" name="at" value=(page.at); }
-            @if !page.borrowed.is_empty() { input type="hidden" name="as" value=(page.borrowed); }
+            (kept_view(page))
             (fields)
             button { "Filter" }
         }

@@ -12,7 +12,7 @@ pub const MOST_TICKS: usize = 250;
 /// One menu.
 #[derive(Clone, Copy)]
 pub struct Picker<'a> {
-    /// `character`, `npc`, `task`, or the name of a command, for the pairs that it suits.
+    /// `character`, `npc`, `task`, `tag`, or the name of a command, for the pairs that it suits.
     pub of: &'a str,
     /// What choosing nobody means, if that is allowed.
     pub nobody: Option<&'a str>,
@@ -35,8 +35,7 @@ impl<'a> Item<'a> {
     }
 
     fn is(&self, value: &str) -> bool {
-        let (first, second) = value.split_once('/').unwrap_or((value, ""));
-        self.ids == [first, second]
+        if self.ids[1].is_empty() { self.ids[0] == value } else { value.split_once('/') == Some(self.ids.into()) }
     }
 
     fn has(&self, word: &str) -> bool {
@@ -53,6 +52,7 @@ impl Picker<'_> {
                 state.characters.iter().map(|row| Item::of(&row.id, page.people.character(&row.id))).collect()
             }
             "npc" => state.npcs.iter().map(|row| Item::of(&row.id, page.people.npc(&row.id))).collect(),
+            "tag" => state.tags().into_iter().map(|tag| Item::of(tag, None)).collect(),
             "task" => state.tasks.iter().rev().map(|row| Item::of(&row.id, Some(&row.description))).collect(),
             command => {
                 let spec = rulesets::spec(command)?;

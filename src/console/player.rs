@@ -6,11 +6,12 @@ use super::{
     clip::{brief, short},
     layout,
     listing::listing,
+    matters,
     page::Page,
     parts,
     screens::{Scope, Screens, pair_buttons},
 };
-use crate::wording::phrases::list;
+use crate::{pb::RequestKind, wording::phrases::list};
 
 pub fn page(page: &Page, screens: &dyn Screens, feed: Markup) -> Markup {
     let agenda = page.agenda();
@@ -32,10 +33,17 @@ pub fn page(page: &Page, screens: &dyn Screens, feed: Markup) -> Markup {
                 h1 { (if names.is_empty() { page.caller.token.name.clone() } else { brief(&list(&names)).into() }) }
                 @for row in &own { p.muted { @if own.len() > 1 { (short(&row.name)) ": " } (agenda.character(row)) } }
             }
+            div.actions {
+                @for row in own.iter().filter(|row| page.acts_for(&row.id) && !row.inactive) {
+                    @let label = if own.len() > 1 { format!("Change {}'s sheet", short(&row.name)) } else { "Change my sheet".into() };
+                    (parts::opens(page, &label, "makeRequest", &[("character", &row.id), ("kind", RequestKind::Sheet.as_str_name())]))
+                }
+            }
         }
         div.columns {
             div.stack {
-                (screens.matters(page, &agenda, scope))
+                (matters::cards(page, screens, &agenda, scope))
+                (matters::answers(page, &agenda))
                 (listing(page, "mine", "Your contacts").main().or_say("You have no contacts yet.").of(pairs, contact))
             }
             (feed)

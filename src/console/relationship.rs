@@ -5,7 +5,7 @@ use maud::html;
 use super::{
     charts,
     clip::fit,
-    feed, layout,
+    feed, layout, matters,
     page::Page,
     parts,
     reply::Reply,
@@ -19,7 +19,7 @@ const TOLD: usize = 60;
 
 pub async fn page(page: Page) -> Reply {
     let character = page.segment("character");
-    let npc = page.segment("npc");
+    let npc = page.state.npc_known_as(page.segment("npc")).map_or(page.segment("npc"), |row| &row.id);
     let request = pb::ExplainRelationshipRequest {
         campaign: page.id(),
         character: character.into(),
@@ -40,12 +40,12 @@ pub async fn page(page: Page) -> Reply {
     };
     let scope = Scope { includes: &|who, whom| who == character && whom == npc, says_if_none: false };
     let content = html! {
-        div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/contacts")) { "Contacts" } } h1 { (title) } } }
+        div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/contacts")) { "Contacts" } " · " (parts::npc_link(&page, npc)) } h1 { (title) } } }
         div.columns {
             div.stack {
                 (parts::card("standing", "Where they stand", standing))
                 (parts::card("chart", screens.chart_title(), charts::standing(&page, &agenda.names, &history.steps)))
-                (screens.matters(&page, &agenda, scope))
+                (matters::cards(&page, screens, &agenda, scope))
             }
             (parts::card("history", "How they got here", html! {
                 (feed::feed(&page, &events))

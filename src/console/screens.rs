@@ -76,7 +76,15 @@ pub fn pair_buttons(page: &Page, screens: &dyn Screens, character: &str, npc: &s
     let pair = page.situation(character, npc);
     let offered =
         page.rule_set.commands.iter().filter(|command| page.may_send(command, character) && command.suits_pair(pair));
-    html! { @for command in offered { (screens.pair_button(page, command, pair)) } }
+    let both = [("character", character), ("npc", npc)];
+    html! {
+        @for command in offered { (screens.pair_button(page, command, pair)) }
+        @if page.is_running() {
+            (opens(page, "Note", "addNote", &both)) (opens(page, "Debt", "recordDebt", &both))
+        } @else if page.acts_for(character) {
+            (opens(page, "Ask the GM", "makeRequest", &both))
+        }
+    }
 }
 
 /// A choice of who asks whom, among the pairs that a command suits, or `None` if there is no such pair.

@@ -3,7 +3,10 @@
 use maud::{Markup, html};
 use serde_json::Map;
 
-use super::{actions, feed, files, form_data::FormData, imports, invitations, layout, page::Page, parts, reply::Reply};
+use super::{
+    actions, feed, files, form_data::FormData, housekeeping, imports, invitations, layout, page::Page, parts,
+    reply::Reply,
+};
 use crate::{
     calendar,
     pb::{self, Role},
@@ -24,6 +27,7 @@ pub async fn page(page: Page) -> Reply {
             div.stack {
                 (parts::card("invite", "Invite someone", invitations::form(&page)))
                 (invited)
+                (housekeeping::card(&page)?)
                 (parts::card("calendar", "Calendar", calendar_form(&page)))
             }
             div.stack {

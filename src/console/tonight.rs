@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    feed, files, layout,
+    feed, files, forecast, layout, matters,
     page::Page,
     parts::{self, rows, sends},
     player,
@@ -33,13 +33,13 @@ pub async fn page(page: Page) -> Reply {
     let content = html! {
         div #heading.heading data-region {
             div { p.eyebrow { "Tonight · " (agenda.session()) } h1 { (sentence(&state.date).trim_end_matches('.')) } }
-            @if page.is_running() { div.actions { (session_button(&page)) } }
+            @if page.is_running() { div.actions { (parts::opens(&page, "Add a note", "addNote", &[])) (session_button(&page)) } }
         }
         div #backups data-region hidden[!backups.as_ref().is_some_and(is_worrying)] { @if let Some(status) = backups.filter(is_worrying) { (files::backup_status(&status)) } }
         div.columns {
             div.stack {
                 (first_steps(&page, &agenda))
-                (screens.matters(&page, &agenda, Scope { includes: &|_, _| true, says_if_none: true }))
+                (matters::cards(&page, screens, &agenda, Scope { includes: &|_, _| true, says_if_none: true }))
                 @if page.is_running() { (advance(&page, screens, &agenda)) }
                 (screens.tonight_cards(&page, &agenda))
             }
@@ -80,6 +80,7 @@ fn advance(page: &Page, screens: &dyn Screens, agenda: &Agenda) -> Markup {
                 div.outcome role="alert" {}
                 @if let Some(options) = screens.advance_options(page, agenda) { details { summary { "Options and physical dice" } (options) } }
             }
+            details { summary { "What would a long absence bring?" } (forecast::form(page)) }
         },
     )
 }

@@ -61,10 +61,15 @@ pub fn export_from(view: &View, campaign: &pb::Campaign, verifier_key: &str, fro
     let mut out = Vec::new();
     let mut last = from - 1;
     if from == 1 {
-        put_header(&mut out, pb::Campaign { sequence: view.head(), ..campaign.clone() }, !view.is_gm(), verifier_key);
+        put_header(
+            &mut out,
+            pb::Campaign { name: view.game().name().into(), sequence: view.head(), ..campaign.clone() },
+            !view.is_gm(),
+            verifier_key,
+        );
     }
     // A bound on the read keeps the store from fetching much more than this piece takes.
-    for entry in view.stored(from, from + 511) {
+    for entry in view.stored(from, from + 511, view.is_gm()) {
         let entry = entry?;
         put_entry(&mut out, &entry);
         last = entry.last();
@@ -257,6 +262,7 @@ impl Archive {
             name: table.name().into(),
             rule_set: table.profile().id.into(),
             sequence: self.reader.head(),
+            shelved: table.is_shelved(),
         }
     }
 

@@ -56,6 +56,7 @@ impl Importer<'_> {
     pub fn send(&mut self, command: impl Into<Kind>) -> Result<String> {
         let mut command = command.into();
         self.game.make_ids(&mut command, None);
+        self.game.pick_table_id(&mut command, false);
         let draft = play(self.game, self.author, command, &mut Dice::default())?;
         if self.entered.changes.len() < MOST_TOLD {
             let told = self.game.for_gm().sentences(&draft.events).join(" ");
@@ -96,6 +97,8 @@ impl Importer<'_> {
         row.cells.insert(NPC, Value::Text(name.into()));
         let known =
             self.find(npcs, place, &label, |npc, name| pb::UpdateNpc { npc, name, ..Default::default() }.into())?;
+        // An earlier row may have been their first meeting, at which an id can change.
+        let known = known.map(|id| self.game.for_gm().current_npc_id(&id).to_owned());
         let pair = Pair::of(character, known.as_deref().unwrap_or(given_id));
         let added = self.apply(place, |game, changes| {
             game.npc_changes(&pair, row, changes);

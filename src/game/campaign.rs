@@ -47,6 +47,12 @@ pub fn advance<R: Rules>(scene: Scene<R>, command: &pb::AdvanceTime) -> Result<P
     }))
 }
 
+pub fn update<R: Rules>(command: &pb::UpdateCampaign) -> Result<Plan<R>> {
+    let name = limits::new_name("name", &command.name)?;
+    require!(!name.is_empty() || command.shelved.is_some(), MissingField, "name or shelved is required");
+    Ok(Plan::publish(pb::CampaignUpdated { name, shelved: command.shelved }))
+}
+
 pub fn start_session<R: Rules>(scene: Scene<R>) -> Result<Plan<R>> {
     let session = scene.table.session;
     require!(!scene.table.session_open, SessionOpen, "session {session} is still open; end it first");

@@ -1,14 +1,14 @@
 //! The table of the commands that every rule set has, and the way from any command to its rule.
 
 use super::{
-    Game, Plan, Rules, Scene, campaign, characters, npcs,
+    Game, Plan, Rules, Scene, Sender, Table, campaign, characters, debts, identity, notes, npcs, requests,
     sheets::{Sheet, SheetIn},
-    spec::{CommandSpec, command},
+    spec::{CommandSpec, command, die},
 };
 use crate::{
     error::Result,
     id, limits,
-    pb::{self, SharedCommand, Subjects, TableDice, command::Kind},
+    pb::{self, RequestStatus, SharedCommand, Subjects, TableDice, command::Kind},
     refusal, require,
 };
 
@@ -27,10 +27,42 @@ pub const SHARED_COMMANDS: &[CommandSpec] = &[
     command("End session").named(pb::EndSession::JSON_NAME),
     command("Set house rules").named(pb::SetHouseRules::JSON_NAME),
     command("Set calendar").named(pb::SetCalendar::JSON_NAME),
+    command("Rename or shelve the campaign").named(pb::UpdateCampaign::JSON_NAME),
+    command("Remove or merge the NPC").named(pb::RemoveNpc::JSON_NAME),
+    command("Link to another NPC").named(pb::LinkNpcs::JSON_NAME),
+    command("Take the link away").named(pb::UnlinkNpcs::JSON_NAME),
+    command("Add a note").named(pb::AddNote::JSON_NAME),
+    command("Ask the GM").named(pb::MakeRequest::JSON_NAME).for_players().adds("playerRequest"),
+    command("Approve")
+        .named(pb::ApproveRequest::JSON_NAME)
+        .rolls(&[die("character", 20, "Character's d20"), die("contact", 20, "Contact's d20")])
+        .adds("taskId"),
+    command("Decline").named(pb::DeclineRequest::JSON_NAME),
+    command("Withdraw").named(pb::WithdrawRequest::JSON_NAME).for_players(),
+    command("Record a debt").named(pb::RecordDebt::JSON_NAME).adds("debt"),
+    command("Repay").named(pb::RepayDebt::JSON_NAME),
 ];
 
 /// Decides whether a game command is allowed, and if so what it will do.
-pub fn check<R: Rules>(scene: Scene<R>, command: &Kind) -> Result<Plan<R>> {
+pub fn check<R: Rules>(game: &Game<R>, sender: Sender, command: &Kind) -> Result<Plan<R>> {
+    let is_allowed = !game.table.is_shelved || matches!(command, Kind::UpdateCampaign(_));
+    require!(is_allowed, CampaignShelved, "the campaign is shelved; the GM can take it off the shelf");
+    // An id that was given up must look to a player like one that never was.
+    if sender == Sender::Player {
+        return route(game.scene(sender), command);
+    }
+    let command = identity::with_current_ids(&game.screen, command);
+    let Some(new_id) = identity::id_for_meeting(&game.screen, &command) else {
+        return route(game.scene(sender), &command);
+    };
+    let changed = pb::NpcIdChanged { npc: new_id, former_id: command.subjects().npc.into() };
+    let mut after = game.clone();
+    after.evolve(&pb::Event { secret: true, body: Some(changed.clone().into()), ..Default::default() });
+    let plan = route(after.scene(sender), &identity::with_current_ids(&after.screen, &command))?;
+    Ok(plan.after(|play| play.confide(changed)))
+}
+
+fn route<R: Rules>(scene: Scene<R>, command: &Kind) -> Result<Plan<R>> {
     if let Ok(own) = R::Command::try_from(command) {
         return R::check(scene, own);
     }
@@ -49,6 +81,30 @@ pub fn check<R: Rules>(scene: Scene<R>, command: &Kind) -> Result<Plan<R>> {
         SharedCommand::EndSession(_) => campaign::end_session(scene),
         SharedCommand::SetHouseRules(c) => campaign::set_house_rules(c),
         SharedCommand::SetCalendar(c) => campaign::set_calendar(c),
+        SharedCommand::UpdateCampaign(c) => campaign::update(c),
+        SharedCommand::RemoveNpc(c) => npcs::remove(scene, c),
+        SharedCommand::LinkNpcs(c) => notes::link(scene, c),
+        SharedCommand::UnlinkNpcs(c) => notes::unlink(scene, c),
+        SharedCommand::AddNote(c) => notes::add_note(scene, c),
+        SharedCommand::MakeRequest(c) => requests::make(scene, c),
+        SharedCommand::ApproveRequest(c) => {
+            let (answered, command) = requests::approve(scene, c)?;
+            Ok(route(scene, &command)?.after(|play| play.publish(answered)))
+        }
+        SharedCommand::DeclineRequest(c) => {
+            requests::close(scene, &c.player_request, RequestStatus::Declined, &c.reason)
+        }
+        SharedCommand::WithdrawRequest(c) => requests::close(scene, &c.player_request, RequestStatus::Withdrawn, ""),
+        SharedCommand::RecordDebt(c) => debts::record(scene, c),
+        SharedCommand::RepayDebt(c) => debts::repay(scene, c),
+    }
+}
+
+/// Whom a command acts for, where it names no character itself.
+pub fn character_behind<'a, R: Rules>(table: &'a Table<R>, command: &Kind) -> Option<&'a str> {
+    match command {
+        Kind::WithdrawRequest(c) => table.requests.find(&c.player_request).map(|request| &*request.character),
+        _ => R::character_behind(table, command.subjects()).map(|id| &**id),
     }
 }
 
@@ -65,6 +121,7 @@ pub fn claim<R: Rules>(command: &Kind) -> Result<Option<&'static str>> {
         SharedCommand::AddCharacter(c) => sheet::<R::CharacterSheet, _>(c, &[]),
         SharedCommand::UpdateCharacter(c) => sheet::<R::CharacterSheet, _>(c, &c.clear),
         SharedCommand::LevelUp(c) => sheet::<R::CharacterSheet, _>(c, &c.clear),
+        SharedCommand::MakeRequest(c) => sheet::<R::CharacterSheet, _>(c, &[]),
         SharedCommand::AddNpc(c) => sheet::<R::NpcSheet, _>(c, &[]),
         SharedCommand::UpdateNpc(c) => sheet::<R::NpcSheet, _>(c, &c.clear),
         SharedCommand::AdjustCharacter(c) => Ok((R::adjustment(c)? != Default::default()).then_some(R::ADJUSTED)),
@@ -74,7 +131,17 @@ pub fn claim<R: Rules>(command: &Kind) -> Result<Option<&'static str>> {
         | SharedCommand::StartSession(_)
         | SharedCommand::EndSession(_)
         | SharedCommand::SetHouseRules(_)
-        | SharedCommand::SetCalendar(_) => Ok(None),
+        | SharedCommand::SetCalendar(_)
+        | SharedCommand::UpdateCampaign(_)
+        | SharedCommand::RemoveNpc(_)
+        | SharedCommand::LinkNpcs(_)
+        | SharedCommand::UnlinkNpcs(_)
+        | SharedCommand::AddNote(_)
+        | SharedCommand::ApproveRequest(_)
+        | SharedCommand::DeclineRequest(_)
+        | SharedCommand::WithdrawRequest(_)
+        | SharedCommand::RecordDebt(_)
+        | SharedCommand::RepayDebt(_) => Ok(None),
     }
 }
 
@@ -90,14 +157,25 @@ pub fn fill_id(id: &mut String, inherited: &str, name: &str, fallback: &str, is_
 pub fn make_ids<R: Rules>(game: &Game<R>, command: &mut Kind, replaces: Option<&Kind>) {
     let inherited: Subjects =
         replaces.filter(|old| old.name() == command.name()).map(Kind::subjects).unwrap_or_default();
-    if let Kind::AddCharacter(c) = command {
-        fill_id(&mut c.character, inherited.character, &c.name, "character", |id| {
-            game.table.characters.contains_key(id)
-        });
-    } else if let Kind::AddNpc(c) = command {
-        fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.npcs.contains_key(id));
-    } else {
-        R::make_id(game, command, inherited);
+    match (command, replaces) {
+        (Kind::AddCharacter(c), _) => {
+            fill_id(&mut c.character, inherited.character, &c.name, "character", |id| {
+                game.table.characters.contains_key(id)
+            });
+        }
+        (Kind::AddNpc(c), _) => fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.is_id_taken(id)),
+        (Kind::MakeRequest(c), Some(Kind::MakeRequest(old))) if c.player_request.is_empty() => {
+            c.player_request.clone_from(&old.player_request)
+        }
+        (Kind::MakeRequest(c), _) if c.player_request.is_empty() => c.player_request = game.table.requests.next_id(),
+        (Kind::RecordDebt(c), Some(Kind::RecordDebt(old))) if c.debt.is_empty() => c.debt.clone_from(&old.debt),
+        (Kind::RecordDebt(c), _) if c.debt.is_empty() => c.debt = game.table.debts.next_id(),
+        (Kind::ApproveRequest(c), Some(Kind::ApproveRequest(old)))
+            if c.task_id.is_empty() && c.player_request == old.player_request =>
+        {
+            c.task_id.clone_from(&old.task_id);
+        }
+        (command, _) => R::make_id(game, command, inherited),
     }
 }
 

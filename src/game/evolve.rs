@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     Character, Game, HouseRules, Npc, Parts, Screen, Table,
     former::{Former, mark},
+    lore::relinked,
     sheets::{Sheet, SheetIn},
     state::MetNpc,
 };
@@ -36,6 +37,9 @@ pub trait Evolve: Parts {
     fn on_session_ended(table: &mut Table<Self>) {}
 
     fn on_npc_sheet_sent(screen: &mut Screen<Self>, npc: &str) {}
+
+    /// `new` is empty for an NPC who is gone.
+    fn on_npc_id_changed(screen: &mut Screen<Self>, old: &str, new: &str) {}
 }
 
 impl<R: Evolve> Game<R> {
@@ -56,7 +60,7 @@ impl<R: Evolve> Game<R> {
             if is_public {
                 self.table.evolve(shared);
             }
-            self.screen.evolve(shared);
+            self.screen.evolve(shared, event);
         }
     }
 }
@@ -109,7 +113,10 @@ impl<R: Evolve> Table<R> {
                 }
             }
             SharedEvent::NpcMet(e) => {
-                self.met.insert(e.npc.as_str().into(), MetNpc { name: e.name.as_str().into(), available: e.available });
+                self.met.insert(
+                    e.npc.as_str().into(),
+                    MetNpc { name: e.name.as_str().into(), available: e.available, persona: None },
+                );
             }
             SharedEvent::NpcRenamed(e) => {
                 let Some(npc) = self.met.get_mut(e.npc.as_str()) else { return };
@@ -133,18 +140,69 @@ impl<R: Evolve> Table<R> {
                 R::on_house_rules_set(self);
             }
             SharedEvent::CalendarSet(e) => self.calendar = calendar(e.calendar.as_ref()),
+            SharedEvent::CampaignUpdated(e) => {
+                if !e.name.is_empty() {
+                    self.name = e.name.as_str().into();
+                }
+                self.is_shelved = e.shelved.unwrap_or(self.is_shelved);
+            }
+            SharedEvent::NpcDescribed(e) => {
+                let Some(npc) = self.met.get_mut(e.npc.as_str()) else { return };
+                let persona =
+                    pb::Persona { description: e.description.clone(), tags: e.tags.clone(), secret_tags: Vec::new() };
+                npc.persona = persona.public_part().map(Arc::new);
+            }
+            SharedEvent::LinkShown(e) => self.lore.set_link(&e.npc, &e.other, &e.relation, true),
+            SharedEvent::NoteAdded(e) => self.lore.add_note(self.day, e),
+            SharedEvent::RequestMade(e) => self.requests.add(e.request.clone().unwrap_or_default()),
+            SharedEvent::RequestAnswered(e) => self.requests.answer(e),
+            SharedEvent::DebtRecorded(e) => self.debts.add(e.debt.clone().unwrap_or_default()),
+            SharedEvent::DebtRepaid(e) => self.debts.repay(e.debt.as_ref().map_or("", |debt| &debt.id), e.amount),
             // These are always the GM's.
-            SharedEvent::NpcAdded(_) | SharedEvent::NpcUpdated(_) | SharedEvent::CheckDetailed(_) => {}
+            SharedEvent::NpcAdded(_)
+            | SharedEvent::NpcUpdated(_)
+            | SharedEvent::NpcIdChanged(_)
+            | SharedEvent::NpcRemoved(_)
+            | SharedEvent::NpcsLinked(_)
+            | SharedEvent::CheckDetailed(_) => {}
         }
     }
 }
 
 impl<R: Evolve> Screen<R> {
-    fn evolve(&mut self, event: SharedEvent) {
+    fn evolve(&mut self, event: SharedEvent, envelope: &Event) {
         match event {
             SharedEvent::NpcAdded(e) => {
-                self.add_npc(&e.npc, &e.name, &e.notes, R::NpcSheet::held_by(e));
+                let npc = Npc {
+                    notes: e.notes.clone(),
+                    persona: e.persona.clone().unwrap_or_default(),
+                    table_id: Some(e.table_id.clone()).filter(|id| !id.is_empty() && *id != e.npc),
+                    ..Npc::new(&e.name, R::NpcSheet::held_by(e))
+                };
+                self.npcs.insert(e.npc.as_str().into(), Arc::new(npc));
             }
+            SharedEvent::NpcIdChanged(e) => {
+                let Some(npc) = self.npcs.remove(e.former_id.as_str()).map(Arc::unwrap_or_clone) else { return };
+                self.npcs.insert(e.npc.as_str().into(), Arc::new(Npc { table_id: None, ..npc }));
+                for link in
+                    self.lore.take_links(&e.former_id).into_iter().map(|link| relinked(link, &e.former_id, &e.npc))
+                {
+                    self.lore.set_link(&link.npc, &link.other, &link.relation, link.public);
+                }
+                self.pass_id_on(&e.former_id, &e.npc);
+                R::on_npc_id_changed(self, &e.former_id, &e.npc);
+            }
+            SharedEvent::NpcRemoved(e) => {
+                self.npcs.remove(e.npc.as_str());
+                self.lore.take_links(&e.npc);
+                if let Some(kept) = self.npcs.get_mut(e.merged_into.as_str()).map(Arc::make_mut) {
+                    kept.former.add_name(&e.name);
+                }
+                self.pass_id_on(&e.npc, &e.merged_into);
+                R::on_npc_id_changed(self, &e.npc, "");
+            }
+            SharedEvent::NpcsLinked(e) => self.lore.set_link(&e.npc, &e.other, &e.relation, e.public),
+            SharedEvent::NoteAdded(e) if envelope.secret => self.lore.add_note(envelope.day, e),
             SharedEvent::NpcUpdated(e) => {
                 let Some(npc) = self.npcs.get_mut(e.npc.as_str()).map(Arc::make_mut) else { return };
                 npc.former.rename(&mut npc.name, &e.name);
@@ -153,6 +211,10 @@ impl<R: Evolve> Screen<R> {
                     npc.former.note_change(marks(&npc.notes), &marks(&e.notes));
                     npc.notes.clone_from(&e.notes);
                 }
+                if !e.table_id.is_empty() {
+                    npc.table_id = Some(e.table_id.clone()).filter(|id| *id != e.npc);
+                }
+                update(&mut npc.persona, e.persona.as_ref(), &e.clear, &mut npc.former);
                 let sheet = R::NpcSheet::held_by(e);
                 update(&mut npc.sheet, sheet, &e.clear, &mut npc.former);
                 if sheet.is_some() {
@@ -177,13 +239,15 @@ impl<R: Evolve> Screen<R> {
             | SharedEvent::SessionEnded(_)
             | SharedEvent::HouseRulesSet(_)
             | SharedEvent::CalendarSet(_)
+            | SharedEvent::CampaignUpdated(_)
+            | SharedEvent::NpcDescribed(_)
+            | SharedEvent::LinkShown(_)
+            | SharedEvent::NoteAdded(_)
+            | SharedEvent::RequestMade(_)
+            | SharedEvent::RequestAnswered(_)
+            | SharedEvent::DebtRecorded(_)
+            | SharedEvent::DebtRepaid(_)
             | SharedEvent::CheckDetailed(_) => {}
         }
-    }
-
-    pub fn add_npc(&mut self, id: &str, name: &str, notes: &str, sheet: Option<&R::NpcSheet>) {
-        let sheet = sheet.cloned().unwrap_or_default();
-        let npc = Npc { name: name.into(), notes: notes.into(), available: true, sheet, ..Npc::default() };
-        self.npcs.insert(id.into(), Arc::new(npc));
     }
 }

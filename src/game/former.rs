@@ -45,6 +45,10 @@ impl Former {
         }
     }
 
+    pub fn add_name(&mut self, name: &str) {
+        remember(&mut self.names, name.to_owned());
+    }
+
     pub fn note_change(&mut self, before: Vec<(&str, Mark)>, after: &[(&str, Mark)]) {
         for (_, mark) in before.into_iter().filter(|old| !after.contains(old)) {
             remember(&mut self.values, mark);

@@ -4,7 +4,7 @@ use super::{
     Evolve, Game, Npc,
     former::{Former, mark},
     imported::ImportedSheet,
-    roster::{Column, NOTES, NPC, Row, Value},
+    roster::{Column, DESCRIPTION, MORE_TAGS, NOTES, NPC, Row, SECRET_TAGS, TAGS, Value},
     sheets::{Sheet, SheetIn},
 };
 use crate::{
@@ -91,7 +91,9 @@ fn row_of(cells: Vec<(Column, Option<Value>)>) -> Row {
 pub fn exported_row<R: Files>(game: &Game<R>, pair: &Pair) -> Option<Row> {
     let npc = game.screen.npcs.get(&pair.npc)?;
     let mut row = row_of(R::cells(game, pair, npc));
-    row.cells.insert(NOTES, Value::Text(npc.notes.clone()));
+    let pb::Persona { description, tags, secret_tags } = npc.persona.clone();
+    row.cells.extend([(NOTES, Value::Text(npc.notes.clone())), (DESCRIPTION, Value::Text(description))]);
+    row.cells.extend([(TAGS, Value::List(tags)), (SECRET_TAGS, Value::List(secret_tags))]);
     Some(row)
 }
 
@@ -102,13 +104,22 @@ pub fn npc_row<R: Files>(_: &Game<R>, imported: &ImportedSheet, warnings: &mut V
     Ok(row)
 }
 
+fn persona_changes(row: &Row, old: &pb::Persona) -> pb::Persona {
+    pb::Persona {
+        description: row.new_text(DESCRIPTION, &old.description),
+        tags: row.new_list(&[&[TAGS], &MORE_TAGS[..]].concat(), &old.tags),
+        secret_tags: row.new_list(&[SECRET_TAGS], &old.secret_tags),
+    }
+}
+
 /// Updates a row's NPC, or adds them if the game has none of the pair's id, which may be empty.
 pub fn npc_changes<R: Files>(game: &Game<R>, pair: &Pair, row: &Row, changes: &mut Changes) {
     let npc = String::from(&pair.npc);
     let mut notes = row.text(NOTES);
     let Some(old) = game.screen.npcs.get(&pair.npc) else {
         let sheet = R::npc_sheet_changes(game, pair, row, &Default::default(), changes);
-        let added = pb::AddNpc { npc, name: row.text(NPC).into(), notes: notes.into(), ..Default::default() };
+        let persona = unless_empty(persona_changes(row, &Default::default()));
+        let added = pb::AddNpc { npc, name: row.text(NPC).into(), notes: notes.into(), persona, ..Default::default() };
         return changes.send(SheetIn::put(unless_empty(sheet), added));
     };
     let mut sheet = R::npc_sheet_changes(game, pair, row, &old.sheet, changes);
@@ -117,9 +128,11 @@ pub fn npc_changes<R: Files>(game: &Game<R>, pair: &Pair, row: &Row, changes: &m
     if notes == old.notes.trim() || (is_stale && changes.keeps(format!("the file has {}'s older notes", old.name))) {
         notes = "";
     }
-    let sheet = unless_empty(sheet);
-    if sheet.is_some() || !notes.is_empty() {
-        changes.send(SheetIn::put(sheet, pb::UpdateNpc { npc, notes: notes.into(), ..Default::default() }));
+    let mut persona = persona_changes(row, &old.persona);
+    changes.keep_newer(&old.name, &mut persona, &old.former);
+    let (sheet, persona) = (unless_empty(sheet), unless_empty(persona));
+    if sheet.is_some() || persona.is_some() || !notes.is_empty() {
+        changes.send(SheetIn::put(sheet, pb::UpdateNpc { npc, notes: notes.into(), persona, ..Default::default() }));
     }
 }
 

@@ -49,6 +49,15 @@ impl<R: Evolve> Plan<R> {
         Self::new(|play| play.publish(body))
     }
 
+    /// The same plan, after a first step.
+    pub fn after(self, first: impl FnOnce(&mut Play<R>) + 'static) -> Self {
+        let steps = move |play: &mut Play<R>| {
+            first(play);
+            (self.steps)(play);
+        };
+        Self { steps: Box::new(steps), warnings: self.warnings }
+    }
+
     pub fn warning_of(self, warnings: Vec<String>) -> Self {
         Self { warnings, ..self }
     }
@@ -112,10 +121,41 @@ impl<R: Evolve> Play<'_, R> {
         self.emit(body.into(), true);
     }
 
-    /// Publishes the NPC's name at a first meeting.
+    /// Publishes the NPC's name at a first meeting, and all else about them that is public.
     pub fn meet(&mut self, id: &NpcId) {
         if let Some(npc) = self.game.screen.npcs.get(id).filter(|_| !self.game.table.met.contains_key(id)) {
             self.publish(pb::NpcMet { npc: id.into(), name: npc.name.clone(), available: npc.available });
+            self.describe(id);
+            for link in self.game.screen.lore.links_of(id).collect::<Vec<_>>() {
+                self.show_link(link);
+            }
+        }
+    }
+
+    /// Tells the table of any change to the description and public tags of an NPC whom it knows.
+    pub fn describe(&mut self, id: &NpcId) {
+        let (Some(npc), Some(met)) = (self.game.screen.npcs.get(id), self.game.table.met.get(id)) else { return };
+        let public = npc.persona.public_part();
+        if public.as_ref() != met.persona.as_deref() {
+            let pb::Persona { description, tags, .. } = public.unwrap_or_default();
+            self.publish(pb::NpcDescribed { npc: id.into(), description, tags });
+        }
+    }
+
+    /// Sets a link, or with no relation takes it away.
+    pub fn link(&mut self, link: pb::NpcLink) {
+        let pb::NpcLink { npc, other, relation, public } = link.clone();
+        self.confide(pb::NpcsLinked { npc, other, relation, public });
+        self.show_link(link);
+    }
+
+    fn show_link(&mut self, pb::NpcLink { npc, other, relation, public }: pb::NpcLink) {
+        let table = &self.game.table;
+        let is_shown = public && table.met.contains_key(&*npc) && table.met.contains_key(&*other);
+        let relation = if is_shown { relation } else { String::new() };
+        let known = table.lore.links.get(&(npc.as_str().into(), other.as_str().into()));
+        if relation != known.map_or("", |link| &link.relation) {
+            self.publish(pb::LinkShown { npc, other, relation });
         }
     }
 

@@ -26,6 +26,10 @@ pub struct Profile {
     /// What in a command belongs to it, if anything does.
     pub claim: fn(&Kind) -> Result<Option<&'static str>>,
     pub scale: Scale,
+    /// What follows an amount of money.
+    pub money: &'static str,
+    /// The fields that the GM may fill in to approve a request of each kind.
+    pub approval_fields: fn(pb::RequestKind) -> &'static [&'static str],
     pub roster: Layout,
     pub wording: &'static dyn StateWording,
     /// What the audit takes from one of its events, or `None` for any other event.

@@ -20,7 +20,9 @@ pub enum Holds {
     Scale(&'static [&'static str]),
     /// Read as 1 or 0.
     YesOrNo,
+    /// Types, which "and" or a slash may part too.
     List,
+    Tags,
     Bonuses,
 }
 
@@ -30,6 +32,13 @@ pub const NPC: Column = column(&["NPC", "NPC name", "Contact", "Contact name"], 
 pub const NOTES: Column = column(&["Notes", "Note"], Holds::Text);
 pub const TYPES: Column = column(&["Types", "Type", "Contact type", "NPC type"], Holds::List);
 pub const NPC_LEVEL: Column = column(&["NPC level"], Holds::Number);
+
+pub const DESCRIPTION: Column = column(&["Description", "Public description"], Holds::Text);
+pub const TAGS: Column = column(&["Tags", "Tag"], Holds::Tags);
+pub const SECRET_TAGS: Column = column(&["Secret tags", "Secret tag"], Holds::Tags);
+/// These are read as more tags, and an export has them among those.
+pub const MORE_TAGS: [Column; 2] =
+    [column(&["Faction", "Factions"], Holds::Tags), column(&["District", "Districts"], Holds::Tags)];
 
 pub const fn column(headings: &'static [&'static str], holds: Holds) -> Column {
     Column { headings, holds }
@@ -84,6 +93,11 @@ impl Row {
         if let Some(Value::Number(number)) = self.cells.get(&column) { Some(*number) } else { None }
     }
 
+    /// The row's text, or none if it is the old one.
+    pub fn new_text(&self, column: Column, old: &str) -> String {
+        Some(self.text(column)).filter(|new| *new != old.trim()).unwrap_or_default().into()
+    }
+
     /// The row's number, unless it is the old one.
     pub fn new_number(&self, column: Column, old: Option<i32>) -> Option<i32> {
         self.number(column).filter(|number| Some(*number) != old)
@@ -91,9 +105,15 @@ impl Row {
 
     /// The row's types, or none if they are the old ones in any order.
     pub fn new_types(&self, old: &[String]) -> Vec<String> {
-        let Some(Value::List(types)) = self.cells.get(&TYPES) else { return Vec::new() };
+        self.new_list(&[TYPES], old)
+    }
+
+    /// The entries of some columns together, or none if they are the old ones in any order.
+    pub fn new_list(&self, columns: &[Column], old: &[String]) -> Vec<String> {
+        let entries = |column| if let Some(Value::List(entries)) = self.cells.get(column) { &entries[..] } else { &[] };
+        let new: Vec<String> = columns.iter().flat_map(entries).cloned().collect();
         let has_all = |a: &[String], b: &[String]| a.iter().all(|name| b.iter().any(|other| same(name, other)));
-        if has_all(types, old) && has_all(old, types) { Vec::new() } else { types.clone() }
+        if has_all(&new, old) && has_all(old, &new) { Vec::new() } else { new }
     }
 
     /// The row's bonuses, or none if they are the old ones.

@@ -3,9 +3,11 @@
 use super::{Evolve, Game, Plan, Play, Profile, Scene, Table};
 use crate::{
     error::Result,
-    id::{CharacterId, NpcId},
+    id::{CharacterId, NpcId, Pair, TaskId},
     pb::{self, StopCause, Subjects, command::Kind},
+    refusal,
     segmented::Segment,
+    wording::Names,
 };
 
 /// Stored with every commit. Raise it when a command could come out differently with the same dice.
@@ -31,6 +33,19 @@ pub trait Rules: Evolve {
     /// Whom a command acts for, where it names no character itself.
     fn character_behind<'a>(table: &'a Table<Self>, subjects: Subjects) -> Option<&'a CharacterId> {
         None
+    }
+
+    fn pair_of_task<'a>(scene: Scene<'a, Self>, task: &TaskId) -> Result<&'a Pair> {
+        Err(refusal!(UnknownTask, "{} has no tasks; put the note on the character and the NPC", Self::PROFILE.name))
+    }
+
+    /// The command that does what a request about an NPC asks.
+    fn approval(scene: Scene<Self>, request: &pb::PlayerRequest, terms: &pb::ApproveRequest) -> Result<Kind>;
+
+    /// What the days up to `last` would bring.
+    fn forecast(scene: Scene<Self>, names: &Names, last: i32) -> Result<pb::GetForecastResponse> {
+        let story = format!("Under {} nothing fades or falls due as days pass.", Self::PROFILE.name);
+        Ok(pb::GetForecastResponse { story, ..Default::default() })
     }
 
     /// This rule set's values of the command, checked.

@@ -101,7 +101,7 @@ pub(crate) use sheet;
 /// Implements [`SheetIn`] for a rule set's two sheets, given the field that holds them in the shared messages.
 macro_rules! sheets_in {
     ($field:ident: $character:ty, $npc:ty) => {
-        sheets_in!($field, $character, [AddCharacter, UpdateCharacter, LevelUp, CharacterAdded, CharacterUpdated, Character]);
+        sheets_in!($field, $character, [AddCharacter, UpdateCharacter, LevelUp, CharacterAdded, CharacterUpdated, Character, MakeRequest, PlayerRequest]);
         sheets_in!($field, $npc, [AddNpc, UpdateNpc, NpcAdded, NpcUpdated, Npc]);
     };
     ($field:ident, $sheet:ty, [$($message:ident),+]) => {$(

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{
     HouseRules,
     former::Former,
+    lore::Lore,
+    matters::{Debts, Requests},
     sheets::{Sheet, SheetIn},
 };
 use crate::{
@@ -32,6 +34,8 @@ pub trait Parts: Copy + Debug + Default + PartialEq + Send + Sync + 'static {
         + SheetIn<pb::LevelUp>
         + SheetIn<pb::CharacterAdded>
         + SheetIn<pb::CharacterUpdated>
+        + SheetIn<pb::MakeRequest>
+        + SheetIn<pb::PlayerRequest>
         + SheetIn<pb::Character>;
     type NpcSheet: Data
         + Sheet
@@ -66,6 +70,10 @@ pub struct Table<R: Parts> {
     pub session_open: bool,
     pub characters: OrdMap<CharacterId, Arc<Character<R>>>,
     pub met: OrdMap<NpcId, MetNpc>,
+    pub lore: Lore,
+    pub requests: Requests,
+    pub debts: Debts,
+    pub is_shelved: bool,
     /// The rule set's own state.
     pub own: R::Public,
 }
@@ -76,6 +84,9 @@ pub struct Table<R: Parts> {
 pub struct Screen<R: Parts> {
     /// Every NPC, met or not.
     pub npcs: OrdMap<NpcId, Arc<Npc<R>>>,
+    /// The ids that NPCs have given up, each with the one that it now means.
+    pub former_ids: OrdMap<NpcId, NpcId>,
+    pub lore: Lore,
     /// The rule set's own secrets.
     pub own: R::Secret,
 }
@@ -96,6 +107,8 @@ pub struct Character<R: Parts> {
 pub struct MetNpc {
     pub name: Arc<str>,
     pub available: bool,
+    /// Its public part.
+    pub persona: Option<Arc<pb::Persona>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,7 +118,16 @@ pub struct Npc<R: Parts> {
     pub notes: String,
     pub available: bool,
     pub sheet: R::NpcSheet,
+    pub persona: pb::Persona,
+    /// The id that they will take when they are met, if their own would give an old name away.
+    pub table_id: Option<String>,
     pub former: Former,
+}
+
+impl<R: Parts> Npc<R> {
+    pub fn new(name: &str, sheet: Option<&R::NpcSheet>) -> Self {
+        Self { name: name.into(), available: true, sheet: sheet.cloned().unwrap_or_default(), ..Self::default() }
+    }
 }
 
 impl<R: Parts> Table<R> {
@@ -137,7 +159,7 @@ impl<R: Parts> People for Game<R> {
     }
 
     fn npc(&self, id: &str) -> Option<&str> {
-        self.table.npc(id).or_else(|| Some(self.screen.npcs.get(id)?.name.as_str()))
+        self.table.npc(id).or_else(|| Some(self.screen.npcs.get(self.screen.current_id(id))?.name.as_str()))
     }
 }
 
@@ -186,6 +208,13 @@ impl<'a, R: Parts> Scene<'a, R> {
         self.any_character(&pair.character)?;
         let npc = self.npc(&pair.npc)?;
         Ok((self.character(&pair.character)?, npc))
+    }
+}
+
+impl pb::Persona {
+    /// What the table sees of it, if that is anything.
+    pub fn public_part(&self) -> Option<Self> {
+        Some(Self { secret_tags: Vec::new(), ..self.clone() }).filter(|public| *public != Self::default())
     }
 }
 

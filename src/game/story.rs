@@ -2,10 +2,10 @@
 
 use super::{Rules, Table, sheets::SheetIn};
 use crate::{
-    pb::{self, RecordEvent, SharedEvent, StopCause},
+    pb::{self, RecordEvent, RequestKind, RequestStatus, SharedEvent, StopCause},
     wording::{
-        Telling,
-        phrases::{count, field_name, fields, list, quoting},
+        Telling, matters,
+        phrases::{count, field_name, fields, grouped, list, plain, quoting},
         record,
     },
 };
@@ -70,11 +70,16 @@ fn tell_shared<R: Stories>(t: &Telling, event: SharedEvent) -> Option<String> {
             format!("{who} {}.", if e.active { "is in play" } else { "leaves play" })
         }
         SharedEvent::NpcAdded(e) => {
-            let sent = [fields(&R::NpcSheet::held_by(e)), named("notes", &e.notes)];
+            let sent = [fields(&R::NpcSheet::held_by(e)), fields(&e.persona), named("notes", &e.notes)];
             format!("The GM adds {}{}.", e.name, details(sent, &[]))
         }
         SharedEvent::NpcUpdated(e) => {
-            let sent = [named("name", &e.name), fields(&R::NpcSheet::held_by(e)), named("notes", &e.notes)];
+            let sent = [
+                named("name", &e.name),
+                fields(&R::NpcSheet::held_by(e)),
+                fields(&e.persona),
+                named("notes", &e.notes),
+            ];
             format!("The GM updates {whom}{}.", details(sent, &e.clear))
         }
         SharedEvent::NpcMet(e) => format!("{} enters the story.", e.name),
@@ -102,6 +107,62 @@ fn tell_shared<R: Stories>(t: &Telling, event: SharedEvent) -> Option<String> {
             Some(calendar) => format!("Days now follow the {} calendar.", calendar.name),
             None => "Days now go by their numbers.".into(),
         },
+        SharedEvent::CampaignUpdated(e) => {
+            let renamed = (!e.name.is_empty()).then(|| format!("is now called {}", e.name));
+            let shelved =
+                e.shelved.map(|is_so| if is_so { "goes on the shelf" } else { "comes off the shelf" }.to_owned());
+            format!("The campaign {}.", list(&Vec::from_iter(renamed.into_iter().chain(shelved))))
+        }
+        SharedEvent::NpcDescribed(e) if e.description.is_empty() && e.tags.is_empty() => {
+            format!("{whom} has no description now.")
+        }
+        SharedEvent::NpcDescribed(e) => {
+            let tags = if e.tags.is_empty() { String::new() } else { format!(" ({})", e.tags.join(", ")) };
+            format!("The table knows {whom}{tags}{}", quoting(&e.description))
+        }
+        SharedEvent::NpcIdChanged(e) => {
+            format!("To hide an old name, {whom}'s id is now {}; {} still works for the GM.", e.npc, e.former_id)
+        }
+        SharedEvent::NpcRemoved(e) if e.merged_into.is_empty() => format!("The GM removes {}.", e.name),
+        SharedEvent::NpcRemoved(e) => format!("The GM merges {} into {}.", e.name, t.names.npc(&e.merged_into)),
+        SharedEvent::NpcsLinked(e) if e.relation.is_empty() => {
+            format!("The GM takes away {whom}'s link to {}.", t.names.npc(&e.other))
+        }
+        SharedEvent::NpcsLinked(e) => {
+            let link = matters::link(t.names, &e.npc, &e.relation, &e.other);
+            format!("The GM adds a {} link: {link}.", if e.public { "public" } else { "secret" })
+        }
+        SharedEvent::LinkShown(e) if e.relation.is_empty() => {
+            format!("The table no longer links {whom} to {}.", t.names.npc(&e.other))
+        }
+        SharedEvent::LinkShown(e) => {
+            format!("The table learns of {}.", matters::link(t.names, &e.npc, &e.relation, &e.other))
+        }
+        SharedEvent::NoteAdded(e) => {
+            let about = match (who.is_empty(), whom.is_empty()) {
+                _ if !e.task.is_empty() => format!(" on what {whom} did for {who}"),
+                (true, true) => String::new(),
+                (false, false) => format!(" on {who} and {whom}"),
+                _ => format!(" on {who}{whom}"),
+            };
+            format!("{}{about}{}", if t.event.secret { "The GM's own note" } else { "A note" }, quoting(&e.text))
+        }
+        SharedEvent::RequestMade(e) => matters::request(t.names, e.request.as_ref()?),
+        SharedEvent::RequestAnswered(e) => {
+            let what = if e.kind() == RequestKind::Sheet { "change to the sheet".into() } else { plain(e.kind()) };
+            match e.status() {
+                RequestStatus::Withdrawn => format!("{who} withdraws a {what}."),
+                RequestStatus::Approved => format!("The GM approves {who}'s {what}{}", quoting(&e.reason)),
+                _ => format!("The GM declines {who}'s {what}{}", quoting(&e.reason)),
+            }
+        }
+        SharedEvent::DebtRecorded(e) => matters::debt(t.names, e.debt.as_ref()?, R::PROFILE.money),
+        SharedEvent::DebtRepaid(e) => {
+            let (debt, money) = (e.debt.as_ref()?, R::PROFILE.money);
+            let (debtor, creditor) = matters::parties(t.names, debt);
+            let part = if e.amount < debt.amount { format!("{} of ", grouped(e.amount)) } else { String::new() };
+            format!("{debtor} repays {creditor} {part}{}.", matters::owed(debt, money))
+        }
         // The check's own event tells it.
         SharedEvent::CheckDetailed(_) => return None,
     })

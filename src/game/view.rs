@@ -43,6 +43,10 @@ pub fn table_view<R: Views>(table: &Table<R>) -> pb::State {
         session_open: table.session_open,
         calendar: table.calendar.as_ref().map(|calendar| calendar.message().clone()),
         house_rules: Some(table.house_rules.with_defaults()),
+        shelved: table.is_shelved,
+        links: table.lore.link_rows(),
+        requests: table.requests.open.iter().chain(&table.requests.answered).map(|row| (**row).clone()).collect(),
+        debts: table.debts.open.values().map(|row| (**row).clone()).collect(),
         ..pb::State::default()
     };
     for (id, character) in &table.characters {
@@ -57,9 +61,11 @@ pub fn table_view<R: Views>(table: &Table<R>) -> pb::State {
     }
     for (id, npc) in &table.met {
         let name = npc.name.to_string();
-        state.npcs.push(pb::Npc { id: id.into(), name, available: npc.available, ..Default::default() });
+        let persona = npc.persona.as_deref().cloned();
+        state.npcs.push(pb::Npc { id: id.into(), name, available: npc.available, persona, ..Default::default() });
     }
     R::fill_table_view(&mut state, table);
+    state.tasks.iter_mut().for_each(|task| task.result = table.lore.result(&task.id));
     state
 }
 
@@ -72,11 +78,25 @@ pub fn gm_view<R: Views>(game: &Game<R>) -> pb::State {
             name: npc.name.clone(),
             available: npc.available,
             notes: npc.notes.clone(),
+            persona: Some(&npc.persona).filter(|persona| **persona != Default::default()).cloned(),
             unmet: !game.table.met.contains_key(id),
             ..Default::default()
         };
         state.npcs.push(SheetIn::put(Some(npc.sheet.clone()), row));
     }
+    for (former, current) in &game.screen.former_ids {
+        if let Ok(place) = state.npcs.binary_search_by(|row| row.id.as_str().cmp(current)) {
+            state.npcs[place].former_ids.push(former.into());
+        }
+    }
+    state.links = game.screen.lore.link_rows();
     R::fill_gm_view(&mut state, game);
+    state.tasks.iter_mut().for_each(|task| task.gm_result = game.screen.lore.result(&task.id));
     state
+}
+
+/// A task with the latest notes on it. `screen` is given for the GM.
+pub fn with_result<R: Views>(table: &Table<R>, screen: Option<&Screen<R>>, task: pb::Task) -> pb::Task {
+    let gm_result = screen.map(|screen| screen.lore.result(&task.id)).unwrap_or_default();
+    pb::Task { result: table.lore.result(&task.id), gm_result, ..task }
 }

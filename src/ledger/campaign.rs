@@ -12,7 +12,7 @@ use super::{
     history::History,
     looks::Looks,
     loss::Stretch,
-    read::{Memos, Reader, Snapshots},
+    read::{Memos, Reader, Redactions, Snapshots},
     write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, set_back},
 };
 use crate::{
@@ -29,6 +29,7 @@ pub struct Campaign {
     queue: Queue,
     memos: RwLock<Arc<Memos>>,
     pub(super) looks: Looks,
+    pub(super) relisting: tokio::sync::Mutex<()>,
     /// Set once the database no longer has its log: the last entries that this node had of it.
     retired: OnceLock<Stretch>,
     /// In Unix seconds.
@@ -52,6 +53,7 @@ impl Campaign {
             queue: Queue::default(),
             memos: RwLock::default(),
             looks: Looks::default(),
+            relisting: Default::default(),
             retired: OnceLock::new(),
             last_used: 0.into(),
         }
@@ -116,6 +118,15 @@ impl Campaign {
             projection = published.caught_up(projection, history, snapshots).await?;
         }
         Ok(Reader::new(projection, history.clone(), snapshots.clone()).sharing(self.memos.read().clone()))
+    }
+
+    /// As of its durable head. Every call asks, so this is quick where the campaign is in memory.
+    pub async fn redactions(&self) -> Result<Redactions> {
+        let latest = self.lock.published.latest().filter(|latest| latest.head() >= self.known_head());
+        match latest {
+            Some(projection) => Ok(projection.redactions.clone()),
+            None => Ok(Box::pin(self.reader()).await?.projection.redactions.clone()),
+        }
     }
 
     /// Whether deciding it may read the log or take long.

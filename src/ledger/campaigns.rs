@@ -55,7 +55,7 @@ pub struct Ledger {
     /// A shared store's own count, as it was last seen.
     pub(super) stored_revocations: AtomicU64,
     pub(super) starting_over: tokio::sync::Mutex<()>,
-    cache_folder: PathBuf,
+    pub(super) cache_folder: PathBuf,
     pub(super) campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
     /// Told whenever a campaign is read into memory.
     on_load: Arc<Notify>,
@@ -142,7 +142,13 @@ impl Ledger {
         let mut made = id::candidates(&request.name, "campaign");
         loop {
             let id = if chosen { request.campaign.clone() } else { made.next().unwrap_or_default() };
-            let campaign = pb::Campaign { id, name: request.name.clone(), rule_set: request.rule_set, sequence: 1 };
+            let campaign = pb::Campaign {
+                id,
+                name: request.name.clone(),
+                rule_set: request.rule_set,
+                sequence: 1,
+                shelved: false,
+            };
             if self.store.find(&campaign.id).await?.is_none()
                 && self.adopt_history(campaign.clone(), &created, None).await?
             {

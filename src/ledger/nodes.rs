@@ -7,7 +7,7 @@ use crate::{
     error::{Result, blocking},
     metrics::METRICS,
     pb,
-    store::{DEADLINE, Postgres, too_slow},
+    store::{DEADLINE, Postgres, Store, too_slow},
 };
 
 /// How often a node asks what the others have written to the campaigns that are being watched.
@@ -57,7 +57,11 @@ impl Ledger {
         let stored = new.as_ref().map(|new| Stretch::whole(new.history(), new.listing.campaign.sequence));
         let compared = tail.clone();
         let kept = blocking(move || stored.map_or(Ok(None), |stored| compared.agrees_until(&stored))).await?;
-        if kept.is_none_or(|kept| kept < acknowledged) {
+        let was_deleted = match &*self.store {
+            Store::Postgres(store) => store.was_deleted(old.listing.number).await?,
+            Store::Embedded(_) => false,
+        };
+        if kept.is_none_or(|kept| kept < acknowledged) && !was_deleted {
             // A log with another number is a restore's, which has declared what it lost.
             if let Some(new) = new.as_ref().filter(|new| new.listing.number == old.listing.number) {
                 declare_failover(new, kept.unwrap_or(0), acknowledged, old.known_tip().ending).await?;

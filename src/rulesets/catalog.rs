@@ -19,6 +19,7 @@ const RECORD_COMMANDS: &[CommandSpec] = &[
     command("Resolve dispute").named(pb::ResolveDispute::JSON_NAME),
     command("Amend history").named(pb::AmendHistory::JSON_NAME),
     command("Unseal event").named(pb::UnsealEvent::JSON_NAME),
+    command("Redact its words").named(pb::RedactEvent::JSON_NAME),
     command("Revert amendment").named(pb::RevertAmendment::JSON_NAME),
     command("Undo").named(pb::Undo::JSON_NAME),
     command("Redo").named(pb::Redo::JSON_NAME),

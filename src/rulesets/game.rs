@@ -7,14 +7,17 @@ use crate::{
         self, Outcome, Profile, Rules, Sender,
         dice::Dice,
         former::Person,
+        identity,
         imported::ImportedSheet,
         imports::{self, Changes, Files},
         roster::Row,
     },
     id::Pair,
+    limits,
     pb::{self, Event, TableDice, command::Kind},
     refusal,
     segmented::Segment,
+    wording::phrases::count,
 };
 
 type Run<'a> = Box<dyn FnOnce(&mut Dice, Option<i32>) -> Outcome + 'a>;
@@ -57,7 +60,7 @@ impl Game {
     pub fn check(&mut self, sender: Sender, command: &Kind) -> Result<Accepted<'_>> {
         self.refuse_other_rule_sets(command)?;
         with_game!(self, game => {
-            let mut plan = game::check(game.scene(sender), command)?;
+            let mut plan = game::check(game, sender, command)?;
             let warnings = std::mem::take(&mut plan.warnings);
             Ok(Accepted { warnings, run: Box::new(|dice, pinned_days| plan.run(game, dice, pinned_days)) })
         })
@@ -81,7 +84,8 @@ impl Game {
     /// The exact chances of a command that rolls a check.
     pub fn odds(&self, command: &Kind) -> Result<pb::GetOddsResponse> {
         fn own_odds<R: Rules>(game: &game::Game<R>, command: &Kind) -> Option<Result<pb::GetOddsResponse>> {
-            R::odds(game.scene(Sender::Gm), command.try_into().ok()?)
+            let command = identity::with_current_ids(&game.screen, command);
+            R::odds(game.scene(Sender::Gm), command.as_ref().try_into().ok()?)
         }
         with_game!(self, game => own_odds(game, command)).unwrap_or_else(|| {
             self.clone().check(Sender::Gm, command)?;
@@ -92,6 +96,19 @@ impl Game {
     /// Fills in the id that an adding command left out. A replacement inherits the id of the command that it replaces.
     pub fn make_ids(&self, command: &mut Kind, replaces: Option<&Kind>) {
         with_game!(self, game => game::make_ids(game, command, replaces));
+    }
+
+    /// For a renaming that would leave an old name in an unmet NPC's id. `self` is the present game.
+    pub fn pick_table_id(&self, command: &mut Kind, is_amending: bool) {
+        with_game!(self, game => identity::pick_table_id(game, command, is_amending));
+    }
+
+    pub fn forecast(&self, days: i32) -> Result<pb::GetForecastResponse> {
+        let view = self.for_gm();
+        let (names, last) = (view.names(), view.day().saturating_add(days).min(*limits::DAY.end()));
+        let forecast = with_game!(self, game => Rules::forecast(game.scene(Sender::Gm), &names, last))?;
+        let story = format!("In {} it is {}. {}", count(days, "day"), names.date(last), forecast.story);
+        Ok(pb::GetForecastResponse { story, ..forecast })
     }
 
     /// Refuses a roll name that the command can't roll, or a face that the die lacks.
@@ -106,7 +123,8 @@ impl Game {
     /// Roughly how large the state is.
     pub fn rows(&self) -> usize {
         fn rows<R: Rules>(game: &game::Game<R>) -> usize {
-            game.table.characters.len() + game.screen.npcs.len() + R::rows(&game.table.own)
+            let lore = [&game.table.lore, &game.screen.lore].map(|lore| lore.notes.len()).iter().sum::<usize>();
+            game.table.characters.len() + game.screen.npcs.len() + lore + R::rows(&game.table.own)
         }
         with_game!(self, game => rows(game))
     }

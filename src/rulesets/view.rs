@@ -3,7 +3,7 @@
 use super::{Game, dispatch::with_game};
 use crate::{
     error::Result,
-    game::{self, HouseRules, Profile, Rules, Sender, Views},
+    game::{self, HouseRules, Profile, Sender, Views, lore::Note},
     pb::{self, Event, command::Kind, event::Body},
     wording::{Names, People, Telling, phrases},
 };
@@ -83,7 +83,42 @@ impl<'a> GameView<'a> {
 
     /// Whom a command acts for, where it names no character itself.
     pub fn character_behind(self, command: &Kind) -> Option<&'a str> {
-        with_game!(self.game, game => Rules::character_behind(&game.table, command.subjects()).map(|id| &**id))
+        with_game!(self.game, game => game::character_behind(&game.table, command))
+    }
+
+    pub fn is_shelved(self) -> bool {
+        with_game!(self.game, game => game.table.is_shelved)
+    }
+
+    /// The id that an NPC goes by now. Only the GM knows of any other.
+    pub fn current_npc_id<'b>(self, id: &'b str) -> &'b str
+    where
+        'a: 'b,
+    {
+        with_game!(self.game, game => if self.is_gm { game.screen.current_id(id) } else { id })
+    }
+
+    /// Every id that has meant an NPC, if this reader knows of several.
+    pub fn all_npc_ids(self, id: &str) -> Vec<String> {
+        let current = self.current_npc_id(id);
+        let former = with_game!(self.game, game => &game.screen.former_ids)
+            .iter()
+            .filter(|(_, now)| self.is_gm && ***now == *current);
+        let mut ids: Vec<String> = former.map(|(id, _)| id.into()).collect();
+        ids.extend((!ids.is_empty()).then(|| current.to_owned()));
+        ids
+    }
+
+    /// The notes that this reader may see, each with the id of its NPC.
+    pub fn notes(self) -> impl Iterator<Item = (&'a str, &'a Note)> {
+        let (public, secret) = with_game!(self.game, game => (&game.table.lore, &game.screen.lore));
+        let notes = public.notes.iter().chain(secret.notes.iter().filter(move |_| self.is_gm));
+        notes.map(move |note| (self.current_npc_id(&note.npc), &**note))
+    }
+
+    /// A task with the latest notes on it.
+    pub fn with_result(self, task: pb::Task) -> pb::Task {
+        with_game!(self.game, game => game::with_result(&game.table, self.is_gm.then_some(&game.screen), task))
     }
 
     pub fn state(self) -> pb::State {
@@ -91,7 +126,8 @@ impl<'a> GameView<'a> {
     }
 
     pub fn open_tasks(self, after: &str, most: usize) -> Vec<pb::Task> {
-        with_game!(self.game, game => Views::open_tasks(&game.table, self.is_gm.then_some(&game.screen), after, most))
+        let tasks = with_game!(self.game, game => Views::open_tasks(&game.table, self.is_gm.then_some(&game.screen), after, most));
+        tasks.into_iter().map(|task| self.with_result(task)).collect()
     }
 
     pub fn closed_tasks(self) -> usize {

@@ -17,6 +17,8 @@ pub const WHAT_TO_TRY: &str = "Or try the samples from another terminal:
   campaign-ledger why ama mira
   campaign-ledger ask ama mira \"forge a pass\" --risk 2 --cr 4 --skill forgery
   campaign-ledger why last
+  campaign-ledger find forgery
+  campaign-ledger forecast 60d
   campaign-ledger advance 2w
   campaign-ledger disputes
   campaign-ledger status --campaign ring

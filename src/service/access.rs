@@ -48,7 +48,7 @@ impl Unary for pb::CreateSignInLinkRequest {
             app.gate.create_link(&pass, None).await?
         } else {
             // A link for someone else is as good as a new token, and takes the same leave.
-            let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::NAME, &self.campaign).await?;
+            let pass = app.gate.admit(&pass.caller, pb::CreateTokenRequest::PATH, &self.campaign).await?;
             app.gate.create_link(&pass, Some(&self.token_id)).await?
         };
         app.reach.get().inspect(|reach| reach.add_to(&mut link));

@@ -44,6 +44,12 @@ impl Unary for pb::GetOddsRequest {
     }
 }
 
+impl Unary for pb::GetForecastRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| crate::audit::forecast::page(view, &self)).await
+    }
+}
+
 impl Unary for pb::GetLuckRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         pass.read(move |view| luck::report(view, &self)).await

@@ -2,8 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
+use prost::Message;
+
 use super::{Answers, App, Method, Streaming, Unary, streams, trace::Trace};
-use crate::{access::Caller, error::Result, pb};
+use crate::{
+    access::{Caller, Pass, View},
+    error::{Error, Result, blocking_if},
+    pb,
+};
+
+/// A larger one is blanked off the threads that serve calls.
+const SMALL_ANSWER: usize = 32 << 10;
 
 /// How long a read may go on once the server is stopping.
 const GRACE: Duration = Duration::from_secs(1);
@@ -12,11 +21,11 @@ impl App {
     /// A read ends early when its token does, or when the server stops. A command always runs to its end.
     pub async fn call<M: Unary>(self: &Arc<Self>, caller: &Caller, request: M) -> Result<M::Answer> {
         let trace = Trace::begin(&request, request.request_id());
-        let answer = match self.gate.admit(caller, M::NAME, request.campaign()).await {
-            Ok(pass) if M::WRITES => request.answer(self, pass).await,
+        let answer = match self.gate.admit(caller, M::PATH, request.campaign()).await {
+            Ok(pass) if M::WRITES => self.answer_blanked(pass, request).await,
             Ok(pass) => tokio::select! {
                 biased;
-                answer = request.answer(self, pass) => answer,
+                answer = self.answer_blanked(pass, request) => answer,
                 error = streams::ending(self, caller, GRACE) => Err(error),
             },
             Err(error) => Err(error),
@@ -25,18 +34,43 @@ impl App {
         answer
     }
 
+    /// No method can show redacted words, since every answer and error passes through here.
+    async fn answer_blanked<M: Unary>(self: &Arc<Self>, pass: Pass, request: M) -> Result<M::Answer> {
+        // Tokens are no part of the log, and need no campaign read into memory.
+        let before = if M::PATH.starts_with("AccessService/") { None } else { pass.redactions().await };
+        let Some(before) = before else { return request.answer(self, pass).await };
+        let answer = before.restore(request).answer(self, pass.clone()).await;
+        // The call may itself have been a redaction.
+        let redactions = if M::WRITES { pass.redactions().await.unwrap_or(before) } else { before };
+        match answer {
+            Ok(answer) => {
+                blocking_if(redactions.count() > 0 && answer.encoded_len() > SMALL_ANSWER, move || {
+                    Ok(redactions.blank(answer))
+                })
+                .await
+            }
+            Err(error) => Err(Error { message: redactions.blank_text(&error.message).into_owned(), ..error }),
+        }
+    }
+
     /// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
     pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<pb::State>> {
-        let pass = self.gate.admit(caller, pb::GetStateRequest::NAME, &request.campaign).await?;
-        pass.read(move |view| view.state(view.point(&request)?)).await
+        let pass = self.gate.admit(caller, pb::GetStateRequest::PATH, &request.campaign).await?;
+        let read = move |view: &View| {
+            let state = view.state(view.point(&request)?)?;
+            Ok(view.redactions().blanked(&*state).map_or(state, Arc::new))
+        };
+        pass.read(read).await
     }
 
     /// Opens a stream. It ends with an error when its token does, or when the server stops.
     pub async fn stream<M: Streaming>(self: &Arc<Self>, caller: &Caller, request: M) -> Result<Answers<M::Answer>> {
         let trace = Trace::begin(&request, "");
         let opened = async {
-            let pass = self.gate.admit(caller, M::NAME, request.campaign()).await?;
+            let pass = self.gate.admit(caller, M::PATH, request.campaign()).await?;
             let permit = self.gate.open_stream(caller)?;
+            // Each stream blanks its own pieces, by the redactions that there are when it reads them.
+            let request = pass.redactions().await.unwrap_or_default().restore(request);
             Ok(streams::guarded(self.clone(), caller.clone(), permit, request.answers(self, pass).await?))
         };
         let opened = opened.await;
@@ -47,7 +81,7 @@ impl App {
     /// WatchEvents without the events: it gives the head whenever there is something new that this caller can see,
     /// and `None` to keep the connection alive.
     pub async fn news(self: &Arc<Self>, caller: &Caller, campaign: &str, after: u64) -> Result<Answers<Option<u64>>> {
-        let pass = self.gate.admit(caller, pb::WatchEventsRequest::NAME, campaign).await?;
+        let pass = self.gate.admit(caller, pb::WatchEventsRequest::PATH, campaign).await?;
         let permit = self.gate.open_stream(caller)?;
         Ok(streams::guarded(self.clone(), caller.clone(), permit, streams::news(pass, after)))
     }

@@ -71,7 +71,7 @@ impl App {
     ) -> Result<pb::ImportArchiveResponse> {
         let trace = Trace::begin(&pb::ImportArchiveRequest::default(), "");
         let answer = async {
-            self.gate.admit(caller, pb::ImportArchiveRequest::NAME, "").await?;
+            self.gate.admit(caller, pb::ImportArchiveRequest::PATH, "").await?;
             let (options, file) = self.receive(pieces).await?;
             let archive = blocking(move || Archive::open(file, 0)).await?;
             let ledger = self.gate.ledger.clone();
@@ -159,7 +159,7 @@ impl Unary for pb::ImportSheetRequest {
 impl Unary for pb::GetChronicleRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let pass = if self.with_secrets { pass.as_gm().map(|_| pass.clone())? } else { pass.for_table() };
-        pass.read(move |view| chronicle::tell(view, self.session)).await
+        pass.read(move |view| chronicle::tell(view, &self)).await
     }
 }
 

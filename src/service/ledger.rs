@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Answers, App, Streaming, Unary, streams};
 use crate::{
     access::Pass,
-    audit::{pages, states},
+    audit::{pages, search, states},
     error::{Result, blocking_if},
     filter_of,
     limits::page_size,
@@ -49,6 +49,36 @@ impl Unary for pb::ListCampaignsRequest {
     }
 }
 
+impl Unary for pb::CopyCampaignRequest {
+    const WRITES: bool = true;
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let (ledger, original, author) = (app.gate.ledger.clone(), pass.as_gm()?.clone(), pass.caller.author());
+        // It goes on if the caller leaves, so that no half-written log stays behind.
+        let copied = tokio::spawn(async move { ledger.copy(&original, &self, author).await });
+        Ok(pb::CopyCampaignResponse { campaign: Some(copied.await??) })
+    }
+}
+
+impl Unary for pb::DeleteCampaignRequest {
+    const WRITES: bool = true;
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        require!(self.confirm == self.campaign, InvalidField, "to delete the campaign, type its id: {}", self.campaign);
+        let backup = app.backups.delete(pass.as_gm()?.clone()).await?;
+        Ok(pb::DeleteCampaignResponse { backup: backup.display().to_string() })
+    }
+}
+
+impl Unary for pb::SearchRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| search::search(view, &self)).await
+    }
+}
+
+/// Whether an action may have changed the campaign's name, or shelved it. An undo or an amendment can.
+fn may_relist(answer: &pb::ExecuteResponse) -> bool {
+    answer.events.iter().any(|event| event.rewrite || matches!(event.body, Some(pb::event::Body::CampaignUpdated(_))))
+}
+
 /// Cuts an answer down to what its caller can take.
 fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
     if !Room::surely_fits(answer) {
@@ -61,9 +91,15 @@ fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
 
 impl Unary for pb::ExecuteRequest {
     const WRITES: bool = true;
-    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let narrate = self.narrate;
         let mut answer = pass.execute(self).await?;
+        if may_relist(&answer)
+            && let Ok(campaign) = pass.as_gm()
+            && let Err(error) = Box::pin(app.gate.ledger.relist(campaign)).await
+        {
+            tracing::warn!(%error, "the list of campaigns may have an old name");
+        }
         // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
         let view = if narrate { pass.view().await.ok() } else { None };
         let room = Room::new(pass.caller.encoding);

@@ -8,14 +8,14 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::App;
 use crate::{access::Pass, error::Result, limits, pb};
 
-pub trait Wire: prost::Message + Default + Serialize + DeserializeOwned + Send + 'static {}
+pub trait Wire: prost::Message + prost::Name + Default + Serialize + DeserializeOwned + Send + 'static {}
 
-impl<T: prost::Message + Default + Serialize + DeserializeOwned + Send + 'static> Wire for T {}
+impl<T: prost::Message + prost::Name + Default + Serialize + DeserializeOwned + Send + 'static> Wire for T {}
 
 /// The request of one method.
 pub trait Method: Wire {
     /// `Service/Method`, without the package.
-    const NAME: &str;
+    const PATH: &str;
     type Answer: Wire;
 
     /// The campaign that it names, if any.
@@ -46,6 +46,9 @@ macro_rules! with_methods {
         $then! {
             unary LedgerService CreateCampaign CreateCampaignRequest CreateCampaignResponse campaign;
             unary LedgerService ListCampaigns ListCampaignsRequest ListCampaignsResponse;
+            unary LedgerService CopyCampaign CopyCampaignRequest CopyCampaignResponse campaign;
+            unary LedgerService DeleteCampaign DeleteCampaignRequest DeleteCampaignResponse campaign;
+            unary LedgerService Search SearchRequest SearchResponse campaign;
             unary LedgerService Execute ExecuteRequest ExecuteResponse campaign;
             unary LedgerService GetState GetStateRequest GetStateResponse campaign;
             unary LedgerService ListEvents ListEventsRequest ListEventsResponse campaign;
@@ -65,6 +68,7 @@ macro_rules! with_methods {
             unary AuditService ExplainRelationship ExplainRelationshipRequest ExplainRelationshipResponse campaign;
             unary AuditService DiffStates DiffStatesRequest DiffStatesResponse campaign;
             unary AuditService GetOdds GetOddsRequest GetOddsResponse campaign;
+            unary AuditService GetForecast GetForecastRequest GetForecastResponse campaign;
             unary AuditService GetLuck GetLuckRequest GetLuckResponse campaign;
             unary AuditService GetLastCommand GetLastCommandRequest GetLastCommandResponse campaign;
             unary AuditService PreviewAmendment PreviewAmendmentRequest PreviewAmendmentResponse campaign;
@@ -90,7 +94,7 @@ pub(crate) use with_methods;
 macro_rules! implement_method {
     ($($shape:ident $service:ident $method:ident $request:ident $answer:ident $($campaign:ident)?;)+) => {$(
         impl Method for pb::$request {
-            const NAME: &str = concat!(stringify!($service), "/", stringify!($method));
+            const PATH: &str = concat!(stringify!($service), "/", stringify!($method));
             type Answer = pb::$answer;
 
             fn campaign(&self) -> &str {

@@ -102,7 +102,8 @@ pub fn watch(pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsRe
             let filter = Filter { after, ..Filter::default() };
             let (page, head) = pass.read(move |view| {
                 let room = view.room().at_most(WATCH_PAGE_BYTES);
-                Ok((pages::events(view, &filter, "", WATCH_PAGE, room, narrate)?, view.head()))
+                let page = pages::events(view, &filter, "", WATCH_PAGE, room, narrate)?;
+                Ok((view.redactions().blank(page), view.head()))
             }).await?;
             pass.caller.seat.hold_answer(page.encoded_len()).await;
 

@@ -40,7 +40,7 @@ impl Trace {
         let campaign = Some(request.campaign()).filter(|id| crate::id::is_valid(id)).unwrap_or_default().into();
         let request_id = &request_id[..request_id.floor_char_boundary(4 * limits::NAME_CHARS)];
         let request_id = (!request_id.is_empty()).then(|| request_id.to_owned());
-        Self { method: M::NAME, campaign, request_id, started: Instant::now() }
+        Self { method: M::PATH, campaign, request_id, started: Instant::now() }
     }
 
     pub fn end(self, error: Option<&Error>) {

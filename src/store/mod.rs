@@ -57,7 +57,12 @@ impl Store {
         either!(self, store => store.publish(number, campaign))
     }
 
-    /// Removes a log, unless it was published.
+    /// Changes what the list says of a published log. With `None` it is deleted: it has no name, and takes no append.
+    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
+        either!(self, store => store.relist(number, campaign))
+    }
+
+    /// Removes a log's entries, unless it is published.
     pub async fn discard(&self, number: u64) -> Result {
         either!(self, store => store.discard(number))
     }

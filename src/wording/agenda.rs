@@ -1,5 +1,7 @@
 //! A state in sentences. The command line and the console both show these.
 
+use std::borrow::Cow;
+
 use super::{
     Names,
     facts::{Fact, Row},
@@ -24,6 +26,30 @@ pub struct Brief {
     pub is_grave: bool,
 }
 
+/// Something about an NPC that a search can find.
+pub struct Term<'a> {
+    /// Such as "skill".
+    pub what: &'static str,
+    pub text: Cow<'a, str>,
+    /// Whoever matches by a heavier one is listed first.
+    pub weight: i32,
+}
+
+impl<'a> Term<'a> {
+    pub fn new(what: &'static str, text: &'a str, weight: i32) -> Self {
+        Self { what, text: text.into(), weight }
+    }
+
+    /// The better they are at it, the sooner they come.
+    pub fn skill(name: &str, bonus: i32) -> Self {
+        Self { what: "skill", text: format!("{name} {bonus:+}").into(), weight: 1_500 + bonus }
+    }
+
+    pub fn kind(name: &'a str) -> Self {
+        Self::new("type", name, 3)
+    }
+}
+
 /// How one rule set speaks of its parts of a state.
 pub trait StateWording: Sync {
     /// Each character and NPC who have a standing with each other.
@@ -34,6 +60,10 @@ pub trait StateWording: Sync {
     /// The numbers that are worth a glance, beside the level.
     fn character_brief(&self, row: &pb::Character) -> Vec<String>;
     fn npc_facts(&self, row: &pb::Npc) -> Vec<Fact>;
+    /// Each NPC's skills and types, by their id.
+    fn terms<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, Term<'a>)>;
+    /// The highest Risk that an NPC would take for a character, or 0, and in words the most that they would do.
+    fn reach(&self, agenda: &Agenda, character: &str, npc: &str) -> (i32, String);
     /// What a command would cost or risk, in sentences. `None` for a kind of command that has no stakes.
     fn stakes(&self, agenda: &Agenda, command: &pb::command::Kind) -> Option<Vec<String>>;
     /// Its other rows, such as tasks, each with a key that sorts it and finds it in another state.
@@ -69,6 +99,15 @@ impl Agenda<'_> {
 
     pub fn brief(&self, character: &str, npc: &str) -> Option<Brief> {
         self.rule_set.pair_brief(self, character, npc)
+    }
+
+    /// `Ama: 3 Reliable, up to Risk 3`.
+    pub fn known_by(&self, character: &str, npc: &str) -> Option<pb::KnownBy> {
+        let brief = self.brief(character, npc)?;
+        let (highest_risk, reach) = self.rule_set.reach(self, character, npc);
+        let more = [reach, brief.note].into_iter().find(|more| !more.is_empty()).map(|more| format!(", {more}"));
+        let story = format!("{}: {}{}", self.names.character(character), brief.what, more.unwrap_or_default());
+        Some(pb::KnownBy { character: character.into(), standing: brief.standing.unwrap_or(0), highest_risk, story })
     }
 
     pub fn pair(&self, character: &str, npc: &str) -> Option<Row> {

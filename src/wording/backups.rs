@@ -1,7 +1,7 @@
 //! How far behind the backups are, in words.
 
 use super::phrases::count;
-use crate::pb::GetBackupStatusResponse as Status;
+use crate::pb::{self, GetBackupStatusResponse as Status};
 
 /// A round comes every 20 seconds, so past this one has been missed.
 const LATE_SECONDS: i64 = 60;
@@ -23,4 +23,14 @@ pub fn tell(status: &Status) -> String {
         (Some(age), problem) => format!("Backups are failing, and were last complete {age} ago: {problem}."),
         (None, problem) => format!("Backups are failing, and have never been complete: {problem}."),
     }
+}
+
+pub const WHEN_DELETED: &str =
+    "Its links and tokens end. Its last backup is moved to the folder \"deleted\" among the backups, and stays there.";
+
+pub fn deleted(id: &str, answer: &pb::DeleteCampaignResponse) -> String {
+    format!(
+        "{id} is deleted. Its last backup stays on the server until you remove it, and can be imported: {}",
+        answer.backup
+    )
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Agenda, Names, StateWording,
-    facts::{Row, quoted},
-    phrases::{fields, plain},
+    facts::{Row, quoted, unless_zero},
+    matters,
+    phrases::{fields, list, plain},
 };
-use crate::pb::{Dispute, State};
+use crate::pb::{Dispute, RequestStatus, State};
 
 /// The parts of a state, in the order that their changes are told.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +18,10 @@ enum Part {
     Character,
     Npc,
     Pair,
+    Link,
     Matter,
+    Request,
+    Debt,
     Dispute,
 }
 
@@ -31,6 +35,8 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
     let Agenda { state, names, rule_set } = agenda;
     let mut rows = BTreeMap::new();
     let facts = vec![
+        ("name", quoted(&state.name)),
+        ("shelved", yes_or_no(state.shelved)),
         ("date", names.date(state.day)),
         ("session", format!("{}{}", state.session, if state.session_open { " (open)" } else { "" })),
         ("calendar", state.calendar.as_ref().map(|calendar| quoted(&calendar.name)).unwrap_or_default()),
@@ -50,13 +56,33 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
     for row in &state.npcs {
         let mut facts = vec![("name", quoted(&row.name)), ("available", yes_or_no(row.available))];
         facts.extend(rule_set.npc_facts(row));
-        facts.push(("notes", quoted(&row.notes)));
+        let persona = row.persona.clone().unwrap_or_default();
+        facts.extend([("notes", quoted(&row.notes)), ("description", quoted(&persona.description))]);
+        facts.extend([("tags", list(&persona.tags)), ("secret tags", list(&persona.secret_tags))]);
         rows.insert((Part::Npc, row.id.clone()), Row { title: row.name.clone(), facts });
     }
     for (character, npc) in rule_set.pairs(state) {
         rows.extend(agenda.pair(character, npc).map(|row| ((Part::Pair, format!("{character} {npc}")), row)));
     }
     rows.extend(rule_set.matters(agenda).into_iter().map(|(key, row)| ((Part::Matter, key), row)));
+    for row in &state.links {
+        let title = format!("The link from {} to {}", names.npc(&row.npc), names.npc(&row.other));
+        let facts = vec![("relation", quoted(&row.relation)), ("public", yes_or_no(row.public))];
+        rows.insert((Part::Link, format!("{} {}", row.npc, row.other)), Row { title, facts });
+    }
+    // An answered one drops off the list in time, which is no news.
+    for row in state.requests.iter().filter(|row| row.status() == RequestStatus::Open) {
+        let title = format!("{}'s waiting request", names.character(&row.character));
+        rows.insert(
+            (Part::Request, row.id.clone()),
+            Row { title, facts: vec![("kind", plain(row.kind())), ("text", quoted(&row.text))] },
+        );
+    }
+    for row in &state.debts {
+        let (debtor, creditor) = matters::parties(names, row);
+        let facts = vec![("amount", unless_zero(row.amount)), ("favor", quoted(&row.favor))];
+        rows.insert((Part::Debt, row.id.clone()), Row { title: format!("{debtor}'s debt to {creditor}"), facts });
+    }
     for row in &state.disputes {
         let title = format!("The dispute of #{}", row.sequence);
         rows.insert((Part::Dispute, row.id.clone()), Row { title, facts: vec![("status", plain(row.status()))] });
@@ -91,7 +117,10 @@ fn narrowed(state: &State, other: &State) -> State {
         disputes,
         calendar: state.calendar.clone(),
         attention: Vec::new(),
-        name: String::new(),
+        links: differing(&state.links, &other.links, |row| (&row.npc, &row.other)),
+        requests: differing(&state.requests, &other.requests, |row| &row.id),
+        debts: differing(&state.debts, &other.debts, |row| &row.id),
+        name: state.name.clone(),
         date: String::new(),
         next_page_token: String::new(),
         ..*state

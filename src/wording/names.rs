@@ -22,6 +22,28 @@ impl pb::State {
     pub fn npc_row(&self, id: &str) -> Option<&pb::Npc> {
         self.npcs.get(self.npcs.binary_search_by(|row| row.id.as_str().cmp(id)).ok()?)
     }
+
+    /// By their id or, for the GM, by one that they had before (R32).
+    pub fn npc_known_as(&self, id: &str) -> Option<&pb::Npc> {
+        self.npc_row(id).or_else(|| self.npcs.iter().find(|row| row.former_ids.iter().any(|former| former == id)))
+    }
+
+    /// Every tag in use, in order, and each in one spelling.
+    pub fn tags(&self) -> Vec<&str> {
+        let tags = self.npcs.iter().flat_map(pb::Npc::tags).map(|tag| (tag.trim().to_lowercase(), tag.as_str()));
+        std::collections::BTreeMap::from_iter(tags).into_values().collect()
+    }
+}
+
+impl pb::Npc {
+    /// All the tags that this reader knows of.
+    pub fn tags(&self) -> impl Iterator<Item = &String> {
+        self.persona.iter().flat_map(|persona| persona.tags.iter().chain(&persona.secret_tags))
+    }
+
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags().any(|own| own.trim().to_lowercase() == tag.trim().to_lowercase())
+    }
 }
 
 impl People for pb::State {

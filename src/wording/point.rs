@@ -28,6 +28,19 @@ pub fn parse(text: &str, calendar: Option<&Calendar>, today: i32) -> Result<pb::
     Ok(request)
 }
 
+/// The request for a chronicle between two points. One that is all zeros leaves that end open.
+pub fn range(from: &pb::GetStateRequest, to: &pb::GetStateRequest) -> pb::GetChronicleRequest {
+    pb::GetChronicleRequest {
+        from_session: from.as_of_session,
+        from_day: from.as_of_day,
+        from_sequence: from.as_of_sequence,
+        to_session: to.as_of_session,
+        to_day: to.as_of_day,
+        to_sequence: to.as_of_sequence,
+        ..Default::default()
+    }
+}
+
 /// The request for the events from a point on, among which [`first_command`] looks.
 pub fn events_from(point: &pb::GetStateRequest) -> pb::ListEventsRequest {
     pb::ListEventsRequest {

@@ -45,6 +45,14 @@ pub fn tell(t: &Telling, event: RecordEvent) -> Option<String> {
             format!("The reroll shows {}, so the {} stands.", t.event.rolls.first()?.face, e.kept_face)
         }
         RecordEvent::EventUnsealed(e) => format!("The GM shows the table #{}{}", e.sequence, quoting(&e.reason)),
+        RecordEvent::EventRedacted(e) if e.lifted => {
+            format!("The GM shows the words of #{} again{}", e.sequence, quoting(&e.reason))
+        }
+        RecordEvent::EventRedacted(e) => format!("The GM redacts the words of #{}{}", e.sequence, quoting(&e.reason)),
+        RecordEvent::RedactionDetailed(_) => {
+            "The server's store, its backups, the GM's full archive and any file saved before now still hold them."
+                .into()
+        }
         RecordEvent::HistoryRestored(e) => {
             let how = if e.is_failover {
                 "The database failed over to a copy that was behind"

@@ -20,6 +20,12 @@ for (const [width, colorScheme] of [[1280, "light"], [390, "dark"]]) {
       ["contacts", gm, `${harbour}/contacts`],
       ["npc-form", gm, `${harbour}/contacts`, () => gm.locator("#npcs").getByRole("link", { name: "Edit" }).first().click()],
       ["relationship", gm, `${harbour}/contacts/ama/mira`],
+      ["npc", gm, `${harbour}/npcs/pike`],
+      ["web", gm, `${harbour}/web`],
+      ["find", gm, `${harbour}/find?q=docks`],
+      ["forecast", gm, `${harbour}/forecast`],
+      ["approve-form", gm, harbour, () => gm.getByRole("link", { name: "Approve" }).click()],
+      ["request-form", player, harbour, () => player.getByRole("link", { name: "Ask the GM" }).first().click()],
       ["ask", gm, `${harbour}/ask`, async () => {
         await gm.getByLabel("Description").fill("forge a harbour pass");
         await gm.getByLabel("Skill", { exact: true }).fill("Forgery");

@@ -32,7 +32,7 @@ fn every_method_admits_exactly_the_callers_of_its_policy() {
             _ => api.send(&name, &json!({})).err().unwrap_or_default()["code"].clone(),
         };
         let admitted = match policy::of(&name).unwrap() {
-            Need::Admin => 1,
+            Need::Admin | Need::AdminOfCampaign => 1,
             Need::Gm => 2,
             Need::Actor => 3,
             Need::Table => 4,
@@ -67,8 +67,11 @@ fn a_player_sends_only_their_own_characters_starred_commands_without_the_gms_fie
         ama.refuses(&format!("negotiate task=t {more}"), NotAllowed);
     }
     for name in pb::command::Kind::NAMES.iter().filter(|name| {
-        !["negotiate", "openDispute", "acquireContact", "deepenContact", "requestService", "declareActivation"]
-            .contains(name)
+        ![
+            "negotiate", "openDispute", "acquireContact", "deepenContact", "requestService", "declareActivation",
+            "makeRequest", "withdrawRequest",
+        ]
+        .contains(name)
     }) {
         ama.refuses(name, NotAllowed);
     }

@@ -280,9 +280,8 @@ fn a_chronicle_has_no_secrets_unless_asked_and_names_stay_text() {
     t.when(&format!("amend sequence={}", t.mark("adjustHeroPoints character=ama change=7")));
     let markdown = t.ask::<pb::GetChronicleRequest>("").markdown;
     assert!(
-        markdown.starts_with(
-            "# Test: session 1\n\n## Day 1\n\n- \\*\\*Doc\\*\\* @\u{200b}everyone \\<b\\> enters the story."
-        ),
+        markdown.starts_with("# Test: session 1\n\n## Day 1\n\n- ")
+            && markdown.contains("\n- \\*\\*Doc\\*\\* @\u{200b}everyone \\<b\\> enters the story."),
         "{markdown}"
     );
     assert!(!markdown.contains("poisoner") && !markdown.contains("capability") && !markdown.contains("7 hero points"));

@@ -40,7 +40,7 @@ fn evenings_in_both_rule_sets_read_as_their_transcripts_and_use_every_command() 
     let (mut server, mut sent) = (Server::started(&[]), BTreeSet::new());
     replay(&server, "trust");
     replay(&server, "points");
-    for campaign in ["harbour-lights", "second-thoughts", "far-orbit"] {
+    for campaign in ["harbour-lights", "second-thoughts", "city-nights", "far-orbit"] {
         server.api.campaign = campaign.into();
         for sequence in 2..=number(&server.api.state()["sequence"]) {
             let explained = server.api.call("AuditService/ExplainEvent", json!({"sequence": sequence})).unwrap();

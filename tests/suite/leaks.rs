@@ -16,7 +16,7 @@ use crate::support::{
 fn play(seed: u64, secrets: Secrets) -> Server {
     let (server, rng) = (Server::started(&[]), &mut StdRng::seed_from_u64(seed));
     server.api.create(rule_set(seed));
-    for step in 0..130 {
+    for step in 0..160 {
         let state: pb::State = serde_json::from_value(server.api.state()).unwrap();
         let _may_be_refused =
             server.api.call("LedgerService/Execute", Dealer { rng, state: &state, secrets }.request());
@@ -39,16 +39,21 @@ fn play(seed: u64, secrets: Secrets) -> Server {
             let redos = ["redo".into(), "redo".into(), format!("redo reason={word}")];
             undos.iter().chain(&redos).for_each(|command| drop(server.api.when(command)));
             server.api.when(&format!("openDispute sequence={sequence} claim=why"));
+            let noted = server.api.when(&format!("addNote text='private {step}' gmText='{word} {step}'"));
+            server.api.when(&format!("redactEvent sequence={} reason=oops", noted["sequence"]));
         }
     }
     server
 }
 
 /// Every method with every kind of argument, and every page of the console. Errors count as answers.
-fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
+pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     let state = server.api.state();
     let ids = |part: &str| Vec::from_iter(rows(&state[part]).iter().map(|row| row["id"].as_str().unwrap().to_owned()));
-    let (characters, npcs, head) = (ids("characters"), ids("npcs"), number(&state["sequence"]));
+    let former =
+        rows(&state["npcs"]).iter().flat_map(|row| rows(&row["formerIds"])).map(|id| id.as_str().unwrap().into());
+    let (characters, npcs, head) =
+        (ids("characters"), [ids("npcs"), former.collect()].concat(), number(&state["sequence"]));
     let (api, _) = server.api.invite(&format!(
         "name=Guest role=ROLE_{role} characters=[{}]",
         if role == "PLAYER" { characters.join(",") } else { String::new() }
@@ -59,8 +64,12 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
         json!({"sinceLast": true}),
         json!({"checkpoint": api.call("AuditService/GetCheckpoint", json!({})).unwrap()["checkpoint"]}),
         json!({"pageSize": 1000}),
+        json!({"days": 60}),
+        json!({"fromDay": 1}),
         json!({"pageSize": 1000, "narrate": true}),
     ];
+    // Parts of both secret words, and of much that is public.
+    arguments.extend(["zzy", "another", "e", "n"].map(|text| json!({"text": text})));
     arguments.extend(pb::event::Body::NAMES.iter().map(|kind| json!({"kinds": [kind]})));
     arguments.extend((1..=head).map(|sequence| json!({"sequence": sequence})));
     arguments.extend(
@@ -103,6 +112,16 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
             "/luck/all",
             "/verification",
             "/contacts?find=e",
+            "/contacts?tag=docks",
+            "/web",
+            "/web?at=60",
+            "/find?q=zzy",
+            "/find?q=another",
+            "/find?q=e",
+            "/forecast",
+            "/download/range?secrets=true",
+            "/download/range",
+            "/options?of=tag",
             "/options?of=npc",
             "/options?of=task",
             "/options?of=proposeTask",
@@ -120,12 +139,16 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     );
     pages.extend(pb::command::Kind::NAMES.iter().map(|command| format!("/do/{command}")));
     pages.extend(npcs.iter().map(|npc| format!("/contacts/{}/{npc}", characters[0])));
+    pages.extend(npcs.iter().map(|npc| format!("/npcs/{npc}")));
     pages.extend((1..=head).step_by(3).map(|sequence| format!("/audit/{sequence}")));
     seen.extend(
         pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
     );
     let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
-    for form in ["reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint", "party"] {
+    for form in [
+        "reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint", "party", "several",
+        "copy", "delete",
+    ] {
         seen.push(("console".to_owned(), json!(api.submit(&format!("/c/c/{form}"), &cookie, &fields))));
     }
     // The stakes of each command, for each subject that it could have.
@@ -145,8 +168,14 @@ fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
 
 fn commands(api: &Api, characters: &[String], npcs: &[String], tasks: &[String]) -> Vec<(String, Value)> {
     let about = |npc: &String| {
-        ["acquireContact level=3", "deepenContact", "requestService type=Legal description=x", "declareActivation"]
-            .map(|line| format!("{line} character={} npc={npc}", characters[0]))
+        [
+            "acquireContact level=3",
+            "deepenContact",
+            "requestService type=Legal description=x",
+            "declareActivation",
+            "makeRequest kind=REQUEST_KIND_VISIT",
+        ]
+        .map(|line| format!("{line} character={} npc={npc}", characters[0]))
     };
     let check = |line: String| {
         api.call("LedgerService/Execute", json!({"command": words::request(&line)["command"], "validateOnly": true}))
@@ -160,7 +189,7 @@ fn commands(api: &Api, characters: &[String], npcs: &[String], tasks: &[String])
 }
 
 /// An answer as text, with its bytes fields decoded.
-fn spelled_out(value: &Value) -> String {
+pub fn spelled_out(value: &Value) -> String {
     match value {
         Value::String(text) => {
             format!("{text} {}", String::from_utf8_lossy(&BASE64_STANDARD.decode(text).unwrap_or_default()))
@@ -178,7 +207,8 @@ fn a_marker_in_every_secret_field_is_found_by_the_gm_and_by_nobody_else() {
     let secret_fields = [
         "cr", "gmModifier", "skillBonus", "gearValue", "minimumRisk", "challengeLevel", "capability", "species",
         "attention", "checkDetailed", "commandDropped", "actionDetailed", "amendmentDetailed", "field", "fieldValue",
-        "zeroTotalTerms", "zeroAgainstTerms", "revertible",
+        "zeroTotalTerms", "zeroAgainstTerms", "revertible", "secretTags", "gmResult", "formerIds", "npcIdChanged",
+        "redactionDetailed", "fading",
     ];
     for_seeds(2, |seed, _| {
         // The two seeds play the two rule sets.

@@ -91,8 +91,10 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
         assert_eq!(replayed, game);
         assert_eq!(public.for_table().state(), game.for_table().state());
     });
-    let about_the_record =
-        ["openDispute", "resolveDispute", "amendHistory", "unsealEvent", "revertAmendment", "undo", "redo"];
+    let about_the_record = [
+        "openDispute", "resolveDispute", "amendHistory", "unsealEvent", "revertAmendment", "undo", "redo",
+        "redactEvent",
+    ];
     let missed: Vec<_> =
         Kind::NAMES.iter().filter(|name| !accepted.contains(*name) && !about_the_record.contains(name)).collect();
     assert!(missed.is_empty() || std::env::var("SEED").is_ok(), "never played: {missed:?}");

@@ -287,7 +287,10 @@ fn r29_the_table_hears_of_each_public_command_that_is_dropped_and_not_why() {
 
 #[test]
 fn every_text_of_a_command_says_who_reads_it() {
-    let ids_and_names = ["character", "npc", "task", "dispute", "speaker", "reroll"];
+    let ids_and_names = [
+        "character", "npc", "task", "dispute", "speaker", "reroll", "other", "merge_into", "table_id", "task_id",
+        "player_request", "debt",
+    ];
     let commands = pb::POOL.get_message_by_name("campaignledger.v1.Command").unwrap();
     let amendment = pb::POOL.get_message_by_name("campaignledger.v1.Amendment");
     for message in commands.fields().filter_map(|field| field.kind().as_message().cloned()).chain(amendment) {

@@ -81,7 +81,7 @@ fn a_players_live_page_hears_nothing_of_a_secret_command() {
         let answer =
             api.agent.get(format!("{}/c/c/live?after=5", api.url)).header("cookie", api.sign_in()).call().unwrap();
         let lines = BufReader::new(answer.into_body().into_reader()).lines().map(Result::unwrap);
-        lines.filter_map(|line| line.strip_prefix("data: ").map(String::from))
+        lines.filter_map(|line| line.strip_prefix("data: ").map(String::from)).filter(|data| data != "-")
     };
     let (mut of_gm, mut of_player) = (signals(&server.api), signals(&player));
     server.api.when("addNpc name=Secret");

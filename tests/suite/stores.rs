@@ -27,8 +27,13 @@ async fn read(store: &Arc<Store>, number: u64, mut from: u64, to: u64) -> Vec<Ra
 
 async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
     let store = Arc::new(open().await);
-    let campaign =
-        |id: &str, sequence| pb::Campaign { id: id.into(), name: "Nul \0 too".into(), rule_set: 1, sequence };
+    let campaign = |id: &str, sequence| pb::Campaign {
+        id: id.into(),
+        name: "Nul \0 too".into(),
+        rule_set: 1,
+        sequence,
+        shelved: false,
+    };
     let (a, b) = (store.reserve().await.unwrap(), store.reserve().await.unwrap());
     // The sizes lie round the edges of sled's chunks.
     let runs = vec![run(1, 1), run(4, 3_999), run(5, 4_000), run(300, 4_001), run(301, 8_000), run(302, 700_000)];

@@ -1,7 +1,5 @@
 //! In a huge campaign, no answer passes 4 MiB and no page 300 KB, and what is left out can be had.
 
-use std::io::Read;
-
 use campaign_ledger::pb::{self, ledger_service_client::LedgerServiceClient};
 use serde_json::{Value, json};
 
@@ -83,9 +81,12 @@ fn long_texts_are_paged_in_every_method_and_clipped_on_every_page() {
 }
 
 fn check_pages(api: &Api, cookie: &str, others: &[&str]) {
-    for page in ["", "/contacts", "/audit", "/story", "/luck", "/luck/all", "/disputes", "/ask", "/settings"]
-        .iter()
-        .chain(others)
+    for page in [
+        "", "/contacts", "/audit", "/story", "/luck", "/luck/all", "/disputes", "/ask", "/settings", "/web",
+        "/find?q=e", "/forecast",
+    ]
+    .iter()
+    .chain(others)
     {
         let (status, html) = api.get(&format!("/c/{}{page}", api.campaign), ("cookie", cookie));
         assert!(status == 200 && html.len() <= PAGE_BYTES, "{page}: {status}, {} bytes", html.len());
@@ -108,21 +109,22 @@ fn a_shared_world_has_small_packed_pages_that_say_what_they_leave_out() {
         shared_world(api, column, 4_000);
         api.when("startSession");
         api.when("advanceTime days=31");
-        check_pages(api, &cookie, &["/contacts/hero-1/person-1", "/do/updateNpc"]);
+        check_pages(api, &cookie, &["/contacts/hero-1/person-1", "/npcs/person-1", "/do/updateNpc"]);
         let get = |page: &str| api.get(&format!("/c/{}{page}", api.campaign), ("cookie", &cookie)).1;
         assert!(get("/contacts").contains("Characters 1 to 12 of 20") && get("/audit").contains(" more: search"));
-        assert!(get("/contacts?find=person+2999").contains("<strong>Person 2999"));
+        assert!(get("/contacts?find=person+2999").contains(">Person 2999</a></strong>"));
         assert!(get("/contacts?npcs=2990").contains("Rows 2,991 to 3,00"));
         assert_eq!(get("/options?of=npc&find=son+2999").matches("<option").count(), 1);
         let status = server.run(&format!("status --campaign {}", api.campaign));
-        assert!(status.len() < 20_000 && status.contains(" more; see `status NAME`"), "{}", status.len());
+        assert!(status.len() < 20_000 && status.contains(" more; add --all"), "{}", status.len());
         assert!(server.run(&format!("status --all --campaign {}", api.campaign)).lines().count() > 4_000);
     }
 
     let packed = |relation: &str| {
         let request = server.api.agent.get(format!("{}/c/c/contacts", server.api.url)).header("cookie", &cookie);
         let answer = request.header("accept-encoding", "gzip").header("sec-fetch-site", relation).call().unwrap();
-        (answer.headers().contains_key("content-encoding"), answer.into_body().into_reader().bytes().count() < 30_000)
+        let is_packed = answer.headers().contains_key("content-encoding");
+        (is_packed, answer.into_body().read_to_vec().unwrap().len() < 30_000)
     };
     assert_eq!(["same-origin", "none", "cross-site"].map(packed), [(true, true), (true, true), (false, false)]);
 }

@@ -59,6 +59,19 @@ pub struct NpcFlags {
     /// 0 to 11
     #[arg(long, help_heading = "Contact Points")]
     influence: Option<i32>,
+    #[command(flatten)]
+    origin: Origin,
+}
+
+/// What `generate` would otherwise roll.
+#[derive(Args)]
+#[group(skip)]
+pub struct Origin {
+    #[arg(long, default_value = "", hide_default_value = true, help_heading = "Contact Points")]
+    pub species: String,
+    /// Their branch of the military
+    #[arg(long, default_value = "", hide_default_value = true, help_heading = "Contact Points")]
+    pub branch: String,
 }
 
 pub fn capability(text: &str) -> Result<Capability, String> {
@@ -75,6 +88,8 @@ impl NpcFlags {
             capability: self.capability.map(Into::into),
             challenge_level: self.challenge_level,
             influence: self.influence,
+            species: self.origin.species.clone(),
+            service_branch: self.origin.branch.clone(),
         }
     }
 }

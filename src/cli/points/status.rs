@@ -8,8 +8,10 @@ use crate::{
 };
 
 pub fn npc_details(npc: &pb::Npc) -> Vec<String> {
-    let generated = [&npc.species, &npc.service_branch].into_iter().filter(|text| !text.is_empty()).cloned();
-    fields(&npc.points_sheet).into_iter().chain(generated).collect()
+    // The row has these two, whether they were rolled or set.
+    let origin = [&npc.species, &npc.service_branch].into_iter().filter(|text| !text.is_empty()).cloned();
+    let without_origin = |sheet| pb::NpcPointsSheet { species: String::new(), service_branch: String::new(), ..sheet };
+    fields(&npc.points_sheet.clone().map(without_origin)).into_iter().chain(origin).collect()
 }
 
 pub fn character_details(character: &pb::Character) -> Vec<String> {

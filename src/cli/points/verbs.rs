@@ -3,7 +3,7 @@
 use anyhow::Context as _;
 use clap::Subcommand;
 
-use super::flags::capability;
+use super::flags::{Origin, capability};
 use crate::cli::{
     context::{Context, just},
     flags::{DiceArgs, ModifierArgs, PairArgs, d20, each, for_pair},
@@ -152,6 +152,9 @@ pub enum Verb {
         pair: PairArgs,
         /// The table reads it
         answer: Option<String>,
+        /// More about the answer, which only the GM reads
+        #[arg(long, value_name = "TEXT")]
+        gm: Option<String>,
         /// The session in which it was asked [default: that of the oldest open one]
         #[arg(long)]
         session: Option<i32>,
@@ -176,9 +179,11 @@ pub enum Verb {
     #[command(after_help = example("generate \"Juno Park\" --year 2027 --capability expert"))]
     Generate {
         name: String,
-        /// The in-world year, which decides the species
+        /// The in-world year, which decides the species [default: the calendar's]
         #[arg(long)]
-        year: i32,
+        year: Option<i32>,
+        #[command(flatten)]
+        origin: Origin,
         /// specialist, expert or special
         #[arg(long, value_parser = capability, default_value = "specialist")]
         capability: Capability,
@@ -251,14 +256,20 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             let r#type = kind.or_else(|| types.first().cloned()).unwrap_or_else(|| "typed".into());
             just(pb::RequestService { character, npc, r#type, description })
         }
-        Verb::Delivered { pair, answer, session } => {
+        Verb::Delivered { pair, answer, gm, session } => {
             let (character, npc) = cx.pair(&pair)?;
             let open =
                 cx.state.inquiries.iter().find(|row| row.character == character && row.npc == npc && !row.delivered);
             let session = session
                 .or(open.map(|row| row.session))
                 .context("they have no open inquiry; `status` lists those that are")?;
-            just(pb::MarkDelivered { character, npc, session, answer: answer.unwrap_or_default() })
+            just(pb::MarkDelivered {
+                character,
+                npc,
+                session,
+                answer: answer.unwrap_or_default(),
+                gm_text: gm.unwrap_or_default(),
+            })
         }
         Verb::Call(pair) => just(for_pair!(DeclareActivation, cx, pair)),
         Verb::ResolveCall { character, unavailable, roll, modifier } => {
@@ -270,11 +281,16 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             };
             rolling(command.into(), "character", roll)
         }
-        Verb::Generate { name, year, capability, id, dice } => {
-            vec![pb::Step::of(
-                pb::GenerateNpc { npc: id.unwrap_or_default(), name, year: Some(year), capability: capability.into() },
-                dice.dice,
-            )]
+        Verb::Generate { name, year, origin, capability, id, dice } => {
+            let command = pb::GenerateNpc {
+                npc: id.unwrap_or_default(),
+                name,
+                year,
+                capability: capability.into(),
+                species: origin.species,
+                service_branch: origin.branch,
+            };
+            vec![pb::Step::of(command, dice.dice)]
         }
     })
 }

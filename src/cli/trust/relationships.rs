@@ -7,7 +7,10 @@ use crate::cli::{
     flags::{DiceArgs, ModifierArgs, PairArgs, d20, for_pair},
     help::example,
 };
-use crate::pb::{self, DecayPolicy};
+use crate::{
+    pb::{self, DecayPolicy, command::Kind},
+    rulesets::trust::several::contacts_among,
+};
 
 /// Who takes part in a Diplomacy check.
 #[derive(Args)]
@@ -30,6 +33,32 @@ impl ApproachArgs {
     pub fn people(&self, cx: &Context) -> anyhow::Result<(String, Vec<String>)> {
         let speaker = self.by.as_ref().map(|name| cx.character(name)).transpose()?.unwrap_or_default();
         Ok((speaker, self.aid.iter().map(|name| cx.character(name)).collect::<anyhow::Result<_>>()?))
+    }
+}
+
+#[derive(Args)]
+pub struct Contacts {
+    /// Names with commas between them, or "all"
+    characters: String,
+    /// Names with commas between them, "all", or tag:TAG
+    npcs: String,
+}
+
+impl Contacts {
+    /// A step for each pair who are active contacts.
+    fn each<C: Into<Kind>>(
+        &self,
+        cx: &Context,
+        command: impl Fn(String, String) -> C,
+    ) -> anyhow::Result<Vec<pb::Step>> {
+        let (characters, npcs) = (cx.characters(&self.characters)?, cx.npcs(&self.npcs)?);
+        let pairs = match (&characters[..], &npcs[..]) {
+            // The server says best why one pair won't do.
+            ([character], [npc]) => vec![(character.clone(), npc.clone())],
+            _ => contacts_among(&cx.state, &characters, &npcs),
+        };
+        anyhow::ensure!(!pairs.is_empty(), "none of them is an active contact; `status` lists those who are");
+        Ok(pairs.into_iter().flat_map(|(character, npc)| just(command(character, npc))).collect())
     }
 }
 
@@ -94,16 +123,16 @@ pub enum Verb {
         why: String,
     },
     /// Set how often a neglected relationship is checked for decay
-    #[command(after_help = example("decay ama mira yearly"))]
+    #[command(after_help = example("decay ama mira yearly\ndecay all tag:family never"))]
     Decay {
         #[command(flatten)]
-        pair: PairArgs,
+        contacts: Contacts,
         #[arg(value_enum, ignore_case = true)]
         policy: Policy,
     },
     /// Restart the count to the next decay check
-    #[command(after_help = example("keep-in-touch ama mira"))]
-    KeepInTouch(PairArgs),
+    #[command(after_help = example("keep-in-touch ama mira\nkeep-in-touch all tag:docks"))]
+    KeepInTouch(Contacts),
     /// End a relationship, at no cost with other contacts
     #[command(after_help = example("end-relationship ama mira"))]
     EndRelationship(PairArgs),
@@ -177,15 +206,15 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             cx.characters(&characters)?.into_iter().flat_map(grant).collect()
         }
         Verb::SetTrust { pair, trust, why } => just(for_pair!(SetTrust, cx, pair, trust, reason: why)),
-        Verb::Decay { pair, policy } => {
+        Verb::Decay { contacts, policy } => {
             let policy = match policy {
                 Policy::Monthly => DecayPolicy::Monthly,
                 Policy::Yearly => DecayPolicy::Yearly,
                 Policy::Never => DecayPolicy::Never,
             };
-            just(for_pair!(SetDecayPolicy, cx, pair, policy: policy.into()))
+            contacts.each(cx, |character, npc| pb::SetDecayPolicy { character, npc, policy: policy.into() })?
         }
-        Verb::KeepInTouch(pair) => just(for_pair!(KeepInTouch, cx, pair)),
+        Verb::KeepInTouch(contacts) => contacts.each(cx, |character, npc| pb::KeepInTouch { character, npc })?,
         Verb::EndRelationship(pair) => just(for_pair!(EndRelationship, cx, pair)),
         Verb::Bail { pair, cost } => just(for_pair!(RectifyTrouble, cx, pair, cost)),
         Verb::Abandon(pair) => just(for_pair!(AbandonContact, cx, pair)),

@@ -7,11 +7,13 @@ use crate::cli::{
     context::{Context, just},
     flags::{DiceArgs, ModifierArgs, PairArgs, d20},
     help::example,
+    names::tag_in,
     out,
 };
 use crate::{
+    calendar,
     pb::{self, event::Body},
-    rulesets::trust::{asking, name_if_open, proposing, tables::risk_guide},
+    rulesets::trust::{asking, name_if_open, proposing, several::tasks_among, tables::risk_guide, with_errand_bonus},
 };
 
 /// The Risk guide, for the help of every verb that asks for a Risk.
@@ -28,7 +30,7 @@ pub struct Terms {
     /// The challenge rating
     #[arg(long)]
     cr: Option<i32>,
-    /// A skill on the NPC's sheet. Only the GM reads it
+    /// A skill on the NPC's sheet; an errand of Risk 1 needs none. Only the GM reads it
     #[arg(long)]
     skill: Option<String>,
     /// A bonus to use in place of the sheet's
@@ -168,9 +170,16 @@ pub enum Verb {
         #[command(flatten)]
         dice: DiceArgs,
     },
-    /// Call a task off for good
-    #[command(after_help = example("cancel forge"))]
-    Cancel { task: String },
+    /// Call tasks off for good
+    #[command(after_help = example("cancel forge\ncancel tag:docks\ncancel --stale"))]
+    Cancel {
+        /// Tasks with commas between them, "all", or tag:TAG for those of the NPCs with that tag
+        #[arg(required_unless_present = "stale", conflicts_with = "stale")]
+        tasks: Option<String>,
+        /// Every task that is not under way, and was left alone for this long [default: 30d]
+        #[arg(long, num_args = 0..=1, value_name = "SPAN", value_parser = calendar::read_span)]
+        stale: Option<Option<i32>>,
+    },
     /// Settle the favor owed for a task
     #[command(after_help = example("settle forge"))]
     Settle { task: String },
@@ -180,11 +189,7 @@ impl Proposal {
     fn command(self, cx: &Context) -> anyhow::Result<pb::ProposeTask> {
         let (character, npc) = cx.pair(&self.pair)?;
         let terms = self.terms;
-        anyhow::ensure!(
-            terms.skill.is_some() || terms.skill_bonus.is_some(),
-            "say what the contact rolls: --skill NAME from their sheet, or --skill-bonus N"
-        );
-        Ok(pb::ProposeTask {
+        let proposal = with_errand_bonus(pb::ProposeTask {
             task: self.id.unwrap_or_default(),
             character,
             npc,
@@ -200,7 +205,12 @@ impl Proposal {
             price: terms.price.unwrap_or(0),
             favor: terms.favor.unwrap_or_default(),
             loan_value: terms.loan.unwrap_or(0),
-        })
+        });
+        anyhow::ensure!(
+            !proposal.skill.is_empty() || proposal.skill_bonus.is_some(),
+            "say what the contact rolls: --skill NAME from their sheet, or --skill-bonus N"
+        );
+        Ok(proposal)
     }
 }
 
@@ -228,6 +238,19 @@ impl Negotiation {
             self.dice.with(&[("character", self.roll), ("contact", self.contact_roll), ("task", self.task_roll)]);
         Ok(asking(self.command(task, cx)?, dice, self.now))
     }
+}
+
+fn tasks(typed: &str, cx: &Context) -> anyhow::Result<Vec<String>> {
+    let is_all = typed.eq_ignore_ascii_case("all") && cx.state.tasks.iter().all(|task| task.id != typed);
+    if is_all || tag_in(typed).is_some() {
+        let tasks = tasks_among(&cx.state, &cx.characters("all")?, &cx.npcs(typed)?);
+        anyhow::ensure!(!tasks.is_empty(), "they have no task that can be called off");
+        if cx.state.open_tasks_omitted > 0 {
+            out::warn("this reaches only the latest open tasks; `cancel --stale` clears the older ones");
+        }
+        return Ok(tasks);
+    }
+    cx.task(typed).map(|task| vec![task]).or_else(|_| typed.split(',').map(|name| cx.task(name)).collect())
 }
 
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
@@ -273,7 +296,10 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
             let dice = dice.with(&[(&format!("task/{task}"), roll)]);
             vec![pb::Step::of(pb::ResolveTask { task }, dice)]
         }
-        Verb::Cancel { task } => just(pb::CancelTask { task: cx.task(&task)? }),
+        Verb::Cancel { tasks: Some(typed), .. } => {
+            tasks(&typed, cx)?.into_iter().flat_map(|task| just(pb::CancelTask { task })).collect()
+        }
+        Verb::Cancel { tasks: None, stale } => just(pb::CancelStaleTasks { days: stale.flatten() }),
         Verb::Settle { task } => just(pb::SettleFavor { task: cx.task(&task)? }),
     })
 }

@@ -12,7 +12,7 @@ use crate::{
     pb, require,
     rulesets::{
         self,
-        trust::{asking, name_if_open, proposing},
+        trust::{asking, name_if_open, proposing, with_errand_bonus},
     },
 };
 
@@ -49,7 +49,7 @@ pub fn form(page: &Page) -> Result<Option<Markup>> {
 
 fn asked(page: &Page, posted: &FormData) -> Result<(pb::ProposeTask, pb::Negotiate)> {
     let read = |command| fields::read(&fields::command_message(command)?, "", posted, page);
-    Ok((fields::parse(read("proposeTask")?.into())?, fields::parse(read("negotiate")?.into())?))
+    Ok((with_errand_bonus(fields::parse(read("proposeTask")?.into())?), fields::parse(read("negotiate")?.into())?))
 }
 
 pub async fn submit(page: Page, posted: FormData) -> Reply {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Part, ask};
+use super::{Part, ask, several};
 use crate::{
     console::{
         clip::{brief, short},
@@ -18,12 +18,13 @@ use crate::{
     rulesets::trust::{agenda as words, can_be_asked, next_decay_check, relationship},
     wording::{
         Agenda,
-        phrases::{count, gold},
+        phrases::{count, gold, plain},
     },
 };
 
 /// An advance offers a physical die for this many tasks, and as many decay checks.
 const ADVANCE_DICE: usize = 40;
+const LATELY_FINISHED: usize = 3;
 
 impl Screens for Part {
     fn grid_title(&self) -> &'static str {
@@ -60,6 +61,17 @@ impl Screens for Part {
                 html! { @if is_gm { (sends(page, "Settle", "settleFavor", &[("task", &task.id)])) } },
             )
         };
+        let is_finished =
+            |task: &&pb::Task| [pb::TaskStatus::Succeeded, pb::TaskStatus::Failed].contains(&task.status());
+        let finished = state.tasks.iter().rev().filter(is_theirs).filter(is_finished).take(LATELY_FINISHED);
+        let result = |task: &&pb::Task| {
+            let what = html! {
+                strong { (page.task_title(task)) } " " span.tag { (plain(task.status())) }
+                @if !task.result.is_empty() { p { (brief(&task.result)) } }
+                @if !task.gm_result.is_empty() { small.notes { span.tag { "secret" } " " (brief(&task.gm_result)) } }
+            };
+            (what, html! { @if is_gm { (opens(page, "Write the result", "addNote", &[("task", &task.id)])) } })
+        };
         let (overdue, due): (Vec<_>, Vec<_>) =
             words::tasks_due(state).into_iter().filter(is_theirs).partition(|task| task.overdue);
         let none_due = if overdue.is_empty() { scope.if_none("No task is under way.") } else { "" };
@@ -71,6 +83,7 @@ impl Screens for Part {
             div #older-tasks data-region hidden[state.open_tasks_omitted == 0] {
                 p.muted { "The campaign has " (count(state.open_tasks_omitted, "older open task")) ", which show as newer ones are taken on or cancelled." }
             }
+            (listing(page, "finished", "Lately finished").of(finished, result))
             (listing(page, "favors", "Favors owed").of(with_favors, favors))
         }
     }
@@ -112,6 +125,10 @@ impl Screens for Part {
 
     fn contacts_buttons(&self, page: &Page) -> Markup {
         html! { @if page.has_pairs() { (opens(page, "Record an interaction", "recordInteraction", &[])) } }
+    }
+
+    fn contacts_cards(&self, page: &Page, _: &Agenda) -> Markup {
+        html! { @if page.is_running() && page.has_pairs() { (several::card(page)) } }
     }
 
     fn npc_notes(&self, npc: &pb::Npc) -> Vec<String> {

@@ -62,6 +62,17 @@ impl Folder {
         self.path.join(format!("{campaign}.{EXTENSION}"))
     }
 
+    /// Moves a campaign's file into `deleted/`, and gives its place there.
+    pub fn keep_as_deleted(&self, campaign: &str) -> Result<PathBuf> {
+        let file = self.file_of(campaign);
+        let folder = file.with_file_name("deleted");
+        let time = crate::pb::now();
+        let kept = folder.join(format!("{campaign}-{}{:03}.{EXTENSION}", time.seconds, time.nanos / 1_000_000));
+        crate::files::private_dir(&folder).and_then(|()| fs::rename(&file, &kept)).map_err(failed(&file))?;
+        fs::File::open(&folder).and_then(|folder| folder.sync_all()).map_err(failed(&kept))?;
+        Ok(kept)
+    }
+
     fn note(&self) -> Option<Note> {
         serde_json::from_slice(&fs::read(self.data.join(NOTE_FILE)).ok()?)
             .ok()

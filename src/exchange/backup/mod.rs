@@ -20,7 +20,7 @@ pub use self::folder::files_in;
 use super::archive::Tip;
 use crate::{
     error::{Error, Refusal, Result, blocking},
-    ledger::Ledger,
+    ledger::{Campaign, Ledger},
     metrics::METRICS,
     pb,
 };
@@ -106,6 +106,24 @@ impl Backups {
             answer
         });
         finished.await?
+    }
+
+    /// Deletes a campaign, once its backup is whole. That is then set aside, where no restore looks, and its place given.
+    pub async fn delete(self: &Arc<Self>, campaign: Arc<Campaign>) -> Result<PathBuf> {
+        // It goes on if its caller leaves, and no round runs beside it.
+        let this = self.clone();
+        let deleted = tokio::spawn(async move {
+            let mut tips = this.tips.lock().await;
+            let id = campaign.listing.campaign.id.clone();
+            let (folder, keys) = (this.folder.clone(), this.ledger.signing_keys.clone());
+            blocking(move || folder.prepare(&keys, false)).await?;
+            let listed = pb::Campaign { sequence: campaign.stored_head().await?, ..campaign.listing.campaign.clone() };
+            this.back_up(listed, tips.remove(&id), Round::default()).await?;
+            let folder = this.folder.clone();
+            let kept = blocking(move || folder.keep_as_deleted(&id)).await?;
+            this.ledger.delete(&campaign).await.map(|()| kept)
+        });
+        deleted.await?
     }
 
     async fn round(&self, tips: &mut HashMap<String, Tip>, round: Round, started: i64) -> Result<pb::BackUpResponse> {

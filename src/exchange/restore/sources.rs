@@ -18,8 +18,8 @@ pub struct Held {
     pub id: String,
     /// It may be damaged anywhere.
     pub log: Option<Stretch>,
-    /// Runs of entries that may be its own.
-    pub journal: Arc<[Stretch]>,
+    /// Only its own runs of entries: those of a copy of it would fit on too.
+    pub journal: Vec<Stretch>,
     /// How many events were acknowledged, as far as anything says, and whether there can have been no more.
     pub acknowledged: u64,
     pub is_certain: bool,
@@ -29,7 +29,7 @@ pub struct Held {
 
 impl Held {
     pub fn nothing(id: &str) -> Self {
-        Self { id: id.into(), log: None, journal: Arc::default(), acknowledged: 0, is_certain: false, listing: None }
+        Self { id: id.into(), log: None, journal: Vec::new(), acknowledged: 0, is_certain: false, listing: None }
     }
 
     pub fn in_place(listing: Listing, log: Stretch) -> Self {
@@ -38,15 +38,14 @@ impl Held {
     }
 
     pub fn all_of(salvage: &Arc<Salvage>) -> Vec<Self> {
-        let mut runs: Vec<Stretch> =
-            salvage.journal.iter().map(|(after, entries)| Stretch::of(*after, entries.clone())).collect();
-        runs.sort_by_key(|run| run.after);
-        let journal: Arc<[Stretch]> = runs.into();
         let held = |(id, known): (&String, &crate::store::Salvaged)| {
+            let runs = salvage.journal.get(&known.number).into_iter().flatten();
+            let mut journal: Vec<Stretch> = runs.map(|(after, entries)| Stretch::of(*after, entries.clone())).collect();
+            journal.sort_by_key(|run| run.after);
             let (salvage, number) = (salvage.clone(), known.number);
             let log = Stretch::whole(History::from_fn(move |from, to| salvage.read(number, from, to)), u64::MAX >> 2);
             let (acknowledged, is_certain) = (known.acknowledged, known.is_certain);
-            Self { log: Some(log), journal: journal.clone(), acknowledged, is_certain, ..Self::nothing(id) }
+            Self { log: Some(log), journal, acknowledged, is_certain, ..Self::nothing(id) }
         };
         salvage.campaigns.iter().map(held).collect()
     }

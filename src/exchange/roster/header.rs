@@ -3,7 +3,7 @@
 use super::party::Party;
 use crate::game::{
     Profile,
-    roster::{CHARACTER, Column, Holds, NPC, column},
+    roster::{CHARACTER, Column, Holds, MORE_TAGS, NPC, column},
 };
 
 /// What heads the names in a list that has no NPC column.
@@ -24,7 +24,7 @@ pub struct Likeness {
 
 impl Headings<'_> {
     pub fn column(self, heading: &str) -> Option<Column> {
-        self.rule_set.roster.columns.iter().copied().find(|column| column.is_headed(heading))
+        self.rule_set.roster.columns.iter().copied().chain(MORE_TAGS).find(|column| column.is_headed(heading))
     }
 
     /// `None` if the row can't be a header.

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    game::roster::{CHARACTER, Column, Holds, NPC, NPC_LEVEL, column},
+    game::roster::{CHARACTER, Column, DESCRIPTION, Holds, MORE_TAGS, NPC, NPC_LEVEL, TAGS, column},
     require,
     rulesets::PROFILES,
     wording::phrases::clipped,
@@ -142,6 +142,11 @@ impl<'a> Shape<'a> {
                 (Role::LeftOut, heading) if !heading.is_empty() => {
                     self.warnings
                         .push(format!("The column {heading:?} is not one that a roster has, and was left out."));
+                }
+                (Role::Field(column), heading)
+                    if [DESCRIPTION, TAGS].iter().chain(&MORE_TAGS).any(|public| public == column) && is_filled() =>
+                {
+                    self.warnings.push(format!("The table sees the column {heading:?}, for each NPC whom it has met."));
                 }
                 (Role::LeftOut, _) if is_filled() => {
                     self.warnings.push(format!("Column {} has no heading, and was left out.", place + 1));

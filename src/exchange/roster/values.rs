@@ -50,6 +50,7 @@ pub fn read(column: Column, cell: &str, warnings: &mut Vec<String>) -> Result<Op
         Holds::Name => Value::Text(cell.split_whitespace().collect::<Vec<_>>().join(" ")),
         Holds::Text => Value::Text(cell.replace("\r\n", "\n").replace('\r', "\n")),
         Holds::List => Value::List(typed::types(cell)),
+        Holds::Tags => Value::List(typed::names(cell)),
         Holds::Scale(words) => Value::Number(number_or_word(cell, words)?),
         Holds::YesOrNo => {
             Value::Number(yes_or_no(cell).ok_or_else(|| refusal!(InvalidFile, "write yes or no"))?.into())

@@ -9,6 +9,7 @@ mod named;
 mod note;
 mod origins;
 mod played;
+mod redact;
 mod replay;
 mod reroll;
 mod rewind;

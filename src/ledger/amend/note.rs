@@ -1,7 +1,7 @@
 //! What each command about the record adds to the log. A preview shows the [`Note`], and the writer appends it.
 
 use super::{
-    amendment,
+    amendment, redact,
     replay::{Purpose, Replay},
     rewind::{self, Rewind},
 };
@@ -59,6 +59,7 @@ impl Note {
                 amend(Vec::new(), amendment)
             }
             RecordCommand::UnsealEvent(c) => unseal(reader, c).map(Self::of),
+            RecordCommand::RedactEvent(c) => Ok(Self { events: redact::work_out(reader, c)?, ..Self::default() }),
             RecordCommand::Undo(c) => rewind::undo(reader, c, author, purpose).map(takes_back),
             RecordCommand::RevertAmendment(c) => rewind::revert(reader, c, author, purpose).map(takes_back),
             RecordCommand::Redo(c) => {

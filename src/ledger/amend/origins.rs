@@ -45,6 +45,20 @@ pub struct Setter {
 impl Setter {
     /// The last command before a place that set the number.
     pub fn find(reader: &Reader, place: Place, origin: &Origin) -> Result<Option<Self>> {
+        let mut found = Self::find_by_one_id(reader, place, origin)?;
+        // Before they were met, an NPC may have had another id.
+        if let Owner::Npc(id) = origin.owner {
+            for other in reader.projection.game.for_gm().all_npc_ids(id).iter().filter(|other| *other != id) {
+                if found.is_none() {
+                    found =
+                        Self::find_by_one_id(reader, place, &Origin { owner: Owner::Npc(other), ..origin.clone() })?;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn find_by_one_id(reader: &Reader, place: Place, origin: &Origin) -> Result<Option<Self>> {
         let timeline = &reader.projection.timeline;
         let keys = match origin.owner {
             Owner::Command => return Self::at(reader, place.slot, &origin.field).map(Some),

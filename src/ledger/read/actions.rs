@@ -24,7 +24,8 @@ pub struct TakenBack {
 
 /// Whether an entry is of something that undo can take back: play, an amendment or a ruling.
 ///
-/// A dispute is the table's word and an unsealing is for good, so undo steps over those, as it does over itself.
+/// A dispute is the table's word, and neither an unsealing nor a redaction should go by a slip. Undo steps over those,
+/// as it does over itself.
 pub fn can_be_undone(header: &EntryHeader, events: &[Event]) -> bool {
     match header.kind() {
         _ if header.is_rewind() => false,

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{actions::Actions, disputes::Disputes, index::Index, recent::RecentGames, timeline::Timeline};
+use super::{
+    actions::Actions, disputes::Disputes, index::Index, recent::RecentGames, redactions::Redactions, timeline::Timeline,
+};
 use crate::{
     error::Result,
     ledger::entry::{Entry, ROOT_BYTES, damaged},
@@ -23,6 +25,7 @@ pub struct Projection {
     pub timeline: Timeline,
     pub actions: Actions,
     pub disputes: Disputes,
+    pub redactions: Redactions,
     /// Oldest first.
     pub restores: Vec<Restore>,
     /// The version of the rules that the campaign was created under.
@@ -74,6 +77,7 @@ impl Projection {
             timeline: Timeline::default(),
             actions: Actions::default(),
             disputes: Disputes::default(),
+            redactions: Redactions::default(),
             restores: Vec::new(),
             first_rules: 0,
             last_public: 0,
@@ -138,6 +142,7 @@ impl Projection {
             }
             if is_note {
                 self.disputes.absorb(event, &header.actor, &record.token_id);
+                self.redactions.absorb(event);
                 if let Some(Body::HistoryRestored(restored)) = &event.body {
                     self.restores.push(Restore {
                         sequence: event.sequence,

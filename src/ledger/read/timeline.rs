@@ -36,7 +36,7 @@ pub struct Amended {
     /// It is an undo, a revert or a redo.
     pub is_rewind: bool,
     /// Where the first slot that it changed plays.
-    anchor: u64,
+    pub anchor: u64,
 }
 
 /// The checks that one amendment left out of a command.

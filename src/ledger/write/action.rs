@@ -124,7 +124,15 @@ fn fill_in(game: &Game, step: &Step, last_task: &str) -> Result<(Kind, Vec<Table
     let mut command = step.command.clone();
     let mut table_dice = step.table_dice.clone();
     game.make_ids(&mut command, None);
-    if let Some(task) = command.task_mut().filter(|task| task.is_empty() && !last_task.is_empty()) {
+    game.pick_table_id(&mut command, false);
+    // A roll between two people is named `kind/character/npc`.
+    for given in table_dice.iter_mut().filter(|given| given.roll.matches('/').count() == 2) {
+        let (start, npc) = given.roll.rsplit_once('/').unwrap_or_default();
+        given.roll = format!("{start}/{}", game.for_gm().current_npc_id(npc));
+    }
+    // A note that names no task is about none.
+    let is_note = matches!(command, Kind::AddNote(_));
+    if let Some(task) = command.task_mut().filter(|task| task.is_empty() && !last_task.is_empty() && !is_note) {
         last_task.clone_into(task);
         for die in rulesets::spec(command.name())?.dice.iter().filter(|die| die.named_for == NamedFor::Task) {
             for given in table_dice.iter_mut().filter(|given| given.roll == die.name) {

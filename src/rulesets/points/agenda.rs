@@ -2,6 +2,7 @@
 
 use super::{
     stakes,
+    state::LEVEL_NAMES,
     story::{prices, reach},
     view::connection,
 };
@@ -10,6 +11,7 @@ use crate::{
     pb::{self, ConnectionStatus as Status},
     wording::{
         Agenda, Brief, Names, StateWording,
+        agenda::Term,
         facts::{Fact, Row, quoted, sheet, unless_zero, yes},
         phrases::{count, plain},
     },
@@ -98,6 +100,27 @@ impl StateWording for Wording {
             ("story feats resolved", row.resolved_story_feats.join(", ")),
             ("sheet", sheet(&row.points_sheet)),
         ]
+    }
+
+    /// The table knows an NPC's types only from its own connections.
+    fn terms<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, Term<'a>)> {
+        let of_npc = |row: &'a pb::Npc| {
+            let skills = row
+                .points_sheet
+                .iter()
+                .flat_map(|sheet| &sheet.knowledge)
+                .map(|(name, bonus)| Term::skill(name, *bonus));
+            let kinds = row.types.iter().chain([&row.species, &row.service_branch]).map(|name| Term::kind(name));
+            skills.chain(kinds).map(|term| (&*row.id, term))
+        };
+        let of_connection = |row: &'a pb::Connection| row.types.iter().map(|name| (&*row.npc, Term::kind(name)));
+        state.npcs.iter().flat_map(of_npc).chain(state.connections.iter().flat_map(of_connection)).collect()
+    }
+
+    fn reach(&self, agenda: &Agenda, character: &str, npc: &str) -> (i32, String) {
+        let row = connection(agenda.state, character, npc).filter(|row| row.status() == Status::Active);
+        let most = row.and_then(|row| LEVEL_NAMES.get(row.level as usize - 1));
+        (0, most.map(|most| format!("up to {}", most.to_lowercase())).unwrap_or_default())
     }
 
     fn character_brief(&self, row: &pb::Character) -> Vec<String> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    ContactPoints, Screen, State, Table,
+    ContactPoints, Npc, Screen, State, Table,
     state::{Connection, Generated, Inquiry, Purse},
 };
 use crate::{
@@ -22,7 +22,7 @@ impl Evolve for ContactPoints {
     fn evolve_screen(screen: &mut Screen, _: &Table, event: Event, _: Subjects) {
         // Nothing else of this rule set is kept behind the screen.
         let Event::NpcGenerated(e) = event else { return };
-        screen.add_npc(&e.npc, &e.name, "", e.points_sheet.as_ref());
+        screen.npcs.insert(e.npc.as_str().into(), Arc::new(Npc::new(&e.name, e.points_sheet.as_ref())));
         let generated =
             Generated { species: e.species.clone(), service_branch: e.service_branch.clone(), needs_gm: e.needs_gm };
         screen.own.generated.insert(e.npc.as_str().into(), Arc::new(generated));
@@ -35,6 +35,11 @@ impl Evolve for ContactPoints {
 
     fn on_session_ended(table: &mut Table) {
         table.own.in_field.clear();
+    }
+
+    fn on_npc_id_changed(screen: &mut Screen, old: &str, new: &str) {
+        let generated = screen.own.generated.remove(old).filter(|_| !new.is_empty());
+        screen.own.generated.extend(generated.map(|generated| (crate::id::NpcId::from(new), generated)));
     }
 
     /// Sending a sheet is the GM's word that the NPC is detailed.

@@ -8,7 +8,10 @@ use crate::{
     game::{
         imported::ImportedSheet,
         imports::{Changes, Files},
-        roster::{CHARACTER, Column, Holds, Layout, NOTES, NPC, NPC_LEVEL, Row, TYPES, Value, column},
+        roster::{
+            CHARACTER, Column, DESCRIPTION, Holds, Layout, NOTES, NPC, NPC_LEVEL, Row, SECRET_TAGS, TAGS, TYPES, Value,
+            column,
+        },
         spelling::same,
     },
     id::Pair,
@@ -24,9 +27,13 @@ const RELATIVE: Column = column(&["Relative"], Holds::YesOrNo);
 const CHALLENGE_LEVEL: Column = column(&["Challenge level", "CL"], Holds::Number);
 const KNOWLEDGE: Column = column(&["Knowledge", "Knowledge skills"], Holds::Bonuses);
 
+const SPECIES: Column = column(&["Species"], Holds::Text);
+const BRANCH: Column = column(&["Branch", "Service branch"], Holds::Text);
+
 pub const ROSTER: Layout = Layout {
     columns: &[
         CHARACTER, NPC, LEVEL, CAPABILITY, INFLUENCE, TYPES, NOTES, RELATIVE, NPC_LEVEL, CHALLENGE_LEVEL, KNOWLEDGE,
+        SPECIES, BRANCH, DESCRIPTION, TAGS, SECRET_TAGS,
     ],
     standing: LEVEL,
     // Each connection has types and influence of its own.
@@ -69,6 +76,8 @@ impl Files for ContactPoints {
             (NPC_LEVEL, sheet.level.map(Value::Number)),
             (CHALLENGE_LEVEL, sheet.challenge_level.map(Value::Number)),
             (KNOWLEDGE, Some(Value::Bonuses(sheet.knowledge.clone()))),
+            (SPECIES, Some(Value::Text(sheet.species.clone()))),
+            (BRANCH, Some(Value::Text(sheet.service_branch.clone()))),
         ]
     }
 
@@ -113,6 +122,8 @@ impl Files for ContactPoints {
             knowledge: row.new_bonuses(KNOWLEDGE, &old.knowledge),
             types: if is_own { row.new_types(&old.types) } else { Vec::new() },
             influence: row.new_number(INFLUENCE, old.influence).filter(|_| is_own),
+            species: row.new_text(SPECIES, &old.species),
+            service_branch: row.new_text(BRANCH, &old.service_branch),
         };
         let reprices = sheet.capability.is_some() || sheet.influence.is_some() || !sheet.types.is_empty();
         if reprices

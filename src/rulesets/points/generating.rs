@@ -10,7 +10,7 @@ use crate::{
     id::NpcId,
     limits,
     pb::{self, Capability},
-    refusal,
+    require,
 };
 
 const ALIEN: &str = "Alien";
@@ -18,17 +18,25 @@ const ALIEN: &str = "Alien";
 pub fn generate(scene: Scene, command: &pb::GenerateNpc) -> Result<Plan> {
     let id = NpcId::parse(&command.npc)?;
     let name = limits::required_name("name", &command.name)?;
-    let year = limits::optional("year", command.year, limits::YEAR)?
-        .ok_or_else(|| refusal!(MissingField, "year is required"))?;
+    let year = limits::optional("year", command.year, limits::YEAR)?;
+    let given_species = limits::name("species", command.species.trim())?;
+    let service_branch = limits::name("serviceBranch", command.service_branch.trim())?;
+    require!(
+        year.is_some() || !given_species.is_empty(),
+        MissingField,
+        "year is required, since there is no calendar; or give a species"
+    );
     let capability = match command.capability {
         0 => Capability::Specialist,
         given => limits::choice("capability", given)?,
     };
     npcs::check_free(scene, &id)?;
     Ok(Plan::new(move |play| {
-        let species = species(play, &id, year);
-        let mut npc = pb::NpcGenerated { npc: (&id).into(), name, species: species.into(), ..Default::default() };
-        npc.needs_gm = species == ALIEN;
+        let species =
+            year.filter(|_| given_species.is_empty()).map_or(given_species, |year| species(play, &id, year).into());
+        let needs_gm = species == ALIEN;
+        let mut npc =
+            pb::NpcGenerated { npc: (&id).into(), name, species, service_branch, needs_gm, ..Default::default() };
         let mut sheet = pb::NpcPointsSheet { capability: Some(capability.into()), ..Default::default() };
         while roll_type(play, &id, &mut npc, &mut sheet) {}
         play.confide(pb::NpcGenerated { points_sheet: Some(sheet), ..npc });
@@ -62,7 +70,7 @@ fn roll_type(play: &mut Play, id: &NpcId, npc: &mut pb::NpcGenerated, sheet: &mu
     };
     sheet.influence = Some(sheet.influence().max(influence));
     npc.needs_gm |= row.influence == Influence::Gm;
-    if row.name == "Military" {
+    if row.name == "Military" && npc.service_branch.is_empty() {
         npc.service_branch = BRANCHES[play.roll("branch", 6, id, "service branch").clamp(1, 6) as usize - 1].into();
     }
     row.again

@@ -87,5 +87,11 @@ pub fn mark_delivered(scene: Scene, command: &pb::MarkDelivered) -> Result<Plan>
         )
     })?;
     require!(!inquiry.delivered, AlreadyDelivered, "{} has delivered that already", npc.name);
-    Ok(Plan::publish(about!(InquiryDelivered, pair, session, answer)))
+    let text = limits::text("gmText", &command.gm_text)?;
+    Ok(Plan::new(move |play| {
+        play.publish(about!(InquiryDelivered, pair, session, answer));
+        if !text.trim().is_empty() {
+            play.confide(about!(NoteAdded, pair, task: String::new(), text));
+        }
+    }))
 }

@@ -4,6 +4,7 @@
 
 mod acquiring;
 pub mod agenda;
+mod approving;
 mod commands;
 mod earning;
 mod evolve;

@@ -1,7 +1,7 @@
 //! Where Contact Points meets the shared game: its profile, and its part in the shared commands.
 
 use super::{
-    ContactPoints, Game, Plan, Play, Scene, State, agenda, commands, earning, field, files, offers, origins,
+    ContactPoints, Game, Plan, Play, Scene, State, agenda, approving, commands, earning, field, files, offers, origins,
     state::DEEPEST, story, tables,
 };
 use crate::{
@@ -23,6 +23,8 @@ impl Rules for ContactPoints {
         own_fields: &["pointsSheet", "contactPoints", "pointsAtFirstLevel"],
         claim: claim::<Self>,
         scale: Scale { name: "Level", highest: DEEPEST },
+        money: "credits",
+        approval_fields: approving::fields,
         roster: files::ROSTER,
         wording: &agenda::Wording,
         read: story::read,
@@ -44,8 +46,14 @@ impl Rules for ContactPoints {
 
     fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
         if let Kind::GenerateNpc(c) = command {
-            fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.npcs.contains_key(id));
+            fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.is_id_taken(id));
+            // It is stored with the command, so a later change of calendar leaves the species alone.
+            c.year = c.year.or_else(|| Some(game.table.calendar.as_ref()?.date_of(game.table.day).year));
         }
+    }
+
+    fn approval(scene: Scene, request: &pb::PlayerRequest, terms: &pb::ApproveRequest) -> Result<Kind> {
+        approving::command(scene, request, terms)
     }
 
     fn adjustment(command: &pb::AdjustCharacter) -> Result<pb::CharacterAdjusted> {

@@ -60,16 +60,23 @@ sheet!(
     }
 );
 
-sheet!(pb::NpcPointsSheet, "pointsSheet", [capability, level, challenge_level, knowledge, types, influence], |sheet| {
-    if let Some(capability) = sheet.capability.filter(|capability| *capability != 0) {
-        limits::choice::<pb::Capability>("capability", capability)?;
+sheet!(
+    pb::NpcPointsSheet,
+    "pointsSheet",
+    [capability, level, challenge_level, knowledge, types, influence, species, service_branch],
+    |sheet| {
+        limits::name("species", &sheet.species)?;
+        limits::name("serviceBranch", &sheet.service_branch)?;
+        if let Some(capability) = sheet.capability.filter(|capability| *capability != 0) {
+            limits::choice::<pb::Capability>("capability", capability)?;
+        }
+        limits::optional("level", sheet.level, limits::LEVEL_OR_NONE)?;
+        limits::optional("challengeLevel", sheet.challenge_level, limits::LEVEL_OR_NONE)?;
+        limits::optional("influence", sheet.influence, 0..=11)?;
+        limits::names("types", sheet.types.iter())?;
+        check_bonuses("knowledge", &sheet.knowledge)
     }
-    limits::optional("level", sheet.level, limits::LEVEL_OR_NONE)?;
-    limits::optional("challengeLevel", sheet.challenge_level, limits::LEVEL_OR_NONE)?;
-    limits::optional("influence", sheet.influence, 0..=11)?;
-    limits::names("types", sheet.types.iter())?;
-    check_bonuses("knowledge", &sheet.knowledge)
-});
+);
 
 /// The GM's half.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

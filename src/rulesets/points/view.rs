@@ -32,6 +32,13 @@ impl Views for ContactPoints {
                 row.service_branch.clone_from(&generated.service_branch);
                 row.needs_gm = generated.needs_gm;
             }
+            for (shown, by_hand) in
+                [(&mut row.species, &npc.sheet.species), (&mut row.service_branch, &npc.sheet.service_branch)]
+            {
+                if !by_hand.is_empty() {
+                    shown.clone_from(by_hand);
+                }
+            }
         }
     }
 

@@ -12,8 +12,9 @@ use crate::{
     pb::{self, RelationshipStatus as Status, TaskStatus},
     wording::{
         Agenda, Brief, Names, StateWording,
+        agenda::Term,
         facts::{Fact, Row, gold_unless_zero, quoted, sheet, unless_zero},
-        phrases::{clipped, count, plain},
+        phrases::{clipped, count, gold, plain},
     },
 };
 
@@ -150,6 +151,36 @@ impl StateWording for Wording {
             ("future Trust penalty", unless_zero(row.future_trust_penalty)),
             ("sheet", sheet(&row.trust_sheet)),
         ]
+    }
+
+    fn terms<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, Term<'a>)> {
+        let of_npc = |row: &'a pb::Npc| {
+            let skills =
+                row.trust_sheet.iter().flat_map(|sheet| &sheet.skills).map(|(name, bonus)| Term::skill(name, *bonus));
+            skills.chain(row.types.iter().map(|name| Term::kind(name))).map(|term| (&*row.id, term))
+        };
+        state.npcs.iter().flat_map(of_npc).collect()
+    }
+
+    /// A contact takes a Risk up to their Trust, and one more if enticed (T8, T9). The table knows no Minimum Risk.
+    fn reach(&self, agenda: &Agenda, character: &str, npc: &str) -> (i32, String) {
+        let row = relationship(agenda.state, character, npc).filter(|row| row.status() == Status::Active);
+        let Some((row, npc)) = row.zip(agenda.state.npc_row(npc)) else { return Default::default() };
+        let trust = row.trust;
+        let enticed = match npc.enticement_price {
+            price if price > 0 && trust < 5 && npc.minimum_risk <= trust + 1 => {
+                format!(", or Risk {} for {}", trust + 1, gold(price))
+            }
+            _ => String::new(),
+        };
+        let is_spared = agenda.state.house_rules.is_some_and(|rules| rules.minimum_risk_spares_refusal());
+        match () {
+            () if !npc.available => (0, "unavailable".into()),
+            () if npc.minimum_risk > trust && !is_spared => {
+                (0, format!("takes no task at Minimum Risk {}{enticed}", npc.minimum_risk))
+            }
+            () => (trust, format!("up to Risk {trust}{enticed}")),
+        }
     }
 
     fn character_brief(&self, row: &pb::Character) -> Vec<String> {

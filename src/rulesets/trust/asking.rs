@@ -20,6 +20,12 @@ pub fn name_if_open(state: &pb::State, proposal: &mut pb::ProposeTask) -> bool {
     open.map(|task| proposal.task = task.id.clone()).is_some()
 }
 
+/// An errand of Risk 1 that names no skill is rolled at +0.
+pub fn with_errand_bonus(proposal: pb::ProposeTask) -> pb::ProposeTask {
+    let is_plain_errand = proposal.risk == 1 && proposal.skill.is_empty();
+    pb::ProposeTask { skill_bonus: proposal.skill_bonus.or(is_plain_errand.then_some(0)), ..proposal }
+}
+
 /// Proposes a task or, if it is open already, gives it these terms.
 pub fn proposing(state: &pb::State, mut proposal: pb::ProposeTask) -> pb::Step {
     if name_if_open(state, &mut proposal) {

@@ -86,6 +86,10 @@ command_table! {
         check: tasks::cancel,
         spec: command("Cancel task").when_task(|task| is_askable(task) || is_under_way(task)),
     }
+    CancelStaleTasks {
+        check: tasks::cancel_stale,
+        spec: command("Clear stale proposals"),
+    }
     SettleFavor {
         check: tasks::settle_favor,
         spec: command("Settle favor").when_task(|task| !task.favors_owed.is_empty()),

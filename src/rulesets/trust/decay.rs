@@ -1,7 +1,7 @@
 //! Neglected contacts fade (T24 to T26).
 
 use super::{
-    Plan, Play, Scene, Trust,
+    Character, Plan, Play, Scene, Trust,
     state::{Contact, Relationship},
 };
 use crate::{
@@ -32,6 +32,12 @@ pub fn next_day(relationship: &Relationship, rules: HouseRules, after: i32) -> O
     Some(relationship.last_contact.saturating_add(periods.saturating_mul(period)))
 }
 
+/// The character's side of a check, and its DC.
+pub fn sums(character: &Character, trust: Trust, failure_bonus: i32) -> (Sum, Sum) {
+    let dc = Sum::of("Trust DC", trust.dc(), "T26").plus("past failures", failure_bonus, "T18");
+    (Sum::of("Diplomacy", character.sheet.diplomacy(), "T26"), dc)
+}
+
 /// Rolls the pair's check if one falls today, and says whether it did.
 pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
     let table = &play.game().table;
@@ -50,8 +56,7 @@ pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
     }
     let trust = relationship.trust;
     let name = format!("decay/{}/{}", pair.character, pair.npc);
-    let diplomacy = Sum::of("Diplomacy", character.sheet.diplomacy(), "T26");
-    let dc = Sum::of("Trust DC", trust.dc(), "T26").plus("past failures", relationship.failure_bonus, "T18");
+    let (diplomacy, dc) = sums(character, trust, relationship.failure_bonus);
     if !play.wants(&name, Optional::Decay) {
         return false;
     }

@@ -9,14 +9,18 @@ use super::{
 use crate::{
     game::{Evolve, HouseRules, rows_of},
     id::Pair,
-    limits::RECENT_ROWS,
+    limits::{RECENT_ROWS, SHORT_TEXT_CHARS},
     pb::{self, RelationshipStatus as Status, Subjects, TaskStatus, TrustCause, TrustEvent as Event},
+    wording::phrases::clipped,
 };
 
 impl Evolve for TrustAndRisk {
     type Event<'a> = Event<'a>;
 
     fn evolve_table(table: &mut Table, event: Event, subjects: Subjects) {
+        if let Event::TaskSucceeded(e) = event {
+            lend(table, e);
+        }
         Evolving::of(table).apply(&Pair::of(subjects.character, subjects.npc), subjects.task, event);
     }
 
@@ -85,6 +89,25 @@ impl Evolve for TrustAndRisk {
     fn on_house_rules_set(table: &mut Table) {
         Evolving::of(table).reschedule_decay_due_by(i32::MAX);
     }
+}
+
+/// A loan is owed from the day that its task succeeds (R34).
+fn lend(table: &mut Table, event: &pb::TaskSucceeded) {
+    let Some(terms) = table.own.tasks.get(&*event.task).map(|task| &task.terms).filter(|terms| terms.loan_value > 0)
+    else {
+        return;
+    };
+    let pb::TaskSucceeded { character, npc, task } = event.clone();
+    let reason = clipped(&terms.description, SHORT_TEXT_CHARS).into_owned();
+    table.debts.add(pb::Debt {
+        id: task,
+        character,
+        npc,
+        amount: terms.loan_value,
+        reason,
+        day: table.day,
+        ..Default::default()
+    });
 }
 
 /// The table's half, with what it takes to schedule decay.
@@ -180,11 +203,21 @@ impl<'a> Evolving<'a> {
                 self.state.turns += 1;
                 let terms = e.terms.clone().unwrap_or_default();
                 let turn = self.state.turns;
-                let task = Task { pair: pair.clone(), status: TaskStatus::Proposed, terms, turn, ..Task::default() };
+                let task = Task {
+                    pair: pair.clone(),
+                    status: TaskStatus::Proposed,
+                    terms,
+                    turn,
+                    touched_day: today,
+                    ..Task::default()
+                };
                 self.state.tasks.insert(id.into(), Arc::new(task));
             }
             Event::TaskRevised(e) => self.change_task(id, |task| task.terms = e.terms.clone().unwrap_or_default()),
-            Event::TaskRefused(_) => self.touch(pair, |_| {}),
+            Event::TaskRefused(_) => {
+                self.touch(pair, |_| {});
+                self.change_task(id, |_| {});
+            }
             Event::NegotiationRolled(e) if e.escalation => {}
             Event::NegotiationRolled(e) => {
                 self.touch(pair, |_| {});
@@ -293,6 +326,7 @@ impl<'a> Evolving<'a> {
         let old = place(task);
         let was_closed = task.is_closed();
         change(task);
+        task.touched_day = self.today;
         let new = place(task);
         let closed = task.is_closed();
         if old != new {

@@ -8,7 +8,10 @@ use crate::{
     game::{
         imported::ImportedSheet,
         imports::{Changes, Files},
-        roster::{CHARACTER, Column, Holds, Layout, NOTES, NPC, NPC_LEVEL, Row, TYPES, Value, column},
+        roster::{
+            CHARACTER, Column, DESCRIPTION, Holds, Layout, NOTES, NPC, NPC_LEVEL, Row, SECRET_TAGS, TAGS, TYPES, Value,
+            column,
+        },
     },
     id::Pair,
     pb::{self, RelationshipStatus as Status},
@@ -22,7 +25,10 @@ const MINIMUM_RISK: Column = column(&["Minimum Risk", "Min Risk", "MR"], Holds::
 const SKILLS: Column = column(&["Skills", "Skill"], Holds::Bonuses);
 
 pub const ROSTER: Layout = Layout {
-    columns: &[CHARACTER, NPC, TRUST, TYPES, NPC_LEVEL, GEAR_VALUE, DIPLOMACY, NOTES, HEROIC, MINIMUM_RISK, SKILLS],
+    columns: &[
+        CHARACTER, NPC, TRUST, TYPES, NPC_LEVEL, GEAR_VALUE, DIPLOMACY, NOTES, HEROIC, MINIMUM_RISK, SKILLS,
+        DESCRIPTION, TAGS, SECRET_TAGS,
+    ],
     standing: TRUST,
     of_pair: &[TRUST],
     not_contacts: &["acquaintance", "lost", "ended"],

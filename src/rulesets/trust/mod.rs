@@ -4,17 +4,20 @@
 
 pub mod agenda;
 mod approach;
+mod approving;
 mod asking;
 mod commands;
 mod cultivation;
 mod decay;
 mod evolve;
 mod files;
+mod forecast;
 mod negotiation;
 mod odds;
 mod origins;
 mod rules;
 mod scales;
+pub mod several;
 mod stakes;
 mod state;
 mod story;
@@ -25,7 +28,7 @@ mod trouble;
 mod view;
 mod work;
 
-pub use asking::{asking, name_if_open, proposing};
+pub use asking::{asking, name_if_open, proposing, with_errand_bonus};
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};

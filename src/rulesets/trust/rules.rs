@@ -1,16 +1,17 @@
 //! Where Trust and Risk meets the shared game: its profile, and its part in the shared commands.
 
 use super::{
-    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, commands, files, origins, story, tables, tasks,
-    time, trouble,
+    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, approving, commands, files, forecast, origins,
+    story, tables, tasks, time, trouble,
 };
 use crate::{
     error::Result,
     game::{Profile, Rules, claim, fill_id, profile::Scale},
-    id::{CharacterId, NpcId},
+    id::{CharacterId, NpcId, Pair, TaskId},
     limits,
     pb::{self, StopCause, Subjects, TrustCommand, command::Kind},
     segmented::Segment,
+    wording::Names,
 };
 
 impl Rules for TrustAndRisk {
@@ -27,6 +28,8 @@ impl Rules for TrustAndRisk {
         ],
         claim: claim::<Self>,
         scale: Scale { name: "Trust", highest: Trust::HIGHEST.get() },
+        money: "gp",
+        approval_fields: approving::fields,
         roster: files::ROSTER,
         wording: &agenda::Wording,
         read: story::read,
@@ -49,7 +52,24 @@ impl Rules for TrustAndRisk {
     fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
         if let Kind::ProposeTask(c) = command {
             fill_id(&mut c.task, inherited.task, &c.description, "task", |id| game.table.own.has_task(id));
+        } else if let Kind::ApproveRequest(c) = command
+            && let Some(request) = game.table.requests.find(&c.player_request)
+            && approving::fields(request.kind()).contains(&"taskId")
+        {
+            fill_id(&mut c.task_id, "", &request.text, "task", |id| game.table.own.has_task(id));
         }
+    }
+
+    fn pair_of_task<'a>(scene: Scene<'a>, task: &TaskId) -> Result<&'a Pair> {
+        super::state::find_task(scene, task).map(|task| &task.pair)
+    }
+
+    fn approval(_: Scene, request: &pb::PlayerRequest, terms: &pb::ApproveRequest) -> Result<Kind> {
+        approving::command(request, terms)
+    }
+
+    fn forecast(scene: Scene, names: &Names, last: i32) -> Result<pb::GetForecastResponse> {
+        forecast::forecast(scene, names, last)
     }
 
     fn character_behind<'a>(table: &'a Table, subjects: Subjects) -> Option<&'a CharacterId> {

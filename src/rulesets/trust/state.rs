@@ -171,6 +171,8 @@ pub struct Task {
     pub terms: pb::TaskTerms,
     /// When it was last proposed or agreed, in [`State::turns`].
     pub turn: u64,
+    /// When anything last happened to it.
+    pub touched_day: i32,
     pub due_day: i32,
     pub retry_day: i32,
     /// The first day after a lost negotiation (T11).

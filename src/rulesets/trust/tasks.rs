@@ -2,7 +2,7 @@
 
 use super::{
     Character, Npc, Plan, Play, Risk, Scene,
-    state::{ASKABLE, Contact, find_task, task_in},
+    state::{ASKABLE, Contact, Task, find_task, task_in},
     tables,
 };
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const LARGE_LOAN_RISK: i32 = 4;
+const STALE_DAYS: i32 = 30;
 
 fn check_ranges(terms: &pb::ReviseTask) -> Result {
     limits::text("description", &terms.description)?;
@@ -174,6 +175,16 @@ pub fn cancel(scene: Scene, command: &pb::CancelTask) -> Result<Plan> {
     let id = TaskId::parse(&command.task)?;
     let task = task_in(scene, &id, &[ASKABLE, &[TaskStatus::Underway]].concat())?;
     Ok(Plan::publish(about!(TaskCancelled, task.pair, task: (&id).into())))
+}
+
+pub fn cancel_stale(scene: Scene, command: &pb::CancelStaleTasks) -> Result<Plan> {
+    let days = limits::optional("days", command.days, 0..=*limits::DAYS.end())?.unwrap_or(STALE_DAYS);
+    let is_stale = |task: &Task| ASKABLE.contains(&task.status) && task.touched_day <= scene.table.day - days;
+    let stale = scene.table.own.tasks.iter().filter(|(_, task)| is_stale(task));
+    let cancelled: Vec<_> = stale.map(|(id, task)| about!(TaskCancelled, task.pair, task: id.into())).collect();
+    require!(!cancelled.is_empty(), NothingStale, "no open task has been left alone for {days} days");
+    limits::events(cancelled.len(), "Give more days.")?;
+    Ok(Plan::new(|play| cancelled.into_iter().for_each(|event| play.publish(event))))
 }
 
 /// Cancels the tasks under way of the pairs that match.

@@ -15,6 +15,8 @@ pub enum Write {
         is_last: bool,
     },
     Publish(Listing),
+    /// With no id, the log is deleted. Its listing stays, so that it is not taken for lost.
+    Relist(Listing),
     DiscardSome(u64),
     AddCredential(Credential),
     Revoke(String),
@@ -28,6 +30,7 @@ enum Effect {
     None,
     Part { number: u64, end: u64, is_last: bool },
     Published(Listing),
+    Relisted(Listing),
     Credential(Credential),
     Removed { ids: Vec<String>, in_all: u64 },
 }
@@ -45,13 +48,16 @@ impl Batch {
     pub fn stage(&mut self, db: &Db, write: Write) -> Result<bool> {
         self.other = Some(match write {
             Write::Append(append) => {
-                let is_free = !db.memory().unfinished.contains_key(&append.number);
+                let is_free = db.memory().takes_appends(append.number);
                 let follows = is_free && self.head(db, append.number)? == append.after;
                 self.appends.extend(follows.then_some(append));
                 return Ok(follows);
             }
             Write::Part { append, is_last } => {
                 let number = append.number;
+                if db.memory().deleted.contains(&number) {
+                    return Ok(false);
+                }
                 let head = self.head(db, append.number)?;
                 if db.memory().unfinished.get(&number).unwrap_or(&head) != &append.after {
                     return Ok(false);
@@ -72,6 +78,13 @@ impl Batch {
                 }
                 self.keys.insert(keys::listing(listing.number), listing.campaign.encode_to_vec());
                 Effect::Published(listing)
+            }
+            Write::Relist(listing) => {
+                if !db.memory().published.contains(&listing.number) {
+                    return Ok(false);
+                }
+                self.keys.insert(keys::listing(listing.number), listing.campaign.encode_to_vec());
+                Effect::Relisted(listing)
             }
             Write::DiscardSome(number) => {
                 let is_published = db.memory().published.contains(&number);
@@ -178,6 +191,12 @@ impl Effect {
                 db.note_receipt(|receipts| receipts.note_name(&listing));
                 db.memory().publish(listing);
                 db.note_head(number, db.head(number)?)
+            }
+            Self::Relisted(listing) => {
+                db.note_receipt(|receipts| receipts.note_name(&listing));
+                db.memory().listings.retain(|_, known| known.number != listing.number);
+                db.memory().publish(listing);
+                Ok(())
             }
             Self::Credential(credential) => {
                 let mut memory = db.memory();

@@ -20,6 +20,7 @@ use crate::{
 pub struct Memory {
     pub listings: BTreeMap<String, Listing>,
     pub published: HashSet<u64>,
+    pub deleted: HashSet<u64>,
     pub credentials: HashMap<String, Credential>,
     /// Where each credential's rows are, among the changes.
     pub credential_places: HashMap<String, Vec<u64>>,
@@ -51,13 +52,23 @@ impl Memory {
         if memory.credential_changes < watermarks.saw(Mark::Credentials) {
             return Err(damaged("it has lost changes to tokens"));
         }
-        if watermarks.logs().any(|number| !memory.published.contains(&number)) {
+        if watermarks.logs().any(|number| !memory.published.contains(&number) && !memory.deleted.contains(&number)) {
             return Err(damaged("it has lost a campaign"));
         }
         Ok(memory)
     }
 
+    pub fn takes_appends(&self, number: u64) -> bool {
+        !self.unfinished.contains_key(&number) && !self.deleted.contains(&number)
+    }
+
+    /// A listing with no id is that of a deleted log.
     pub fn publish(&mut self, listing: Listing) {
+        if listing.campaign.id.is_empty() {
+            self.published.remove(&listing.number);
+            self.deleted.insert(listing.number);
+            return;
+        }
         self.published.insert(listing.number);
         self.listings.insert(listing.campaign.id.clone(), listing);
     }

@@ -163,6 +163,10 @@ impl Embedded {
         self.write(Write::Publish(Listing { number, campaign })).await
     }
 
+    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
+        self.write(Write::Relist(Listing { number, campaign: campaign.unwrap_or_default() })).await.map(drop)
+    }
+
     pub async fn discard(&self, number: u64) -> Result {
         while self.write(Write::DiscardSome(number)).await? {}
         Ok(())

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::{files, store::Listing};
 
-/// A line for each campaign: its log's number, and its id.
+/// A line for each campaign: its log's number, and its id. A later line replaces it, with no id if it is deleted.
 pub const NAMES_FILE: &str = "names";
 /// Eight bytes at the place of each log's number: its head, if it has moved since the store was opened.
 pub const ACKNOWLEDGED_FILE: &str = "acknowledged";
@@ -69,11 +69,12 @@ fn line(listing: &Listing) -> String {
 /// Each campaign's id, with its log's number and its noted head. `None` if the store kept no receipts.
 pub fn read(data: &Path) -> Option<BTreeMap<String, (u64, u64)>> {
     let heads = fs::read(data.join(ACKNOWLEDGED_FILE)).ok()?;
-    let row = |line: &str| {
-        let (number, id) = line.split_once(' ').filter(|(_, id)| crate::id::is_valid(id))?;
-        let number: u64 = number.parse().ok()?;
+    let names = fs::read_to_string(data.join(NAMES_FILE)).ok()?;
+    let lines = names.lines().filter_map(|line| line.split_once(' '));
+    let latest: BTreeMap<u64, &str> = lines.filter_map(|(number, id)| Some((number.parse().ok()?, id))).collect();
+    let row = |(number, id): (u64, &str)| {
         let head = heads.as_chunks().0.get(number as usize).map_or(0, |head| u64::from_le_bytes(*head));
-        Some((id.to_owned(), (number, head)))
+        (id.to_owned(), (number, head))
     };
-    Some(fs::read_to_string(data.join(NAMES_FILE)).ok()?.lines().filter_map(row).collect())
+    Some(latest.into_iter().filter(|(_, id)| crate::id::is_valid(id)).map(row).collect())
 }

@@ -24,8 +24,8 @@ pub struct Salvage {
     pub campaigns: BTreeMap<String, Salvaged>,
     /// Only from a store that has lost nothing, since a lost change could be a revocation.
     pub credentials: Option<Vec<Credential>>,
-    /// The runs of entries in the journal, old or new, with the head that each follows. Nothing vouches for them.
-    pub journal: Vec<(u64, Vec<RawEntry>)>,
+    /// The journal's runs of entries by log, old or new, with the head that each follows. Nothing vouches for them.
+    pub journal: BTreeMap<u64, Vec<(u64, Vec<RawEntry>)>>,
     tree: Option<Arc<Tree>>,
 }
 
@@ -81,13 +81,15 @@ impl Salvage {
 
         let receipts = receipts::read(data).filter(|_| has_watermarks);
         numbers.extend(receipts.iter().flatten().map(|(id, (number, _))| (id.clone(), *number)));
-        for (id, number) in numbers {
+        for (id, number) in numbers.into_iter().filter(|(id, _)| !id.is_empty()) {
             let noted = receipts.as_ref().and_then(|receipts| receipts.get(&id)).map(|(_, head)| *head);
             let opened = opened_heads.as_ref().and_then(|heads| heads.get(&number).copied());
             let acknowledged = watermarks.saw(Mark::Head(number)).max(noted.max(opened).unwrap_or(0));
             salvage.campaigns.insert(id, Salvaged { number, acknowledged, is_certain: noted.or(opened).is_some() });
         }
-        salvage.journal = appends.into_iter().map(|append| (append.after, append.entries)).collect();
+        for append in appends {
+            salvage.journal.entry(append.number).or_default().push((append.after, append.entries));
+        }
         Ok(salvage)
     }
 

@@ -33,7 +33,7 @@ pub trait Typed: ToSql + Sync + Sized {
 macro_rules! typed {
     ($($rust:ty: $sql:ident),+) => { $(impl Typed for $rust { const TYPE: Type = Type::$sql; })+ };
 }
-typed!(i64: INT8, bool: BOOL, &str: TEXT, String: TEXT, &[u8]: BYTEA, Vec<u8>: BYTEA);
+typed!(i64: INT8, bool: BOOL, &str: TEXT, String: TEXT, &[u8]: BYTEA, Vec<u8>: BYTEA, Option<Vec<u8>>: BYTEA);
 typed!(Vec<i64>: INT8_ARRAY, Vec<String>: TEXT_ARRAY, Vec<&[u8]>: BYTEA_ARRAY);
 
 macro_rules! params {

@@ -105,6 +105,20 @@ impl Postgres {
         self.changes(sql, params![number as i64, campaign.id, campaign.encode_to_vec()]).await
     }
 
+    /// A deleted log's row stays, with no listing and a head below 0, so that other nodes can tell it from a lost one.
+    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
+        let sql = durably!(
+            "UPDATE ledger_campaigns SET listing = $2, id = CASE WHEN $2::bytea IS NULL THEN NULL ELSE id END,
+                head = CASE WHEN $2::bytea IS NULL THEN -1 ELSE head END WHERE number = $1 AND id IS NOT NULL"
+        );
+        self.changes(sql, params![number as i64, campaign.map(|campaign| campaign.encode_to_vec())]).await.map(drop)
+    }
+
+    pub async fn was_deleted(&self, number: u64) -> Result<bool> {
+        let sql = "SELECT FROM ledger_campaigns WHERE number = $1 AND head < 0 AND listing IS NULL";
+        Ok(!self.link.query(sql, params![number as i64]).await?.is_empty())
+    }
+
     /// Publishes a log in the place of another, unless that has grown. The old one stays, with no id and a head below 0.
     pub async fn replace(&self, old: &Listing, number: u64, campaign: pb::Campaign) -> Result<bool> {
         let mut transaction = self.link.begin().await?;
@@ -125,9 +139,12 @@ impl Postgres {
                 AND EXISTS (SELECT FROM ledger_campaigns WHERE number = $1 AND id IS NULL) RETURNING sequence)
             SELECT FROM gone LIMIT 1";
         while self.changes(sql, params![number as i64]).await? {}
-        self.changes("DELETE FROM ledger_campaigns WHERE number = $1 AND id IS NULL", params![number as i64])
-            .await
-            .map(drop)
+        self.changes(
+            "DELETE FROM ledger_campaigns WHERE number = $1 AND id IS NULL AND head >= 0",
+            params![number as i64],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn head(&self, log: u64) -> Result<u64> {

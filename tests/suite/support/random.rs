@@ -1,6 +1,6 @@
 //! Random game commands, mostly ones that the state allows, with every die given so that a seed fixes the game.
 
-use campaign_ledger::pb::{self, ConnectionStatus, RelationshipStatus, TaskStatus};
+use campaign_ledger::pb::{self, ConnectionStatus, RelationshipStatus, RequestKind, TaskStatus};
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
 use serde_json::Value;
 
@@ -47,20 +47,28 @@ impl Dealer<'_> {
     pub fn request(&mut self) -> Value {
         let (state, word) = (self.state, self.secrets.word);
         let who = self.one(state.characters.iter().map(|row| row.id.as_str()));
-        // An NPC whose id has the secret word is never met.
-        let whom = self.one(state.npcs.iter().map(|row| row.id.as_str()).filter(|id| !id.contains(word)));
+        // An NPC is never met while their name has the secret word. Their id may still have it.
+        let whom = self.one(state.npcs.iter().filter(|row| !row.name.contains(word)).map(|row| row.id.as_str()));
         let (is_trust, fresh) = (state.rule_set() == pb::RuleSet::Trust, self.n(0..=999_999));
-        let line = match self.n(0..=39) {
+        let line = match self.n(0..=47) {
             _ if state.characters.len() < 3 => format!(
                 "addCharacter character=c{fresh} name=C{fresh} level={} {}",
                 self.n(2..=9),
                 self.character_sheet()
             ),
             roll if whom.is_empty() || (roll < 4 && state.npcs.len() < 7) => match self.sometimes(4) {
-                true => format!("addNpc npc=z{fresh}{word} name={word} notes={word} {}", self.npc_sheet()),
-                false => format!("addNpc npc=n{fresh} name=N{fresh} notes={word} {}", self.npc_sheet()),
+                true => format!(
+                    "addNpc npc=z{fresh}-{word} name={word} notes={word} persona.description={word} {}",
+                    self.npc_sheet()
+                ),
+                false => format!(
+                    "addNpc npc=n{fresh} name=N{fresh} notes={word} persona.tags=[docks] persona.secretTags=[{word}] {}",
+                    self.npc_sheet()
+                ),
             },
-            0 => format!("updateNpc npc={whom} name=N{fresh} notes={word}{fresh} {}", self.npc_sheet()),
+            0 => {
+                format!("updateNpc npc={whom} name=N{fresh} tableId=n{fresh} notes={word}{fresh} {}", self.npc_sheet())
+            }
             1 | 2 => format!("levelUp character={who} {}", self.character_sheet()),
             3 => format!("updateCharacter character={who} level={}", self.n(1..=9)),
             4 => format!("setNpcAvailability npc={whom} available={}", !self.sometimes(4)),
@@ -82,11 +90,70 @@ impl Dealer<'_> {
                 self.advance(days)
             }
             10 => "advanceTime days=7".into(),
+            40..=43 => self.lore(who, whom, fresh),
+            44..=47 => self.between_evenings(who, whom, fresh),
             _ if is_trust => self.trust(who, whom, fresh),
             _ => self.points(who, whom, fresh),
         };
         super::campaigns::note(line.clone());
         words::request(&line)
+    }
+
+    fn lore(&mut self, who: &str, whom: &str, fresh: i32) -> String {
+        let (state, word) = (self.state, self.secrets.word);
+        let hidden = self.one(state.npcs.iter().filter(|row| row.name == word).map(|row| row.id.as_str()));
+        let anyone = self.one(state.npcs.iter().map(|row| row.id.as_str()));
+        let (linked, to) = self.one(state.links.iter().map(|link| (&*link.npc, &*link.other)));
+        let task = self.one(state.tasks.iter().map(|task| task.id.as_str()));
+        match self.n(0..=10) {
+            0 if !hidden.is_empty() => {
+                format!("updateNpc npc={hidden} name=N{fresh} tableId=n{fresh} persona.description=veiled")
+            }
+            1 if !hidden.is_empty() => format!("removeNpc npc={hidden}"),
+            2 => format!("linkNpcs npc={whom} other={anyone} relation={word}"),
+            3 | 4 => format!("linkNpcs npc={anyone} other={whom} relation='friend of' public=true"),
+            5 if !linked.is_empty() => format!("unlinkNpcs npc={linked} other={to}"),
+            6 if !task.is_empty() => format!("addNote task={task} text=done gmText={word}"),
+            7 => format!("addNote npc={anyone} gmText={word}"),
+            8 => format!("updateNpc npc={whom} persona.description='seen {fresh}' persona.secretTags=[{word}]"),
+            9 => format!("updateCampaign name=Test{fresh}"),
+            _ => format!("addNote character={who} npc={whom} text=seen gmText={word}"),
+        }
+    }
+
+    fn between_evenings(&mut self, who: &str, whom: &str, fresh: i32) -> String {
+        let (state, Secrets { word, shift }) = (self.state, self.secrets);
+        let waiting = state.requests.iter().filter(|row| row.status() == pb::RequestStatus::Open);
+        let (request, kind) = self.one(waiting.map(|row| (&*row.id, row.kind())));
+        let debt = self.one(state.debts.iter().map(|row| row.id.as_str()));
+        let contacts = state.relationships.iter().map(|row| (&*row.character, &*row.npc));
+        let contacts = contacts.chain(state.connections.iter().map(|row| (&*row.character, &*row.npc)));
+        let (asker, asked) = self.one(contacts.chain([(who, whom)]));
+        let make = format!("makeRequest playerRequest=r{fresh} character={asker}");
+        match self.n(0..=10) {
+            0..=2 if !request.is_empty() => {
+                let terms = match (kind, state.rule_set() == pb::RuleSet::Trust) {
+                    (RequestKind::Task | RequestKind::Question, true) => {
+                        format!("taskId=t{fresh} risk=2 skill={word} cr={}", self.n(0..=6) + shift)
+                    }
+                    (RequestKind::Question, false) => format!("skill={word} dc={}", self.n(10..=20) + shift),
+                    _ => String::new(),
+                };
+                let dice = self.die("character", 20, 1) + &self.die("contact", 20, 1);
+                format!("approveRequest playerRequest={request} {terms}{dice}")
+            }
+            3 if !request.is_empty() => format!("declineRequest playerRequest={request} reason=later"),
+            4 if !request.is_empty() => format!("withdrawRequest playerRequest={request}"),
+            5 if !debt.is_empty() => format!("repayDebt debt={debt} {}", self.one(["", "amount=3"])),
+            6 => {
+                let what = self.one(["amount=9", "favor=cake owedByNpc=true"]);
+                format!("recordDebt debt=d{fresh} character={who} npc={whom} {what}")
+            }
+            7 => format!("{make} kind=REQUEST_KIND_SHEET {}", self.character_sheet()),
+            _ => {
+                format!("{make} npc={asked} text=please kind=REQUEST_KIND_{}", self.one(["TASK", "QUESTION", "VISIT"]))
+            }
+        }
     }
 
     pub fn advance(&mut self, days: i32) -> String {
@@ -186,6 +253,7 @@ impl Dealer<'_> {
                 self.n(0..=9),
                 self.n(0..=5) + shift
             ),
+            14 if self.sometimes(3) => "cancelStaleTasks days=20".into(),
             14 if !open.is_empty() => format!("cancelTask task={open}"),
             15 if !owed.is_empty() => format!("settleFavor task={owed}"),
             16 if !under_way.is_empty() => {
@@ -215,7 +283,7 @@ impl Dealer<'_> {
                     self.n(1..=5),
                     self.n(0..=6) + shift,
                     self.n(-1..=1),
-                    self.one(["", "price=9", "favor=cake"])
+                    self.one(["", "price=9", "favor=cake", "loanValue=20"])
                 );
                 format!(
                     "proposeTask task=t{fresh} {active} description='run errand {fresh}' skill={word} {length} {terms}"
@@ -271,7 +339,7 @@ impl Dealer<'_> {
             ),
             13 => format!("requestService {usable} type=Street description=help"),
             14 => waiting.map_or("startSession".into(), |(who, whom, session)| {
-                format!("markDelivered character={who} npc={whom} session={session} answer=here")
+                format!("markDelivered character={who} npc={whom} session={session} answer=here gmText={word}")
             }),
             15 | 16 => format!("declareActivation {deep}"),
             17 => format!(
@@ -291,7 +359,7 @@ impl Dealer<'_> {
                     ("branch", 6, 1),
                 ];
                 format!(
-                    "generateNpc npc=z{fresh}{word} name={word} year=2026{}",
+                    "generateNpc npc=z{fresh}-{word} name={word} year=2026{}",
                     dice.map(|(name, sides, count)| self.die(name, sides, count)).concat()
                 )
             }
