@@ -33,13 +33,13 @@ pub async fn page(page: Page) -> Reply {
         div #heading.heading data-region {
             h1 { "Contacts" }
             div.actions {
-                a.button href=(page.href("/web")) { "See the web" }
                 @if is_gm {
                     (opens(&page, "Add a character", "addCharacter", &[]))
                     (opens(&page, "Add an NPC", "addNpc", &[]))
                     (screens.contacts_buttons(&page))
                     @if in_play(state).count() > 1 { (parts::posts(&page.href("/level-up"), "Level up the party", &[])) }
                 }
+                a.button href=(page.href("/web")) { "See the web" }
             }
         }
         (grid::filters(&page, "/contacts"))

@@ -85,7 +85,7 @@ fn search_box(page: &Page) -> Markup {
     html! {
         form.search role="search" method="get" action={ "/c/" (page.campaign) "/find" } {
             (parts::kept_view(page))
-            input type="search" name="q" value=(page.query.text("q")) aria-label="Search the campaign" placeholder="Find a name, skill or tag" required;
+            input type="search" name="q" value=(page.query.text("q")) aria-label="Search the campaign" placeholder="Name, skill or tag" required;
         }
     }
 }

@@ -82,7 +82,7 @@ fn buttons(page: &Page, row: &pb::Npc) -> Markup {
 
 fn person(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Npc) -> Markup {
     let persona = row.persona.clone().unwrap_or_default();
-    let sheet = agenda.rule_set.npc_facts(row).into_iter().map(|(_, value)| value);
+    let sheet = agenda.rule_set.npc_facts(row).into_iter().map(|(_, value)| value.trim_matches(['(', ')']).to_owned());
     let types = page.state.npc_row(&row.id).filter(|_| !page.caller.is_gm()).map(|row| list(&row.types));
     let facts: Vec<String> =
         types.into_iter().chain(sheet).chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();

@@ -188,6 +188,7 @@ pub fn fields(sheet: &impl serde::Serialize) -> Vec<String> {
     let told = |(name, json): (&String, &serde_json::Value)| match (house_rule(name), json.as_bool()) {
         (Some(_), _) => format!("{}: {}", field_name(name), value(json)),
         (None, Some(is_so)) => format!("{}{}", if is_so { "" } else { "not " }, field_name(name)),
+        (None, None) if name == "description" => format!("description “{}”", value(json)),
         (None, None) => format!("{} {}", field_name(name), value(json)),
     };
     set.iter().map(told).collect()

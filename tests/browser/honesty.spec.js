@@ -111,7 +111,7 @@ test("typed text and a chosen file stay while their cards follow the campaign, w
   await server.do("c", { startSession: {} });
   await server.do("c", { addCharacter: { name: "Bo" } });
   await server.do("c", { setCalendar: { calendar: { start: { year: 1925, month: 4, day: 1 } } } });
-  await expect(gm.getByLabel("The date of day 1")).toHaveValue("1 April 1925");
+  await expect(gm.getByLabel("The date of day 1", { exact: true })).toHaveValue("1 April 1925");
   await expect(gm.getByLabel("Gregorian")).toBeChecked();
   await expect(gm.getByLabel("Chronicle of session")).toHaveValue("4");
   await expect(gm.locator("#invite").getByLabel("Bo", { exact: true })).toBeVisible();

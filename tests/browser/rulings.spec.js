@@ -133,7 +133,7 @@ test("an untouched form changes nothing, for every game command", async ({ serve
 
   const gm = await signIn(server.link);
   const tried = new Set();
-  for (const campaign of ["harbour-lights", "far-orbit"]) {
+  for (const campaign of ["harbour-lights", "city-nights", "far-orbit"]) {
     const { events } = await server.call("LedgerService/ListEvents", { campaign, pageSize: 1000 });
     for (const sequence of new Set(events.map((event) => event.commandSequence))) {
       const { command, amendable, restorable } = await server.call("AuditService/ExplainEvent", { campaign, sequence });

@@ -86,7 +86,7 @@ test("files go out and come back in through the console", async ({ server, signI
   expect(readFileSync(await save(gm.getByRole("link", { name: "Rolls" })), "utf8")).toContain("task/warehouse");
 
   const roster = gm.locator("form", { hasText: "Roster (CSV" });
-  await roster.locator("input").setInputFiles({ name: "r.csv", mimeType: "text/csv", buffer: Buffer.from("Character;NPC;Trust\nAma;王五;Reliable\n") });
+  await roster.locator("input[type=file]").setInputFiles({ name: "r.csv", mimeType: "text/csv", buffer: Buffer.from("Character;NPC;Trust\nAma;王五;Reliable\n") });
   await roster.getByRole("button", { name: "Dry run" }).click();
   await expect(roster).toContainText("A dry run");
   await roster.getByRole("button", { name: "Import" }).click();
