@@ -8,6 +8,8 @@ use protox::prost_reflect::{DescriptorPool, FieldDescriptor, MessageDescriptor};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
+const TIMESTAMP: &str = ".google.protobuf.Timestamp";
+
 /// The commands and events that are about the record itself, and are never played in a game.
 const ABOUT_THE_RECORD: &[&str] = &[
     "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
@@ -29,7 +31,11 @@ fn main() -> Result {
     fs::write(out.join("descriptors.bin"), &encoded)?;
 
     let mut config = tonic_prost_build::Config::new();
-    config.bytes(["."]).btree_map(["."]).compile_well_known_types().extern_path(".google.protobuf", "::pbjson_types");
+    config
+        .bytes(["."])
+        .btree_map(["."])
+        .compile_well_known_types()
+        .extern_path(TIMESTAMP, "crate::timestamp::Timestamp");
     // Amendments are rare and large, and would otherwise set the size of every event.
     config.boxed(".campaignledger.v1.AmendmentDetailed.amendment").enable_type_names();
     // So are these.
@@ -37,7 +43,8 @@ fn main() -> Result {
         config.boxed(format!(".campaignledger.v1.{kind}"));
     }
     tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, config)?;
-    pbjson_build::Builder::new().register_descriptors(&encoded)?.btree_map(["."]).build(&[".campaignledger"])?;
+    let mut json = pbjson_build::Builder::new();
+    json.register_descriptors(&encoded)?.btree_map(["."]).build(&[".campaignledger"])?;
 
     let pool = DescriptorPool::decode(encoded.as_slice())?;
     let mut code = String::new();
@@ -49,7 +56,28 @@ fn main() -> Result {
     for field in ["task", "npc"] {
         write_id_accessor(&mut code, field, &variants_of(&pool, "Command")?)?;
     }
+    write_common_fields(&mut code, &pool)?;
     Ok(fs::write(out.join("oneofs.rs"), code)?)
+}
+
+/// Implements `CommonFields` for every request and answer, with whichever of those fields it has.
+fn write_common_fields(code: &mut String, pool: &DescriptorPool) -> Result {
+    let methods = pool.services().flat_map(|service| service.methods().collect::<Vec<_>>());
+    for message in methods.flat_map(|method| [method.input(), method.output()]) {
+        writeln!(code, "impl super::CommonFields for {} {{", message.name())?;
+        let fields = [
+            ("page_token", "String"),
+            ("next_page_token", "String"),
+            ("page_size", "i32"),
+            ("narrate", "bool"),
+            ("as_table", "bool"),
+        ];
+        for (field, rust_type) in fields.into_iter().filter(|(field, _)| message.get_field_by_name(field).is_some()) {
+            writeln!(code, "fn {field}_mut(&mut self) -> Option<&mut {rust_type}> {{ Some(&mut self.{field}) }}")?;
+        }
+        writeln!(code, "}}")?;
+    }
+    Ok(())
 }
 
 /// One kind of command or event.

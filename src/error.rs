@@ -54,7 +54,7 @@ refusals! {
     ResourceExhausted: TooLarge, TooManyEvents, TooFarBack, RateLimited, TooManyStreams, TooManyCalls,
         TooManyDisputes, TooManyTokens, TooManyRequests;
     DeadlineExceeded: DeadlineExceeded;
-    Unimplemented: UnknownMethod;
+    Unimplemented: UnknownMethod, UnknownCompression;
     Unavailable: StoreUnavailable, Stopping;
     DataLoss: StoreDamaged;
     Internal: Internal;

@@ -25,6 +25,7 @@ pub mod server;
 pub mod service;
 pub mod spool;
 pub mod store;
+mod timestamp;
 pub mod tls;
 mod waves;
 pub mod wording;

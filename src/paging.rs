@@ -1,12 +1,13 @@
 //! Keeping an answer within the size that a client accepts, and saying where its next page begins.
 
-use prost::Message;
+use prost::{Message, Name};
 use serde::Serialize;
 
 use crate::{
     error::{Error, Result},
     limits::ANSWER_BYTES,
-    pb, refusal,
+    pb::{self, CommonFields},
+    refusal,
 };
 
 /// An answer keeps this much for what is not in its lists.
@@ -96,7 +97,10 @@ impl Cursor {
     }
 
     pub fn invalid() -> Error {
-        refusal!(InvalidField, "pageToken is not one that this method gave; leave it out to start again")
+        refusal!(
+            InvalidField,
+            "pageToken was not given for this request; send the same campaign and filters, or leave it out to start again"
+        )
     }
 
     pub fn token(self) -> String {
@@ -169,41 +173,30 @@ impl Pager {
     }
 }
 
-/// A request whose answer may come in pages that merge into one.
-pub trait Paged: Clone {
-    type Page: Message;
+/// What a page token on the wire ends with. It ties the token to its request, and so to a campaign and to filters.
+pub struct TokenSeal(String);
 
-    fn set_page_token(&mut self, token: String);
-
-    fn take_next_token(page: &mut Self::Page) -> String;
-}
-
-macro_rules! paged {
-    ($($request:ident $answer:ident;)+) => {$(
-        impl Paged for pb::$request {
-            type Page = pb::$answer;
-
-            fn set_page_token(&mut self, token: String) {
-                self.page_token = token;
-            }
-
-            fn take_next_token(page: &mut Self::Page) -> String {
-                std::mem::take(&mut page.next_page_token)
-            }
+impl TokenSeal {
+    /// Checks the seal of a request's token, and takes it off. `None` for a method that has no pages.
+    pub fn open<M: Message + Name + CommonFields + Clone>(request: &mut M) -> Result<Option<Self>> {
+        let Some(token) = request.page_token_mut().map(std::mem::take) else { return Ok(None) };
+        let mut asked = request.clone();
+        // These may change from page to page.
+        asked.page_size_mut().map(std::mem::take);
+        asked.narrate_mut().map(std::mem::take);
+        asked.as_table_mut().map(std::mem::take);
+        let seal = format!("~{:08x}", crc32fast::hash(&[M::NAME.as_bytes(), &asked.encode_to_vec()].concat()));
+        if let Some(field) = request.page_token_mut().filter(|_| !token.is_empty()) {
+            token.strip_suffix(&seal).ok_or_else(Cursor::invalid)?.clone_into(field);
         }
-    )+};
-}
+        Ok(Some(Self(seal)))
+    }
 
-paged! {
-    GetForecastRequest GetForecastResponse;
-    DiffStatesRequest DiffStatesResponse;
-    GetLuckRequest GetLuckResponse;
-    GetStateRequest GetStateResponse;
-    ListCampaignsRequest ListCampaignsResponse;
-    ListDisputesRequest ListDisputesResponse;
-    ListTokensRequest ListTokensResponse;
-    PreviewAmendmentRequest PreviewAmendmentResponse;
-    SearchRequest SearchResponse;
+    pub fn put_on(self, answer: &mut impl CommonFields) {
+        if let Some(token) = answer.next_page_token_mut().filter(|token| !token.is_empty()) {
+            token.push_str(&self.0);
+        }
+    }
 }
 
 #[cfg(test)]

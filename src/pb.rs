@@ -9,8 +9,9 @@ use std::{
 };
 
 pub use generated::*;
-pub use pbjson_types::Timestamp;
-use prost_reflect::DescriptorPool;
+use prost_reflect::{DescriptorPool, FileDescriptor};
+
+pub use crate::timestamp::Timestamp;
 
 #[allow(clippy::all)]
 mod generated {
@@ -28,6 +29,36 @@ pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descrip
 
 pub static POOL: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(DESCRIPTORS).expect("build.rs wrote valid descriptors"));
+
+/// The comment before something in a `.proto` file, on one line.
+pub fn comment(file: &FileDescriptor, path: &[i32]) -> String {
+    let mut locations = file.file_descriptor_proto().source_code_info.iter().flat_map(|info| &info.location);
+    let found = locations.find(|location| location.path == path).map(|location| location.leading_comments());
+    found.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The fields that mean the same in every request or answer that has them.
+pub trait CommonFields {
+    fn as_table_mut(&mut self) -> Option<&mut bool> {
+        None
+    }
+
+    fn page_token_mut(&mut self) -> Option<&mut String> {
+        None
+    }
+
+    fn next_page_token_mut(&mut self) -> Option<&mut String> {
+        None
+    }
+
+    fn page_size_mut(&mut self) -> Option<&mut i32> {
+        None
+    }
+
+    fn narrate_mut(&mut self) -> Option<&mut bool> {
+        None
+    }
+}
 
 /// Whom and what an event or a command is about. An id is empty where there is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

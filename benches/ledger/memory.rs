@@ -17,7 +17,8 @@ const CAMPAIGNS: usize = 1_000;
 const EVENTS: u64 = 1_000;
 
 async fn watch(address: &str, campaign: &str, after_sequence: u64) -> Answers {
-    let request = pb::WatchEventsRequest { campaign: campaign.into(), after_sequence, narrate: false };
+    let request =
+        pb::WatchEventsRequest { campaign: campaign.into(), after_sequence, narrate: false, ..Default::default() };
     Grpc::new(address).await.open("campaignledger.v1.LedgerService/WatchEvents", &request).await
 }
 

@@ -65,7 +65,15 @@ pub async fn measure() {
     for _ in 0..3 {
         replays.push(
             timed(async {
-                assert!(link.call(pb::VerifyCampaignRequest { campaign: "large".into(), since_last: false }).await.ok)
+                assert!(
+                    link.call(pb::VerifyCampaignRequest {
+                        campaign: "large".into(),
+                        since_last: false,
+                        ..Default::default()
+                    })
+                    .await
+                    .ok
+                )
             })
             .await,
         );

@@ -64,8 +64,15 @@ impl Bench {
     }
 
     async fn measure_all(&mut self) -> Costs {
-        let last = self.grpc.call(pb::GetLastCommandRequest { campaign: CAMPAIGN.into() }).await.undo_sequence;
-        let roll = self.grpc.call(pb::ExplainEventRequest { campaign: CAMPAIGN.into(), sequence: 0 }).await;
+        let last = self
+            .grpc
+            .call(pb::GetLastCommandRequest { campaign: CAMPAIGN.into(), ..Default::default() })
+            .await
+            .undo_sequence;
+        let roll = self
+            .grpc
+            .call(pb::ExplainEventRequest { campaign: CAMPAIGN.into(), sequence: 0, ..Default::default() })
+            .await;
         let roll = roll.event.expect("a roll").sequence;
         self.methods(last, roll).await;
         self.pages(roll).await;

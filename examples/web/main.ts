@@ -5,7 +5,7 @@ import { createConnectTransport, createGrpcWebTransport } from "@connectrpc/conn
 
 import { AccessService } from "./gen/campaignledger/v1/access_service_pb";
 import { LedgerService } from "./gen/campaignledger/v1/ledger_service_pb";
-import { ConnectionStatus, type GetStateResponse, RelationshipStatus } from "./gen/campaignledger/v1/state_pb";
+import type { GetStateResponse } from "./gen/campaignledger/v1/state_pb";
 
 const form = document.forms[0];
 const status = document.querySelector("[role=status]") as HTMLElement;
@@ -17,32 +17,28 @@ function item(text: string): HTMLLIElement {
 
 function draw(state: GetStateResponse, characters: string[]): void {
   const name = (id: string): string => state.npcs.find((npc) => npc.id === id)?.name ?? id;
-  const isMine = (row: { character: string }): boolean => characters.length === 0 || characters.includes(row.character);
-  const relationships = state.relationships
-    .filter(isMine)
-    .map((row) => `${name(row.npc)}: Trust ${row.trust}, ${RelationshipStatus[row.status].toLowerCase()}`);
-  const connections = state.connections
-    .filter(isMine)
-    .map((row) => `${name(row.npc)}: level ${row.level}, ${ConnectionStatus[row.status].toLowerCase()}`);
-  document.getElementById("contacts")?.replaceChildren(...[...relationships, ...connections].map(item));
+  const rows = [...state.relationships, ...state.connections].filter((row) => characters.length === 0 || characters.includes(row.character));
+  const lines = rows.map((row) => `${name(row.npc)}: ${"trust" in row ? `Trust ${row.trust}` : `level ${row.level}`}`);
+  document.getElementById("contacts")?.replaceChildren(...lines.map(item));
   status.textContent = `${state.name}, ${state.date}`;
 }
 
 async function watch(transport: Transport): Promise<void> {
   const ledger = createClient(LedgerService, transport);
   const { campaign, characters } = await createClient(AccessService, transport).whoAmI({});
+  // With `asTable` even a GM's token shows no secret, so this page can go on a shared screen.
+  const view = { campaign, asTable: true };
   let afterSequence: bigint | undefined;
   for (;;) {
     try {
-      const state = await ledger.getState({ campaign });
+      const state = await ledger.getState(view);
       draw(state, characters);
-      // After a break, the stream resumes from the last event seen, so none is missed or shown twice.
+      // After a break, the stream resumes from the last action seen, so none is missed or shown twice.
       afterSequence ??= state.sequence;
-      for await (const { event, head } of ledger.watchEvents({ campaign, afterSequence, narrate: true })) {
-        if (event === undefined) continue; // A keep-alive.
-        afterSequence = event.sequence;
-        if (event.story) document.getElementById("feed")?.append(item(event.story));
-        if (event.sequence === head) draw(await ledger.getState({ campaign }), characters);
+      for await (const { action, head } of ledger.watchEvents({ ...view, afterSequence, byAction: true })) {
+        afterSequence = action?.lastSequence ?? afterSequence;
+        for (const { story } of action?.paragraphs ?? []) document.getElementById("feed")?.append(item(story));
+        if (action?.lastSequence === head) draw(await ledger.getState(view), characters);
       }
     } catch (error) {
       const final = [Code.Unauthenticated, Code.PermissionDenied, Code.NotFound, Code.InvalidArgument];

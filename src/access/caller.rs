@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Seat;
 use crate::{
+    game::spec::CommandSpec,
     ledger::Author,
     paging::Encoding,
     pb::{self, Role},
@@ -32,6 +33,12 @@ impl Caller {
 
     pub fn plays(&self, character: &str) -> bool {
         self.role() == Role::Player && self.token.characters.iter().any(|own| own == character)
+    }
+
+    /// Whether their token lets them send a command. `character` is whom it is for, or empty.
+    pub fn may_send(&self, command: &CommandSpec, character: &str) -> bool {
+        let is_own = if character.is_empty() { self.role() == Role::Player } else { self.plays(character) };
+        self.is_gm() || (command.is_for_players && is_own)
     }
 
     pub fn author(&self) -> Author {

@@ -2,7 +2,7 @@
 
 use super::{Caller, Pass, view::seal};
 use crate::{
-    error::{Result, blocking},
+    error::{Error, Result, blocking},
     ledger::{Executed, Step, Submission},
     pb::{self, command::Kind},
     refusal, require,
@@ -14,10 +14,12 @@ pub const PLAYERS_ROLL: &str = "character";
 
 impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
+        let as_table = request.as_table;
         let mut submission = Box::new(Submission::new(request, self.caller.author())?);
         submission.keeps = Some(self.caller.seat.clone());
         if self.caller.is_gm() {
-            return self.submit(submission).await;
+            let answer = self.submit(submission).await;
+            return if as_table { without_secrets(answer) } else { answer };
         }
         submission.check_each_step(|step| check_command(&self.caller, step))?;
         let caller = self.caller.clone();
@@ -51,6 +53,22 @@ impl Pass {
         }
         Ok(answer)
     }
+}
+
+/// The GM's answer as the table may read it. What is said to a GM may name a skill or an NPC that it doesn't know.
+fn without_secrets(answer: Result<pb::ExecuteResponse>) -> Result<pb::ExecuteResponse> {
+    let withheld = |reason: &str| {
+        format!("it was refused ({}); without asTable the GM is told more", reason.to_lowercase().replace('_', " "))
+    };
+    let mut answer = answer.map_err(|error| Error { message: withheld(&error.refusal.reason()), ..error })?;
+    answer.events.iter_mut().filter(|event| event.secret).for_each(seal);
+    answer.skipped.iter_mut().for_each(|step| step.message = withheld(&step.reason));
+    if !(answer.warnings.is_empty() && answer.unused_dice.is_empty()) {
+        answer.warnings =
+            vec!["There is a warning, or a die was not used; without asTable the GM is told more.".into()];
+        answer.unused_dice.clear();
+    }
+    Ok(answer)
 }
 
 /// What can be told from a player's command alone.

@@ -17,7 +17,6 @@ pub enum Need {
     Admin,
 }
 
-pub const REFLECTION: &str = "ServerReflection/ServerReflectionInfo";
 pub const METRICS: &str = "Metrics/Get";
 
 /// `method` is `Service/Method`, without the package.
@@ -27,13 +26,14 @@ pub fn of(method: &str) -> Option<Need> {
         "LedgerService/ListCampaigns"
         | "LedgerService/GetRuleTables"
         | "AccessService/WhoAmI"
-        | "AccessService/CreateSignInLink"
-        | REFLECTION => Need::AnyToken,
+        | "AccessService/CreateSignInLink" => Need::AnyToken,
         "ExchangeService/GetBackupStatus" => Need::AnyGm,
         "LedgerService/GetState"
         | "LedgerService/ListEvents"
         | "LedgerService/WatchEvents"
         | "LedgerService/Search"
+        | "LedgerService/ResolveName"
+        | "LedgerService/GetOptions"
         | "LedgerService/ListTasks"
         | "LedgerService/ListInquiries"
         | "LedgerService/ListDisputes"

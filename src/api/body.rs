@@ -1,15 +1,17 @@
 //! Taking in a call: who sends it, and its body, within that caller's share of the server.
 
+use std::time::Duration;
+
 use axum::body::Body;
 use bytes::{Bytes, BytesMut};
-use futures_util::TryStreamExt;
+use futures_util::{TryStreamExt, future};
 use http::HeaderMap;
 
 use super::{headers::authenticate, routes::Route, wire::too_large};
 use crate::{
     access::Caller,
-    error::{Refusal, Result},
-    limits::{FILE_BYTES, IDLE},
+    error::{Error, Refusal, Result},
+    limits::{FILE_BYTES, IDLE, REQUEST_BYTES},
     paging::Encoding,
     require,
     service::App,
@@ -17,6 +19,8 @@ use crate::{
 
 /// The flags and the length before each message of a stream.
 pub const FRAME_BYTES: usize = 5;
+/// A client that streams its request may wait for an answer before it ends it.
+const BRIEFLY: Duration = Duration::from_secs(1);
 
 pub async fn caller(app: &App, headers: &HeaderMap, route: Route, encoding: Encoding) -> Result<Caller> {
     let caller = Caller { encoding: Some(encoding), ..authenticate(app, headers).await? };
@@ -55,10 +59,24 @@ pub async fn read(body: Body, route: Route, limit: usize, mut caller: Result<Cal
     }
 }
 
+/// Gives a refusal back once the request has arrived. Over HTTP/1.1 an earlier answer would close the connection.
+pub async fn after_reading(body: Body, error: Error) -> Error {
+    let mut size = 0;
+    let pieces = body.into_data_stream().try_take_while(|piece| {
+        size += piece.len();
+        future::ok(size <= REQUEST_BYTES)
+    });
+    let _may_never_end = tokio::time::timeout(BRIEFLY, pieces.try_for_each(|_| future::ok(()))).await;
+    error
+}
+
 /// The body of a stream of frames. An upload is left to arrive while its method runs.
 pub async fn framed(body: Body, route: Route, caller: Result<Caller>) -> Result<(Caller, Body)> {
     if route.is_upload {
-        return Ok((caller?, body));
+        return match caller {
+            Ok(caller) => Ok((caller, body)),
+            Err(error) => Err(after_reading(body, error).await),
+        };
     }
     let (caller, bytes) = read(body, route, route.largest + FRAME_BYTES, caller).await?;
     Ok((caller, bytes.into()))

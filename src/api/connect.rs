@@ -9,29 +9,30 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use http::{HeaderMap, StatusCode, header};
+use futures_util::{StreamExt, stream};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 use prost::Message;
 use serde_json::{Value, json};
-use tonic::{Code, Streaming};
+use tonic::Code;
 
 use super::{
     ERROR_DOMAIN, body,
     deadline::Deadline,
     grpc,
     headers::{authenticate, content_type},
+    packing::{self, Packing},
     routes::{self, Call, Reply, Route},
-    wire::{Frames, bad_frame},
+    wire::{self, envelope},
 };
 use crate::{
+    access::Seat,
     error::{Error, Result},
     paging::Encoding,
-    refusal, require,
+    refusal,
     service::{App, code_name},
 };
 
-const END_OF_STREAM: u8 = 2;
+pub const END_OF_STREAM: u8 = 2;
 const TYPES: [(&str, Encoding, bool); 4] = [
     ("application/json", Encoding::Json, true),
     ("application/proto", Encoding::Proto, true),
@@ -42,7 +43,8 @@ const TYPES: [(&str, Encoding, bool); 4] = [
 pub fn http_status(error: &Error) -> StatusCode {
     match error.refusal.code() {
         Code::InvalidArgument | Code::FailedPrecondition => StatusCode::BAD_REQUEST,
-        Code::NotFound | Code::Unimplemented => StatusCode::NOT_FOUND,
+        Code::NotFound => StatusCode::NOT_FOUND,
+        Code::Unimplemented => StatusCode::NOT_IMPLEMENTED,
         Code::AlreadyExists | Code::Aborted => StatusCode::CONFLICT,
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,
         Code::PermissionDenied => StatusCode::FORBIDDEN,
@@ -61,8 +63,9 @@ fn error_json(error: &Error) -> Value {
         domain: ERROR_DOMAIN.into(),
         metadata: grpc::metadata(error),
     };
-    let details =
-        [json!({"type": "google.rpc.ErrorInfo", "value": BASE64_STANDARD_NO_PAD.encode(info.encode_to_vec())})];
+    let value = BASE64_STANDARD_NO_PAD.encode(info.encode_to_vec());
+    let debug = json!({"reason": reason, "domain": info.domain, "metadata": info.metadata});
+    let details = [json!({"type": "google.rpc.ErrorInfo", "value": value, "debug": debug})];
     json!({"code": code_name(error.refusal.code()), "message": error.message, "reason": reason, "details": details})
 }
 
@@ -74,7 +77,10 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let route = match routes::find(parts.uri.path()) {
         Ok(route) => route,
-        Err(error) => return refuse(&authenticate(&app, &parts.headers).await.err().unwrap_or(error)),
+        Err(error) => {
+            let error = authenticate(&app, &parts.headers).await.err().unwrap_or(error);
+            return refuse(&body::after_reading(body, error).await);
+        }
     };
     let fitting = TYPES.into_iter().filter(|(.., is_unary)| *is_unary == route.is_unary);
     let Some((mime, encoding, _)) =
@@ -85,59 +91,75 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
             "this method takes Content-Type: {}",
             fitting.map(|(mime, ..)| mime).collect::<Vec<_>>().join(" or ")
         );
+        let error = body::after_reading(body, error).await;
         return authenticate(&app, &parts.headers).await.map_or_else(
             |error| refuse(&error),
             |_| (StatusCode::UNSUPPORTED_MEDIA_TYPE, refuse(&error)).into_response(),
         );
     };
-    let answers = match run(app, &parts.headers, body, route, encoding).await {
-        Ok(Reply::One(answer)) if route.is_unary => return ([(header::CONTENT_TYPE, mime)], answer).into_response(),
-        Err(error) if route.is_unary => return refuse(&error),
-        Ok(Reply::One(answer)) => stream::iter([Ok(answer)]).boxed(),
-        Ok(Reply::Many(answers)) => answers,
+    let names = if route.is_unary { packing::CONNECT_UNARY } else { packing::CONNECT_STREAM };
+    let packing = Packing::of(&parts.headers, names);
+    let reply = run(app, &parts.headers, body, route, encoding, packing).await;
+    let mut response = match reply {
+        Ok((seat, Reply::One(answer))) if route.is_unary => {
+            let packed = packing.pack(answer).await;
+            packed.map_or_else(
+                |error| refuse(&error),
+                |(is_packed, answer)| {
+                    let packed = is_packed.then_some([(names.encoding, packing::GZIP)]);
+                    ([(header::CONTENT_TYPE, mime)], packed, seat.until_sent(answer)).into_response()
+                },
+            )
+        }
+        Err(error) if route.is_unary => refuse(&error),
+        reply => {
+            let packed = packing.takes_packed.then_some([(names.encoding, packing::GZIP)]);
+            ([(header::CONTENT_TYPE, mime)], packed, stream_of(reply, packing)).into_response()
+        }
+    };
+    response.headers_mut().insert(names.accepted, HeaderValue::from_static(packing::GZIP));
+    response
+}
+
+/// A stream always has status 200. Its last envelope has any error.
+fn stream_of(reply: Result<(Arc<Seat>, Reply)>, packing: Packing) -> Body {
+    let envelopes = match reply {
+        Ok((seat, reply)) => packing.envelopes(reply, seat),
         Err(error) => stream::iter([Err(error)]).boxed(),
     };
-    let envelopes = stream! {
+    Body::from_stream(stream! {
         let mut end = json!({});
-        for await answer in answers {
-            match answer {
-                Ok(answer) => yield envelope(0, &answer),
+        for await next in envelopes {
+            match next {
+                Ok(envelope) => yield Ok::<_, Error>(envelope),
                 Err(error) => {
                     end = json!({"error": error_json(&error)});
                     break;
                 }
             }
         }
-        yield envelope(END_OF_STREAM, end.to_string().as_bytes());
-    };
-    ([(header::CONTENT_TYPE, mime)], Body::from_stream(envelopes.map(Ok::<_, Error>))).into_response()
-}
-
-async fn run(app: Arc<App>, headers: &HeaderMap, body: Body, route: Route, encoding: Encoding) -> Result<Reply> {
-    let deadline = Deadline::of_connect(headers)?;
-    let caller = body::caller(&app, headers, route, encoding).await;
-    let (caller, messages) = if route.is_unary {
-        let (caller, bytes) = deadline.bound(body::read(body, route, route.largest, caller)).await?;
-        (caller, stream::iter([Ok(bytes)]).boxed())
-    } else {
-        let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
-        (caller, enveloped(body, route))
-    };
-    let is_plain = headers.get(header::CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
-    require!(is_plain, MalformedRequest, "compressed requests are not supported; send it as it is");
-    let seat = caller.seat.clone();
-    Ok(match route.run(Call { app, caller, encoding, messages }, deadline).await? {
-        Reply::One(answer) => Reply::One(seat.until_sent(answer)),
-        many => many,
+        yield Ok(envelope(END_OF_STREAM, end.to_string().as_bytes()));
     })
 }
 
-fn envelope(flags: u8, message: &[u8]) -> Bytes {
-    [&[flags][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
-}
-
-fn enveloped(body: Body, route: Route) -> crate::service::Answers<Bytes> {
-    Streaming::new_request(Frames, body, None, Some(route.largest))
-        .map_err(move |status| bad_frame(&status, route.largest))
-        .boxed()
+async fn run(
+    app: Arc<App>,
+    headers: &HeaderMap,
+    body: Body,
+    route: Route,
+    encoding: Encoding,
+    packing: Packing,
+) -> Result<(Arc<Seat>, Reply)> {
+    let deadline = Deadline::of_connect(headers)?;
+    let caller = body::caller(&app, headers, route, encoding).await.and_then(|caller| packing.check().map(|()| caller));
+    let (caller, messages) = if route.is_unary {
+        let (caller, bytes) = deadline.bound(body::read(body, route, route.largest, caller)).await?;
+        let bytes = packing.unpack(bytes, route, &caller.seat).await?;
+        (caller, stream::iter([Ok(bytes)]).boxed())
+    } else {
+        let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
+        let messages = wire::messages(body, route, packing.is_packed, caller.seat.clone());
+        (caller, messages)
+    };
+    Ok((caller.seat.clone(), route.run(Call { app, caller, encoding, messages }, deadline).await?))
 }

@@ -1,24 +1,34 @@
 //! gRPC. gRPC-Web is this behind tonic's translating layer.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, convert::Infallible, sync::Arc};
 
+use async_stream::stream;
+use axum::{
+    extract::Request,
+    response::{IntoResponse, Response},
+};
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use http_body_util::BodyExt;
-use tonic::{Status, Streaming, body::Body, server::Grpc};
+use futures_util::{FutureExt, Stream};
+use http::{HeaderMap, HeaderValue, header, request::Parts};
+use http_body_util::StreamBody;
+use hyper::body::Frame;
+use tonic::{Status, body::Body};
 use tonic_types::{ErrorDetails, StatusExt};
+use tonic_web::GrpcWebLayer;
+use tower::{Layer, ServiceExt};
 
 use super::{
     body,
     deadline::Deadline,
-    headers::authenticate,
-    routes::{self, Call, Reply},
-    wire::{Frames, bad_frame},
+    headers::{authenticate, content_type},
+    packing::{self, Packing},
+    routes::{self, Call},
+    wire,
 };
 use crate::{
-    error::{Error, shortened},
+    error::{Error, Result, shortened},
     paging::Encoding,
-    service::App,
+    service::{Answers, App},
 };
 
 /// The `domain` of every `google.rpc.ErrorInfo`.
@@ -47,33 +57,78 @@ where
     B: tonic::codegen::Body<Data = Bytes, Error: Into<tonic::codegen::StdError> + Send> + Send + 'static,
 {
     let (parts, body) = request.into_parts();
-    let received = async {
-        let route = match routes::find(parts.uri.path()) {
-            Ok(route) => route,
-            Err(error) => return Err(authenticate(&app, &parts.headers).await.err().unwrap_or(error)),
-        };
-        let deadline = Deadline::of_grpc(&parts.headers)?;
-        let caller = body::caller(&app, &parts.headers, route, Encoding::Proto).await;
-        Ok((route, deadline, deadline.bound(body::framed(axum::body::Body::new(body), route, caller)).await?))
+    let is_json = content_type(&parts.headers).ends_with("+json") || parts.extensions.get::<InJson>().is_some();
+    let (encoding, mime) =
+        if is_json { (Encoding::Json, "application/grpc+json") } else { (Encoding::Proto, "application/grpc") };
+    let packing = Packing::of(&parts.headers, packing::GRPC);
+    let mut response = match run(app, &parts, axum::body::Body::new(body), encoding, packing).await {
+        Ok(envelopes) => http::Response::new(Body::new(StreamBody::new(frames(envelopes)))),
+        Err(error) => status(error).into_http(),
     };
-    let (route, deadline, (caller, body)) = match received.await {
-        Ok(received) => received,
-        Err(error) => return status(error).into_http(),
-    };
-    let seat = caller.seat.clone();
-    // On the wire a single message is a stream of one, so every shape of method is served as streaming.
-    let handler = tower::service_fn(move |request: tonic::Request<Streaming<Bytes>>| {
-        let messages = request.into_inner().map_err(move |status| bad_frame(&status, route.largest)).boxed();
-        let call = Call { app: app.clone(), caller: caller.clone(), encoding: Encoding::Proto, messages };
-        let reply = route.run(call, deadline);
-        async {
-            Ok(tonic::Response::new(match reply.await.map_err(status)? {
-                Reply::One(answer) => stream::iter([Ok(answer)]).left_stream(),
-                Reply::Many(answers) => answers.map_err(status).right_stream(),
-            }))
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(mime));
+    headers.insert(packing::GRPC.accepted, HeaderValue::from_static(packing::GZIP));
+    if packing.takes_packed {
+        headers.insert(packing::GRPC.encoding, HeaderValue::from_static(packing::GZIP));
+    }
+    response
+}
+
+async fn run(
+    app: Arc<App>,
+    parts: &Parts,
+    body: axum::body::Body,
+    encoding: Encoding,
+    packing: Packing,
+) -> Result<Answers<Bytes>> {
+    let route = match routes::find(parts.uri.path()) {
+        Ok(route) => route,
+        Err(error) => {
+            let error = authenticate(&app, &parts.headers).await.err().unwrap_or(error);
+            return Err(body::after_reading(body, error).await);
         }
-    });
-    let mut grpc = Grpc::new(Frames).max_decoding_message_size(route.largest);
-    let response = grpc.streaming(handler, http::Request::from_parts(parts, body)).await;
-    response.map(|body| Body::new(body.map_frame(move |frame| frame.map_data(|bytes| seat.until_sent(bytes)))))
+    };
+    let deadline = Deadline::of_grpc(&parts.headers)?;
+    let caller = body::caller(&app, &parts.headers, route, encoding).await;
+    let caller = caller.and_then(|caller| packing.check().map(|()| caller));
+    let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
+    let seat = caller.seat.clone();
+    let messages = wire::messages(body, route, packing.is_packed, seat.clone());
+    Ok(packing.envelopes(route.run(Call { app, caller, encoding, messages }, deadline).await?, seat))
+}
+
+/// The messages, and then the status as trailers.
+fn frames(envelopes: Answers<Bytes>) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
+    stream! {
+        let mut end = Status::ok("");
+        for await next in envelopes {
+            match next {
+                Ok(envelope) => yield Ok(Frame::data(envelope)),
+                Err(error) => {
+                    end = status(error);
+                    break;
+                }
+            }
+        }
+        let mut trailers = HeaderMap::new();
+        yield end.add_header(&mut trailers).map(|()| Frame::trailers(trailers));
+    }
+}
+
+/// Marks a gRPC-Web request as JSON, since the translating layer knows only the content types of protobuf.
+#[derive(Clone)]
+struct InJson;
+
+pub async fn serve_web(app: Arc<App>, mut request: Request) -> Response {
+    let sent = content_type(request.headers());
+    let json_type =
+        ["application/grpc-web+json", "application/grpc-web-text+json"].into_iter().find(|mime| *mime == sent);
+    if let Some(mime) = json_type {
+        request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(mime.trim_end_matches("+json")));
+        request.extensions_mut().insert(InJson);
+    }
+    let grpc =
+        tower::service_fn(move |request: http::Request<Body>| serve(app.clone(), request).map(Ok::<_, Infallible>));
+    let Ok(response) = GrpcWebLayer::new().layer(grpc).oneshot(request).await;
+    (json_type.map(|mime| [(header::CONTENT_TYPE, mime)]), response).into_response()
 }

@@ -5,6 +5,10 @@ mod connect;
 mod deadline;
 mod grpc;
 mod headers;
+mod json;
+mod openapi;
+mod packing;
+mod reflection;
 mod routes;
 mod wire;
 
@@ -13,17 +17,16 @@ use std::{sync::Arc, time::Duration};
 use axum::{
     Router,
     extract::{Request, State},
-    middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{any, get},
 };
 pub use connect::http_status;
 pub use grpc::{ERROR_DOMAIN, serve as serve_grpc};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
+pub use json::explain as explain_json;
 use tonic_web::GrpcWebLayer;
-use tower::{Layer, ServiceExt};
+use tower::Layer;
 use tower_http::cors::CorsLayer;
-pub use wire::explain_json;
 
 use self::headers::{authenticate, content_type};
 pub use self::routes::PACKAGE;
@@ -31,7 +34,7 @@ use crate::{access::policy, error::Result, metrics::METRICS, pb, service::App};
 
 /// Whether a request is plain gRPC for this package, which [`serve_grpc`] can take with no routing.
 pub fn is_grpc<B>(request: &http::Request<B>) -> bool {
-    matches!(content_type(request.headers()), "application/grpc" | "application/grpc+proto")
+    matches!(content_type(request.headers()), "application/grpc" | "application/grpc+proto" | "application/grpc+json")
         && request.uri().path().starts_with(PACKAGE)
 }
 
@@ -39,15 +42,12 @@ async fn serve_any(State(app): State<Arc<App>>, request: Request) -> Response {
     if request.method() != Method::POST {
         return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response();
     }
-    if !content_type(request.headers()).starts_with("application/grpc") {
-        return connect::serve(app, request).await;
+    // Plain gRPC in an encoding that is known has been served by now, and Connect says which types there are.
+    if content_type(request.headers()).starts_with("application/grpc-web") {
+        grpc::serve_web(app, request).await
+    } else {
+        connect::serve(app, request).await
     }
-    let grpc = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
-        let answer = grpc::serve(app.clone(), request);
-        async { Ok::<_, std::convert::Infallible>(answer.await) }
-    });
-    let Ok(response) = GrpcWebLayer::new().layer(grpc).oneshot(request).await;
-    response.into_response()
 }
 
 /// Every route but the console's. Only the origins that are named may call from a browser.
@@ -56,16 +56,9 @@ pub fn router(
     origins: Vec<HeaderValue>,
     health: tonic::service::Routes,
 ) -> Result<Router, tonic_reflection::server::Error> {
-    let reflection = || {
-        let builder =
-            tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(pb::DESCRIPTORS);
-        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
-    let reflection = Router::new()
-        .route_service("/grpc.reflection.v1.ServerReflection/{method}", reflection().build_v1()?)
-        .route_service("/grpc.reflection.v1alpha.ServerReflection/{method}", reflection().build_v1alpha()?)
-        .route_layer(middleware::from_fn_with_state(app.clone(), guard_reflection));
-    let mut api = Router::new().route_service("/grpc.health.v1.Health/{method}", GrpcWebLayer::new().layer(health));
+    let mut api = Router::new()
+        .route("/openapi.json", get(openapi::serve))
+        .route_service("/grpc.health.v1.Health/{method}", GrpcWebLayer::new().layer(health));
     for service in pb::POOL.services() {
         api = api.route(&format!("/{}/{{method}}", service.full_name()), any(serve_any));
     }
@@ -73,7 +66,7 @@ pub fn router(
         api = api.route_layer(cors(origins));
     }
     Ok(api
-        .merge(reflection)
+        .merge(reflection::router()?)
         .route("/healthz", get(healthz))
         .route("/metrics", get(guarded_metrics))
         .with_state(app.clone()))
@@ -82,9 +75,10 @@ pub fn router(
 fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
     let sent = [
         "authorization", "content-type", "connect-protocol-version", "connect-timeout-ms", "grpc-timeout",
-        "x-grpc-web", "x-user-agent",
+        "x-grpc-web", "x-user-agent", "content-encoding", "connect-content-encoding", "connect-accept-encoding",
+        "grpc-encoding", "grpc-accept-encoding",
     ];
-    let read = ["grpc-status", "grpc-message", "grpc-status-details-bin"];
+    let read = ["grpc-status", "grpc-message", "grpc-status-details-bin", "grpc-encoding", "connect-content-encoding"];
     let layer =
         CorsLayer::new().allow_origin(origins).allow_methods([Method::POST]).max_age(Duration::from_secs(7_200));
     layer.allow_headers(sent.map(HeaderName::from_static)).expose_headers(read.map(HeaderName::from_static))
@@ -92,13 +86,6 @@ fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
 
 async fn admit(app: &App, headers: &HeaderMap, method: &str) -> Result {
     app.gate.admit(&authenticate(app, headers).await?, method, "").await.map(drop)
-}
-
-async fn guard_reflection(State(app): State<Arc<App>>, headers: HeaderMap, request: Request, next: Next) -> Response {
-    match admit(&app, &headers, policy::REFLECTION).await {
-        Ok(()) => next.run(request).await,
-        Err(error) => grpc::status(error).into_http(),
-    }
 }
 
 /// Readiness. It gives no reason, since it takes no token; the log has that.

@@ -10,7 +10,7 @@ use crate::{
     access::Caller,
     error::{Result, blocking_if},
     limits::{ANSWER_BYTES, REQUEST_BYTES},
-    paging::{Encoding, Room},
+    paging::{Encoding, Room, TokenSeal},
     pb, refusal, require,
     service::{Answers, App, Method, Streaming, Unary, with_methods},
 };
@@ -58,6 +58,7 @@ impl Call {
     async fn request<M: Method>(&mut self) -> Result<M> {
         let bytes =
             self.messages.next().await.ok_or_else(|| refusal!(MalformedRequest, "the request did not arrive"))??;
+        require!(self.messages.next().await.is_none(), MalformedRequest, "this method takes one message, and got more");
         let encoding = self.encoding;
         blocking_if(bytes.len() > SHORT_BYTES, move || encoding.decode(bytes)).await
     }
@@ -66,9 +67,13 @@ impl Call {
 fn unary<M: Unary>() -> Route {
     let run = |mut call: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
-            let request: M = call.request().await?;
+            let mut request: M = call.request().await?;
             let Call { app, caller, encoding, .. } = call;
-            let answer = app.call(&caller, request).await?;
+            let seal = TokenSeal::open(&mut request)?;
+            let mut answer = app.call(&caller, request).await?;
+            if let Some(seal) = seal {
+                seal.put_on(&mut answer);
+            }
             let bytes = blocking_if(!Room::surely_fits(&answer), move || encoding.encode(&answer)).await?;
             if M::WRITES {
                 caller.seat.hold_answer(bytes.len()).await;

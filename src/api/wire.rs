@@ -1,17 +1,23 @@
 //! Messages as bytes, in either encoding, and the framing that gRPC and Connect streams share.
 
-use bytes::{Buf, BufMut, Bytes};
+use std::sync::Arc;
+
+use axum::body::Body;
+use bytes::{Buf, Bytes};
+use futures_util::StreamExt;
 use tonic::{
-    Code, Status,
-    codec::{BufferSettings, Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    Code, Status, Streaming,
+    codec::{BufferSettings, CompressionEncoding, DecodeBuf, Decoder},
 };
 
+use super::{json, routes::Route};
 use crate::{
+    access::Seat,
     error::{Error, Result},
     limits::FILE_BYTES,
     paging::Encoding,
     refusal,
-    service::Wire,
+    service::{Answers, Wire},
 };
 
 impl Encoding {
@@ -19,11 +25,7 @@ impl Encoding {
         if self == Self::Proto {
             return M::decode(bytes).map_err(|error| refusal!(MalformedRequest, "{error}"));
         }
-        // The second, slower reading only finds the field at fault.
-        serde_json::from_slice(&bytes).map_err(|error| {
-            let traced = serde_path_to_error::deserialize::<_, M>(&mut serde_json::Deserializer::from_slice(&bytes));
-            explain_json(&traced.err().map(|error| error.path().to_string()).unwrap_or_default(), &error.to_string())
-        })
+        serde_json::from_slice(&bytes).or_else(|error| json::read_again(&bytes, &error))
     }
 
     pub fn encode(self, message: &impl Wire) -> Result<Bytes> {
@@ -36,19 +38,22 @@ impl Encoding {
     }
 }
 
-pub fn explain_json(path: &str, problem: &str) -> Error {
-    let problem = match problem {
-        _ if problem.contains("untagged enum")
-            || problem.contains("invalid digit")
-            || problem.contains("to fit in target type") =>
-        {
-            "it must be a whole number, within the field's range"
+/// A message with the flags and the length that go before it in a stream.
+pub fn envelope(flags: u8, message: &[u8]) -> Bytes {
+    [&[flags][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
+}
+
+/// The messages of a request's stream, unpacked. What that adds counts against the caller's share too.
+pub fn messages(body: Body, route: Route, is_packed: bool, seat: Arc<Seat>) -> Answers<Bytes> {
+    let compression = is_packed.then_some(CompressionEncoding::Gzip);
+    let counted = move |message: Result<Bytes, Status>| {
+        let message = message.map_err(|status| bad_frame(&status, route.largest))?;
+        if is_packed && !route.is_upload {
+            seat.hold_request(message.len(), route.takes_file())?;
         }
-        _ => problem,
+        Ok(message)
     };
-    let place =
-        if path.len() > 1 { format!("{path}: ") } else { "the request is not valid JSON for this method: ".to_owned() };
-    refusal!(MalformedRequest, "{place}{problem}")
+    Streaming::new_request(Frames, body, compression, Some(route.largest)).map(counted).boxed()
 }
 
 pub fn too_large(limit: usize) -> Error {
@@ -56,8 +61,8 @@ pub fn too_large(limit: usize) -> Error {
 }
 
 /// What tonic found wrong with a stream of frames.
-pub fn bad_frame(status: &Status, limit: usize) -> Error {
-    if status.code() == Code::OutOfRange {
+fn bad_frame(status: &Status, limit: usize) -> Error {
+    if matches!(status.code(), Code::OutOfRange | Code::ResourceExhausted) {
         too_large(limit)
     } else {
         refusal!(MalformedRequest, "the request's framing is wrong: {}", status.message())
@@ -65,42 +70,7 @@ pub fn bad_frame(status: &Status, limit: usize) -> Error {
 }
 
 /// Leaves the encoding to [`Encoding`], so that one table of methods serves every protocol.
-#[derive(Clone, Copy)]
-pub struct Frames;
-
-/// Most messages are a few hundred bytes, and tonic's buffers start at 8 KiB.
-fn buffers() -> BufferSettings {
-    BufferSettings::new(1 << 10, 16 << 10)
-}
-
-impl Codec for Frames {
-    type Encode = Bytes;
-    type Decode = Bytes;
-    type Encoder = Self;
-    type Decoder = Self;
-
-    fn encoder(&mut self) -> Self {
-        Self
-    }
-
-    fn decoder(&mut self) -> Self {
-        Self
-    }
-}
-
-impl Encoder for Frames {
-    type Item = Bytes;
-    type Error = Status;
-
-    fn encode(&mut self, item: Bytes, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        out.put(item);
-        Ok(())
-    }
-
-    fn buffer_settings(&self) -> BufferSettings {
-        buffers()
-    }
-}
+struct Frames;
 
 impl Decoder for Frames {
     type Item = Bytes;
@@ -110,7 +80,8 @@ impl Decoder for Frames {
         Ok(Some(frame.copy_to_bytes(frame.remaining())))
     }
 
+    /// Most messages are a few hundred bytes, and tonic's buffers start at 8 KiB.
     fn buffer_settings(&self) -> BufferSettings {
-        buffers()
+        BufferSettings::new(1 << 10, 16 << 10)
     }
 }

@@ -1,11 +1,14 @@
 //! Finding, explaining and checking what happened. All of it reads through a caller's [`crate::access::View`].
 
+pub mod actions;
 pub mod checkpoints;
 pub mod explain;
 pub mod forecast;
 pub mod last;
+pub mod lookup;
 pub mod luck;
 pub mod odds;
+pub mod options;
 pub mod pages;
 pub mod preview;
 pub mod proofs;

@@ -145,7 +145,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         }
         Verb::Revert { event, why, terms } => terms.submit(cx, terms.revert(event, why)).await,
         Verb::Reroll { name, why, roll, keep_better, mut terms } => {
-            let last = cx.client.call(pb::GetLastCommandRequest { campaign: cx.id() }).await?;
+            let last = cx.client.call(pb::GetLastCommandRequest { campaign: cx.id(), ..Default::default() }).await?;
             let die = die_to_reroll(cx, last.rolls, name.as_deref())?;
             let amendment = terms.amend(Amendment {
                 sequence: die.sequence,

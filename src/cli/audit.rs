@@ -40,7 +40,7 @@ pub fn sequence(text: &str) -> Result<u64, String> {
 }
 
 pub async fn explain(cx: &Context, sequence: u64) -> anyhow::Result<pb::ExplainEventResponse> {
-    cx.client.call(pb::ExplainEventRequest { campaign: cx.id(), sequence }).await
+    cx.client.call(pb::ExplainEventRequest { campaign: cx.id(), sequence, ..Default::default() }).await
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
@@ -57,6 +57,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 character: cx.character(&what)?,
                 npc: cx.npc(&npc)?,
                 as_of_sequence: 0,
+                ..Default::default()
             };
             cx.show(&cx.client.call(request).await?, show_relationship)
         }

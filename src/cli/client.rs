@@ -18,8 +18,7 @@ use tonic_types::StatusExt;
 
 use crate::{
     api::PACKAGE,
-    paging::Paged,
-    pb,
+    pb::{self, CommonFields},
     server::local,
     service::{Method, Unary},
 };
@@ -205,14 +204,12 @@ impl Client {
     }
 
     /// Follows a method's pages, and gives them as one answer.
-    pub async fn all<M: Unary + Paged<Page = M::Answer> + Sync>(&self, mut request: M) -> anyhow::Result<M::Answer> {
+    pub async fn all<M: Unary + Sync>(&self, mut request: M) -> anyhow::Result<M::Answer> {
         let mut whole = self.call(request.clone()).await?;
         loop {
-            let token = M::take_next_token(&mut whole);
-            if token.is_empty() {
-                return Ok(whole);
-            }
-            request.set_page_token(token);
+            let next = whole.next_page_token_mut().map(std::mem::take).filter(|token| !token.is_empty());
+            let Some((next, token)) = next.zip(request.page_token_mut()) else { return Ok(whole) };
+            *token = next;
             whole.merge(&self.call(request.clone()).await?.encode_to_vec()[..])?;
         }
     }

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use anyhow::{Context as _, bail};
+use tokio::runtime::Handle;
 
 use super::{
     client::{Client, Connection, request_id},
@@ -12,8 +13,7 @@ use super::{
 };
 use crate::{
     calendar::Calendar,
-    pb::{self, Event, command::Kind},
-    rulesets,
+    pb::{self, Event, NameKind, command::Kind},
     server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
     wording::{
         Names,
@@ -86,8 +86,17 @@ impl Context {
         Names::of(&self.state).calendar().cloned()
     }
 
+    /// The id that the server finds for a name. It waits in place, so that planning a verb reads as plain code.
+    pub fn resolve(&self, kind: NameKind, typed: &str, as_of_sequence: u64) -> anyhow::Result<String> {
+        let (campaign, text) = (self.id(), typed.into());
+        let request = pb::ResolveNameRequest { campaign, kind: kind.into(), text, as_of_sequence, as_table: false };
+        let answer = tokio::task::block_in_place(|| Handle::current().block_on(self.client.call(request)))?;
+        anyhow::ensure!(!answer.id.is_empty(), answer.problem);
+        Ok(answer.id)
+    }
+
     pub fn character(&self, typed: &str) -> anyhow::Result<String> {
-        pick("character", typed, self.state.characters.iter().map(|row| (&*row.id, &*row.name)))
+        self.resolve(NameKind::Character, typed, self.state.sequence)
     }
 
     /// Names with commas between them, or "all" for everyone in play.
@@ -111,8 +120,7 @@ impl Context {
     }
 
     pub fn npc(&self, typed: &str) -> anyhow::Result<String> {
-        let typed = self.state.npc_known_as(typed).map_or(typed, |row| &row.id);
-        pick("NPC", typed, self.state.npcs.iter().map(|row| (&*row.id, &*row.name)))
+        self.resolve(NameKind::Npc, typed, self.state.sequence)
     }
 
     /// Names with commas between them, "all", or "tag:docks" for everyone who has that tag.
@@ -134,26 +142,8 @@ impl Context {
         Ok((self.character(&pair.character)?, self.npc(&pair.npc)?))
     }
 
-    /// A task that can still change is preferred to a closed one that also fits.
     pub fn task(&self, typed: &str) -> anyhow::Result<String> {
-        let commands = rulesets::profile(self.state.rule_set())?.commands;
-        let can_change = |task: &pb::Task| commands.iter().any(|command| command.suits_task(task));
-        let among = |closed_too: bool| {
-            pick(
-                "task",
-                typed,
-                self.state
-                    .tasks
-                    .iter()
-                    .filter(|task| closed_too || can_change(task))
-                    .map(|task| (&*task.id, &*task.description)),
-            )
-        };
-        // The state lists only the latest tasks, so an id that it lacks may still be one.
-        let may_be_older = self.state.tasks.len() >= crate::limits::RECENT_ROWS && crate::id::is_valid(typed);
-        among(false)
-            .or_else(|_| among(true))
-            .or_else(|error| if may_be_older { Ok(typed.to_owned()) } else { Err(error) })
+        self.resolve(NameKind::Task, typed, self.state.sequence)
     }
 
     pub fn past_day(&self, typed: &str) -> anyhow::Result<i32> {

@@ -143,7 +143,8 @@ pub async fn download(
     for_table: bool,
     mut keep: impl FnMut(&[u8]) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut pieces = client.stream(pb::ExportArchiveRequest { campaign: campaign.into(), for_table }).await?;
+    let mut pieces =
+        client.stream(pb::ExportArchiveRequest { campaign: campaign.into(), for_table, ..Default::default() }).await?;
     let progress = out::progress("Exporting", Some(1));
     while let Some(piece) = client.next(&mut pieces).await? {
         keep(&piece.data)?;
@@ -178,7 +179,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         }
         Verb::Roster(Roster::Export { output }) => {
             let mut file = Output::create(&output)?;
-            let mut request = pb::ExportRosterRequest { campaign, page_token: String::new() };
+            let mut request = pb::ExportRosterRequest { campaign, page_token: String::new(), ..Default::default() };
             loop {
                 let page = cx.client.call(request.clone()).await?;
                 file.write(&page.data)?;

@@ -175,12 +175,17 @@ async fn follow_from(cx: &Context, filter: &Filter, mut after: u64, mut teller: 
     loop {
         match cx
             .client
-            .stream(pb::WatchEventsRequest { campaign: cx.id(), after_sequence: after, narrate: !cx.json })
+            .stream(pb::WatchEventsRequest {
+                campaign: cx.id(),
+                after_sequence: after,
+                narrate: !cx.json,
+                ..Default::default()
+            })
             .await
         {
             Ok(mut stream) => loop {
                 match stream.message().await {
-                    Ok(Some(pb::WatchEventsResponse { event: Some(event), head })) => {
+                    Ok(Some(pb::WatchEventsResponse { event: Some(event), head, .. })) => {
                         after = event.sequence;
                         waiting.extend(Some(event).filter(|event| filter.matches(event)));
                         if after >= head || waiting.len() >= 1_000 {

@@ -73,7 +73,11 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
                     let (client, campaign) = online().await?;
                     let progress = out::progress("Replaying", None);
                     answer = client
-                        .call(pb::VerifyCampaignRequest { campaign: campaign.clone(), since_last: false })
+                        .call(pb::VerifyCampaignRequest {
+                            campaign: campaign.clone(),
+                            since_last: false,
+                            ..Default::default()
+                        })
                         .await?;
                     drop(progress);
                     lines.push(format!(
@@ -102,7 +106,7 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
         }
         Verb::Checkpoint { output } => {
             let (client, campaign) = online().await?;
-            let answer = client.call(pb::GetCheckpointRequest { campaign }).await?;
+            let answer = client.call(pb::GetCheckpointRequest { campaign, ..Default::default() }).await?;
             if connection.json {
                 out::json(&answer)
             } else {
@@ -111,10 +115,17 @@ pub async fn run(verb: Verb, connection: &Connection) -> anyhow::Result<()> {
         }
         Verb::Prove { event } => {
             let (client, campaign) = online().await?;
-            let signed = client.call(pb::GetCheckpointRequest { campaign: campaign.clone() }).await?;
+            let signed =
+                client.call(pb::GetCheckpointRequest { campaign: campaign.clone(), ..Default::default() }).await?;
             let head = Checkpoint::parse(&signed.checkpoint)?;
-            let proof =
-                client.call(pb::ProveInclusionRequest { campaign, sequence: event, tree_size: head.size }).await?;
+            let proof = client
+                .call(pb::ProveInclusionRequest {
+                    campaign,
+                    sequence: event,
+                    tree_size: head.size,
+                    ..Default::default()
+                })
+                .await?;
             let path =
                 proof.hashes.iter().map(|hash| Ok(Hash(hash[..].try_into()?))).collect::<anyhow::Result<Vec<_>>>()?;
             let holds = check_record(&path, head.size, head.root, event - 1, record_hash(&proof.leaf)).is_ok();
@@ -182,7 +193,7 @@ async fn verify_since(
     answer: &mut pb::VerifyCampaignResponse,
     lines: &mut Vec<String>,
 ) -> anyhow::Result<()> {
-    let signed = client.call(pb::GetCheckpointRequest { campaign: campaign.into() }).await?;
+    let signed = client.call(pb::GetCheckpointRequest { campaign: campaign.into(), ..Default::default() }).await?;
     let has_its_key = Checkpoint::parse(&signed.checkpoint)?.is_signed_by_any(&[&signed.verifier_key])?;
     ensure!(has_its_key, "verification failed: the server's own checkpoint has a bad signature");
     let mut file = tempfile::tempfile().context("there is no temporary folder for the log; name one in TMPDIR")?;

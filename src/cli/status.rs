@@ -7,7 +7,7 @@ use clap::Subcommand;
 use super::{
     context::Context,
     help::example,
-    names::{pick, tagged},
+    names::tagged,
     out::{self, ALARM, BOLD, DIM, Lists},
     part::Part,
     requests,
@@ -67,7 +67,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 keep_only(&mut state, |_, npc| ids.contains(npc));
                 state.npcs.retain(|row| ids.contains(&row.id));
             }
-            let focus = name.map(|name| narrow(&mut state, &name, part)).transpose()?;
+            let focus = name.map(|name| narrow(cx, &mut state, &name, part)).transpose()?;
             let notes = match &focus {
                 Some(focus) if !cx.json => notes(cx, &focus.about, state.sequence).await?,
                 _ => Vec::new(),
@@ -138,14 +138,8 @@ fn keep_only(state: &mut pb::State, is_about: impl Fn(&str, &str) -> bool) {
 }
 
 /// Keeps only the rows about one character or NPC, and gives that one's details.
-fn narrow(state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Focus> {
-    let typed = state.npc_known_as(typed).map_or(typed, |row| &row.id);
-    let everyone = state
-        .npcs
-        .iter()
-        .map(|row| (&*row.id, &*row.name))
-        .chain(state.characters.iter().map(|row| (&*row.id, &*row.name)));
-    let id = pick("character or NPC", typed, everyone)?;
+fn narrow(cx: &Context, state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Focus> {
+    let id = cx.resolve(pb::NameKind::Person, typed, state.sequence)?;
     let is_npc = state.npcs.iter().any(|row| row.id == id);
     keep_only(state, |character, npc| id == if is_npc { npc } else { character });
 

@@ -28,7 +28,9 @@ use crate::{
 
 pub async fn page(page: Page) -> Reply {
     require!(page.is_running(), NotAllowed, "this page is the GM's, in the present");
-    let explain = async |sequence| page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await;
+    let explain = async |sequence| {
+        page.call(pb::ExplainEventRequest { campaign: page.id(), sequence, ..Default::default() }).await
+    };
     let mut named = explain(page.sequence()?).await?;
     // What is ruled on is the roll as it stands now, and a check's secret terms stand for the check.
     if named.newest_sequence > 0 {

@@ -107,7 +107,7 @@ pub async fn page(page: Page) -> Reply {
     let head = if page.at == 0 {
         page.state.sequence
     } else {
-        page.call(pb::GetCheckpointRequest { campaign: page.id() }).await?.sequence
+        page.call(pb::GetCheckpointRequest { campaign: page.id(), ..Default::default() }).await?.sequence
     };
     let travel = html! {
         form method="post" action=(page.href("/travel")) {
@@ -153,7 +153,7 @@ pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
 }
 
 async fn verify(page: &Page, since_last: bool) -> Result<(Markup, bool)> {
-    let answer = page.call(pb::VerifyCampaignRequest { campaign: page.id(), since_last }).await?;
+    let answer = page.call(pb::VerifyCampaignRequest { campaign: page.id(), since_last, ..Default::default() }).await?;
     let verdict = html! {
         @if answer.ok {
             p.good {
@@ -197,7 +197,8 @@ pub async fn check_checkpoint(page: Page, posted: FormData) -> Reply {
     let pasted = posted.text("text");
     let checkpoint =
         if pasted.is_empty() { encoding_rs::UTF_8.decode(imports::chosen(&posted)?).0.into() } else { pasted.into() };
-    let finding = page.call(pb::CheckCheckpointRequest { campaign: page.id(), checkpoint }).await?;
+    let finding =
+        page.call(pb::CheckCheckpointRequest { campaign: page.id(), checkpoint, ..Default::default() }).await?;
     let class = match finding.verdict() {
         pb::CheckpointVerdict::Holds => "good",
         pb::CheckpointVerdict::Restored => "warning",
@@ -212,7 +213,7 @@ pub async fn full_verification(page: Page) -> Reply {
 
 pub async fn explanation(page: Page) -> Reply {
     let sequence = page.sequence()?;
-    let answer = page.call(pb::ExplainEventRequest { campaign: page.id(), sequence }).await?;
+    let answer = page.call(pb::ExplainEventRequest { campaign: page.id(), sequence, ..Default::default() }).await?;
     let number = sequence.to_string();
     let is_secret = answer.event.as_ref().is_some_and(|event| event.secret);
     let sealed = if is_secret { sequence } else { answer.sealed_sequence };

@@ -54,7 +54,7 @@ impl FromRequestParts<Console> for Page {
             last: None,
         };
         if request.method == http::Method::GET && page.is_running() && page.is_live() {
-            page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id() }).await?);
+            page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id(), ..Default::default() }).await?);
         }
         Ok(page)
     }

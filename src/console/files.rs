@@ -66,7 +66,8 @@ pub async fn download(page: Page) -> Reply<Response> {
     let (suffix, mime, body): (String, _, Body) = match page.segment("what") {
         what @ ("archive" | "table-archive") => {
             let for_table = what != "archive" || !caller.is_gm();
-            let pieces = app.stream(caller, pb::ExportArchiveRequest { campaign, for_table }).await?;
+            let pieces =
+                app.stream(caller, pb::ExportArchiveRequest { campaign, for_table, ..Default::default() }).await?;
             (
                 if for_table { "-table.ledger" } else { ".ledger" }.into(),
                 "application/octet-stream",
@@ -91,7 +92,7 @@ pub async fn download(page: Page) -> Reply<Response> {
             ("-chronicle.md".into(), MARKDOWN, chronicle(&page, point::range(&end("from", 1)?, &end("to", 0)?)).await?)
         }
         "checkpoint" => {
-            let answer = page.call(pb::GetCheckpointRequest { campaign }).await?;
+            let answer = page.call(pb::GetCheckpointRequest { campaign, ..Default::default() }).await?;
             (format!("-{}.checkpoint", answer.sequence), "text/plain; charset=utf-8", answer.checkpoint.into())
         }
         _ => return Err(refusal!(InvalidField, "there is no such file").into()),
@@ -109,7 +110,7 @@ async fn chronicle(page: &Page, part: pb::GetChronicleRequest) -> Result<Body> {
 /// The first page is read here, so that a refusal is not sent as a file.
 async fn roster(page: &Page) -> Result<Body> {
     let (app, caller) = (page.app.clone(), page.caller.clone());
-    let mut request = pb::ExportRosterRequest { campaign: page.id(), page_token: String::new() };
+    let mut request = pb::ExportRosterRequest { campaign: page.id(), page_token: String::new(), ..Default::default() };
     let mut part = page.call(request.clone()).await?;
     let parts: Answers<Bytes> = Box::pin(async_stream::try_stream! {
         loop {

@@ -23,6 +23,7 @@ pub async fn page(page: Page) -> Reply {
         page_size: HITS,
         page_token: page.query.text("found").into(),
         as_of_sequence: page.state.sequence,
+        ..Default::default()
     };
     let found = match page.call(request).await {
         _ if text.is_empty() => {

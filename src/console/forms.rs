@@ -24,10 +24,7 @@ const MOST_SUGGESTIONS: usize = 200;
 const LONG: [&str; 8] = ["notes", "note", "claim", "question", "answer", "reason", "text", "gmText"];
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> String {
-    let locations = file.file_descriptor_proto().source_code_info.iter().flat_map(|info| &info.location);
-    let found =
-        locations.into_iter().find(|location| location.path == path).map(|location| location.leading_comments());
-    without_rule_numbers(&found.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "))
+    without_rule_numbers(&pb::comment(file, path))
 }
 
 /// What a command does, without the parts that are for programmers.

@@ -19,7 +19,13 @@ use crate::{
 };
 
 pub async fn ask(page: &Page, command: Kind, proposal: Option<pb::ProposeTask>) -> Result<pb::GetOddsResponse> {
-    page.call(pb::GetOddsRequest { campaign: page.id(), command: Some(pb::Command::of(command)), proposal }).await
+    page.call(pb::GetOddsRequest {
+        campaign: page.id(),
+        command: Some(pb::Command::of(command)),
+        proposal,
+        ..Default::default()
+    })
+    .await
 }
 
 /// `None` for a kind of command that has none.

@@ -7,7 +7,7 @@ use crate::{
     access::Caller,
     error::Result,
     game::{
-        Profile,
+        Profile, SHARED_COMMANDS,
         spec::{CommandSpec, Situation},
     },
     pb::{self, Role},
@@ -105,8 +105,12 @@ impl Page {
         self.at == 0 && (self.caller.is_gm() || self.caller.plays(character))
     }
 
-    pub fn may_send(&self, command: &CommandSpec, character: &str) -> bool {
-        self.is_running() || (command.is_for_players && self.acts_for(character))
+    /// The commands to offer for a pair or for one of their tasks, by the same table and test as GetOptions.
+    pub fn options(&self, pair: Situation, task: Option<&pb::Task>) -> Vec<&'static CommandSpec> {
+        let is_offered = |command: &&CommandSpec| {
+            self.at == 0 && self.caller.may_send(command, pair.character) && command.suits(pair, task)
+        };
+        self.rule_set.commands.iter().chain(SHARED_COMMANDS).filter(is_offered).collect()
     }
 
     pub fn may_dispute(&self) -> bool {

@@ -61,7 +61,7 @@ impl Picker<'_> {
                     ids: [character, npc],
                     names: [page.people.character(character).unwrap_or(character), page.people.npc(npc).unwrap_or(npc)],
                 };
-                pairs.filter(|(character, npc)| spec.suits_pair(page.situation(character, npc))).map(named).collect()
+                pairs.filter(|(character, npc)| spec.suits(page.situation(character, npc), None)).map(named).collect()
             }
         })
     }

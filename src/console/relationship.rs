@@ -25,6 +25,7 @@ pub async fn page(page: Page) -> Reply {
         character: character.into(),
         npc: npc.into(),
         as_of_sequence: page.state.sequence,
+        ..Default::default()
     };
     let history = page.call(request).await?;
     let latest_steps = &history.steps[history.steps.len().saturating_sub(TOLD)..];

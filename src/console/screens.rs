@@ -74,17 +74,9 @@ pub fn plain_button(page: &Page, command: &CommandSpec, pair: Situation) -> Mark
 /// A button for each command of the table that suits the pair, and that this caller may send.
 pub fn pair_buttons(page: &Page, screens: &dyn Screens, character: &str, npc: &str) -> Markup {
     let pair = page.situation(character, npc);
-    let offered =
-        page.rule_set.commands.iter().filter(|command| page.may_send(command, character) && command.suits_pair(pair));
-    let both = [("character", character), ("npc", npc)];
-    html! {
-        @for command in offered { (screens.pair_button(page, command, pair)) }
-        @if page.is_running() {
-            (opens(page, "Note", "addNote", &both)) (opens(page, "Debt", "recordDebt", &both))
-        } @else if page.acts_for(character) {
-            (opens(page, "Ask the GM", "makeRequest", &both))
-        }
-    }
+    // The GM needs nobody's leave.
+    let is_of_use = |command: &&CommandSpec| command.name != pb::MakeRequest::JSON_NAME || !page.caller.is_gm();
+    html! { @for command in page.options(pair, None).into_iter().filter(is_of_use) { (screens.pair_button(page, command, pair)) } }
 }
 
 /// A choice of who asks whom, among the pairs that a command suits, or `None` if there is no such pair.

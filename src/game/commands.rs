@@ -31,15 +31,15 @@ pub const SHARED_COMMANDS: &[CommandSpec] = &[
     command("Remove or merge the NPC").named(pb::RemoveNpc::JSON_NAME),
     command("Link to another NPC").named(pb::LinkNpcs::JSON_NAME),
     command("Take the link away").named(pb::UnlinkNpcs::JSON_NAME),
-    command("Add a note").named(pb::AddNote::JSON_NAME),
-    command("Ask the GM").named(pb::MakeRequest::JSON_NAME).for_players().adds("playerRequest"),
+    command("Add a note").named(pb::AddNote::JSON_NAME).when_pair(|_| Ok(())),
+    command("Ask the GM").named(pb::MakeRequest::JSON_NAME).for_players().adds("playerRequest").when_pair(|_| Ok(())),
     command("Approve")
         .named(pb::ApproveRequest::JSON_NAME)
         .rolls(&[die("character", 20, "Character's d20"), die("contact", 20, "Contact's d20")])
         .adds("taskId"),
     command("Decline").named(pb::DeclineRequest::JSON_NAME),
     command("Withdraw").named(pb::WithdrawRequest::JSON_NAME).for_players(),
-    command("Record a debt").named(pb::RecordDebt::JSON_NAME).adds("debt"),
+    command("Record a debt").named(pb::RecordDebt::JSON_NAME).adds("debt").when_pair(|_| Ok(())),
     command("Repay").named(pb::RepayDebt::JSON_NAME),
 ];
 

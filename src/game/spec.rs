@@ -1,6 +1,9 @@
 //! One row of a table of commands: what the gate, the forms and the command line know of a command.
 
-use crate::pb::{self, Subjects};
+use crate::{
+    error::Refusal,
+    pb::{self, Subjects},
+};
 
 #[derive(Clone, Copy)]
 pub struct CommandSpec {
@@ -23,8 +26,28 @@ pub struct CommandSpec {
 #[derive(Clone, Copy)]
 pub enum Available {
     Anytime,
-    ForPair(fn(Situation) -> bool),
-    ForTask(fn(&pb::Task) -> bool),
+    ForPair(fn(Situation) -> Offer),
+    ForTask(fn(Situation, &pb::Task) -> Offer),
+}
+
+/// Whether a command is on offer, or else why not.
+pub type Offer = Result<(), (Refusal, &'static str)>;
+
+pub fn only_if(holds: bool, refusal: Refusal, otherwise: &'static str) -> Offer {
+    if holds { Ok(()) } else { Err((refusal, otherwise)) }
+}
+
+impl Situation<'_> {
+    fn is_in_play(self) -> Offer {
+        only_if(!self.state.shelved, Refusal::CampaignShelved, "the campaign is shelved")?;
+        let is_active = self.state.character_row(self.character).is_some_and(|row| !row.inactive);
+        only_if(is_active, Refusal::CharacterInactive, "the character is out of play")
+    }
+
+    pub fn npc_is_available(self) -> Offer {
+        let is_available = self.state.npc_row(self.npc).is_some_and(|row| row.available);
+        only_if(is_available, Refusal::NpcUnavailable, "the NPC is unavailable")
+    }
 }
 
 /// A character and an NPC, as someone who might act for them finds them.
@@ -99,21 +122,25 @@ impl CommandSpec {
         Self { new_id: Some(id_field), ..self }
     }
 
-    pub const fn when_pair(self, holds: fn(Situation) -> bool) -> Self {
+    pub const fn when_pair(self, holds: fn(Situation) -> Offer) -> Self {
         Self { available: Available::ForPair(holds), ..self }
     }
 
-    pub const fn when_task(self, holds: fn(&pb::Task) -> bool) -> Self {
+    pub const fn when_task(self, holds: fn(Situation, &pb::Task) -> Offer) -> Self {
         Self { available: Available::ForTask(holds), ..self }
     }
 
-    pub fn suits_pair(&self, situation: Situation) -> bool {
-        let is_in_play = || situation.state.character_row(situation.character).is_some_and(|row| !row.inactive);
-        matches!(self.available, Available::ForPair(holds) if holds(situation)) && is_in_play()
+    /// `None` if the command is not one for a pair or, when a task is given, for a task.
+    pub fn offer(&self, pair: Situation, task: Option<&pb::Task>) -> Option<Offer> {
+        match (self.available, task) {
+            (Available::ForPair(offer), None) => Some(pair.is_in_play().and_then(|()| offer(pair))),
+            (Available::ForTask(offer), Some(task)) => Some(pair.is_in_play().and_then(|()| offer(pair, task))),
+            _ => None,
+        }
     }
 
-    pub fn suits_task(&self, task: &pb::Task) -> bool {
-        matches!(self.available, Available::ForTask(holds) if holds(task))
+    pub fn suits(&self, pair: Situation, task: Option<&pb::Task>) -> bool {
+        self.offer(pair, task) == Some(Ok(()))
     }
 
     /// Each roll name that a command about these subjects can use, with its die.

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The commands about the record itself. No game plays them, but permits and forms need their rows.
-const RECORD_COMMANDS: &[CommandSpec] = &[
+pub const RECORD_COMMANDS: &[CommandSpec] = &[
     command("Dispute").named(pb::OpenDispute::JSON_NAME).for_players().adds("dispute"),
     command("Resolve dispute").named(pb::ResolveDispute::JSON_NAME),
     command("Amend history").named(pb::AmendHistory::JSON_NAME),

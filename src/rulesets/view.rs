@@ -149,16 +149,34 @@ impl<'a> GameView<'a> {
 
     /// A copy of an event, with its story and its date.
     pub fn narrated(self, event: &Event, next: Option<&Event>) -> Event {
-        let names = self.names();
-        Event { story: self.story(&names, event, next), date: names.date(event.day), ..event.clone() }
+        let mut event = event.clone();
+        self.tell(&self.names(), &mut event, next);
+        event
+    }
+
+    fn tell(self, names: &Names, event: &mut Event, next: Option<&Event>) {
+        event.story = self.story(names, event, next);
+        event.date = names.date(event.day);
+        // The GM's story of a public event draws on the secret one after it, and on names that the table may lack.
+        let table = self.game.for_table();
+        let npc = event.subjects().npc;
+        let may_differ = next.is_some_and(|next| next.secret) || self.people().npc(npc) != table.people().npc(npc);
+        let differs = || may_differ && table.story(&table.names(), event, None) != event.story;
+        event.secret_story = self.is_gm && !event.story.is_empty() && (event.secret || differs());
+    }
+
+    /// What the rules say to a command from this reader, who must be one who may send it. Nothing is played.
+    pub fn check(self, command: &Kind) -> Result {
+        self.game.clone().check(if self.is_gm { Sender::Gm } else { Sender::Player }, command).map(drop)
     }
 
     /// Fills in the stories and dates of consecutive events.
     pub fn narrate(self, events: &mut [Event]) {
         let names = self.names();
-        for place in 0..events.len() {
-            events[place].story = self.story(&names, &events[place], events.get(place + 1));
-            events[place].date = names.date(events[place].day);
+        let mut rest = events;
+        while let Some((event, later)) = rest.split_first_mut() {
+            self.tell(&names, event, later.first());
+            rest = later;
         }
     }
 

@@ -6,9 +6,12 @@ use prost::Message;
 
 use super::{Answers, App, Method, Streaming, Unary, streams, trace::Trace};
 use crate::{
-    access::{Caller, Pass, View},
+    access::{
+        Caller, Pass, View,
+        policy::{self, Need},
+    },
     error::{Error, Result, blocking_if},
-    pb,
+    pb, require,
 };
 
 /// A larger one is blanked off the threads that serve calls.
@@ -19,9 +22,11 @@ const GRACE: Duration = Duration::from_secs(1);
 
 impl App {
     /// A read ends early when its token does, or when the server stops. A command always runs to its end.
-    pub async fn call<M: Unary>(self: &Arc<Self>, caller: &Caller, request: M) -> Result<M::Answer> {
+    pub async fn call<M: Unary>(self: &Arc<Self>, caller: &Caller, mut request: M) -> Result<M::Answer> {
         let trace = Trace::begin(&request, request.request_id());
-        let answer = match self.gate.admit(caller, M::PATH, request.campaign()).await {
+        // A command is run by the caller, whomever its answer is for.
+        let as_table = !M::WRITES && request.as_table_mut().is_some_and(|is_set| *is_set);
+        let answer = match self.admit::<M>(caller, request.campaign(), as_table).await {
             Ok(pass) if M::WRITES => self.answer_blanked(pass, request).await,
             Ok(pass) => tokio::select! {
                 biased;
@@ -32,6 +37,15 @@ impl App {
         };
         trace.end(answer.as_ref().err());
         answer
+    }
+
+    async fn admit<M: Method>(&self, caller: &Caller, campaign: &str, as_table: bool) -> Result<Pass> {
+        let pass = self.gate.admit(caller, M::PATH, campaign).await?;
+        if !as_table {
+            return Ok(pass);
+        }
+        require!(policy::of(M::PATH) == Some(Need::Table), NotAllowed, "that is the GM's to do; ask them");
+        Ok(pass.for_table())
     }
 
     /// No method can show redacted words, since every answer and error passes through here.
@@ -55,7 +69,7 @@ impl App {
 
     /// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
     pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<pb::State>> {
-        let pass = self.gate.admit(caller, pb::GetStateRequest::PATH, &request.campaign).await?;
+        let pass = self.admit::<pb::GetStateRequest>(caller, &request.campaign, request.as_table).await?;
         let read = move |view: &View| {
             let state = view.state(view.point(&request)?)?;
             Ok(view.redactions().blanked(&*state).map_or(state, Arc::new))
@@ -64,10 +78,11 @@ impl App {
     }
 
     /// Opens a stream. It ends with an error when its token does, or when the server stops.
-    pub async fn stream<M: Streaming>(self: &Arc<Self>, caller: &Caller, request: M) -> Result<Answers<M::Answer>> {
+    pub async fn stream<M: Streaming>(self: &Arc<Self>, caller: &Caller, mut request: M) -> Result<Answers<M::Answer>> {
         let trace = Trace::begin(&request, "");
         let opened = async {
-            let pass = self.gate.admit(caller, M::PATH, request.campaign()).await?;
+            let as_table = request.as_table_mut().is_some_and(|is_set| *is_set);
+            let pass = self.admit::<M>(caller, request.campaign(), as_table).await?;
             let permit = self.gate.open_stream(caller)?;
             // Each stream blanks its own pieces, by the redactions that there are when it reads them.
             let request = pass.redactions().await.unwrap_or_default().restore(request);

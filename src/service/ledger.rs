@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Answers, App, Streaming, Unary, streams};
 use crate::{
     access::Pass,
-    audit::{pages, search, states},
+    audit::{lookup, options, pages, search, states},
     error::{Result, blocking_if},
     filter_of,
     limits::page_size,
@@ -74,6 +74,19 @@ impl Unary for pb::SearchRequest {
     }
 }
 
+impl Unary for pb::ResolveNameRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        pass.read(move |view| lookup::resolve(view, &self)).await
+    }
+}
+
+impl Unary for pb::GetOptionsRequest {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+        let caller = pass.caller.clone();
+        pass.read(move |view| options::page(view, &caller, &self)).await
+    }
+}
+
 /// Whether an action may have changed the campaign's name, or shelved it. An undo or an amendment can.
 fn may_relist(answer: &pb::ExecuteResponse) -> bool {
     answer.events.iter().any(|event| event.rewrite || matches!(event.body, Some(pb::event::Body::CampaignUpdated(_))))
@@ -92,7 +105,7 @@ fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
 impl Unary for pb::ExecuteRequest {
     const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let narrate = self.narrate;
+        let (narrate, as_table) = (self.narrate, self.as_table);
         let mut answer = pass.execute(self).await?;
         if may_relist(&answer)
             && let Ok(campaign) = pass.as_gm()
@@ -100,6 +113,7 @@ impl Unary for pb::ExecuteRequest {
         {
             tracing::warn!(%error, "the list of campaigns may have an old name");
         }
+        let pass = if as_table { pass.for_table() } else { pass };
         // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
         let view = if narrate { pass.view().await.ok() } else { None };
         let room = Room::new(pass.caller.encoding);
@@ -141,7 +155,7 @@ impl Streaming for pb::WatchEventsRequest {
             UnknownEvent,
             "there is no event {after}; the log ends at {head}, so watch from there or before"
         );
-        Ok(streams::watch(pass, after, self.narrate))
+        Ok(streams::watch(pass, self))
     }
 }
 

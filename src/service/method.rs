@@ -3,14 +3,23 @@
 use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
+use prost::{Message, Name};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::App;
-use crate::{access::Pass, error::Result, limits, pb};
+use crate::{
+    access::Pass,
+    error::Result,
+    limits,
+    pb::{self, CommonFields},
+};
 
-pub trait Wire: prost::Message + prost::Name + Default + Serialize + DeserializeOwned + Send + 'static {}
+pub trait Wire:
+    Message + Name + CommonFields + Clone + Default + Serialize + DeserializeOwned + Send + 'static
+{
+}
 
-impl<T: prost::Message + prost::Name + Default + Serialize + DeserializeOwned + Send + 'static> Wire for T {}
+impl<T: Message + Name + CommonFields + Clone + Default + Serialize + DeserializeOwned + Send + 'static> Wire for T {}
 
 /// The request of one method.
 pub trait Method: Wire {
@@ -49,6 +58,8 @@ macro_rules! with_methods {
             unary LedgerService CopyCampaign CopyCampaignRequest CopyCampaignResponse campaign;
             unary LedgerService DeleteCampaign DeleteCampaignRequest DeleteCampaignResponse campaign;
             unary LedgerService Search SearchRequest SearchResponse campaign;
+            unary LedgerService ResolveName ResolveNameRequest ResolveNameResponse campaign;
+            unary LedgerService GetOptions GetOptionsRequest GetOptionsResponse campaign;
             unary LedgerService Execute ExecuteRequest ExecuteResponse campaign;
             unary LedgerService GetState GetStateRequest GetStateResponse campaign;
             unary LedgerService ListEvents ListEventsRequest ListEventsResponse campaign;

@@ -8,8 +8,8 @@ use prost::Message;
 
 use super::{Answers, App};
 use crate::{
-    access::{Caller, Filter, Pass, StreamPermit},
-    audit::pages,
+    access::{Caller, Filter, Pass, StreamPermit, View},
+    audit::{actions, pages},
     error::Error,
     pb::{self, WatchEventsResponse},
     refusal,
@@ -86,7 +86,8 @@ pub fn guarded<T: Send + 'static>(
 }
 
 /// A watcher is a cursor on the durable log, and a wake-up. It reads only when its reader wants more.
-pub fn watch(pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsResponse> {
+pub fn watch(pass: Pass, request: pb::WatchEventsRequest) -> Answers<WatchEventsResponse> {
+    let pb::WatchEventsRequest { after_sequence: mut after, narrate, by_action, .. } = request;
     Box::pin(try_stream! {
         let mut heads = pass.watch_head()?;
         loop {
@@ -95,8 +96,16 @@ pub fn watch(pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsRe
             if head <= after {
                 pass.caller.seat.hold_answer(0).await;
                 if tokio::time::timeout(KEEP_ALIVE, heads.changed()).await.is_err() {
-                    yield WatchEventsResponse { event: None, head };
+                    yield WatchEventsResponse { head, ..Default::default() };
                 }
+                continue;
+            }
+            if by_action {
+                let read = move |view: &View| Ok((view.redactions().blank(actions::after(view, after)?), view.head()));
+                let (action, head) = pass.read(read).await?;
+                pass.caller.seat.hold_answer(action.encoded_len()).await;
+                after = action.last_sequence;
+                yield WatchEventsResponse { action: Some(action), head, event: None };
                 continue;
             }
             let filter = Filter { after, ..Filter::default() };
@@ -109,7 +118,7 @@ pub fn watch(pass: Pass, mut after: u64, narrate: bool) -> Answers<WatchEventsRe
 
             for event in page.events {
                 after = event.sequence;
-                yield WatchEventsResponse { event: Some(event), head };
+                yield WatchEventsResponse { event: Some(event), head, action: None };
             }
         }
     })

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod facts;
 pub mod imports;
 pub mod links;
+pub mod lookup;
 pub mod matters;
 pub mod names;
 pub mod paragraphs;

@@ -35,7 +35,7 @@ for (const protocol of ["Connect", "gRPC-Web"]) {
     const python = (...words) => promisify(execFile)(join(root, "examples/python/run"), ["harbour-lights", "ama", ...words], { env });
     const { token, tokenId } = await server.invite("harbour-lights", "ama");
     await watch(page, server, token, protocol);
-    await expect(page.locator("#contacts li")).toHaveText(["Mira Voss: Trust 4, active"]);
+    await expect(page.locator("#contacts li")).toHaveText(["Mira Voss: Trust 4"]);
 
     expect((await python("wren", "found her cat", "--profound")).stdout).toContain("Wren becomes Ama's contact");
     await expect(page.locator("#contacts")).toContainText("Wren: Trust 1");
@@ -45,9 +45,10 @@ for (const protocol of ["Connect", "gRPC-Web"]) {
     await server.start();
     await python("wren", "fed her cat", "--roll", "20");
     await expect(page.locator("#contacts")).toContainText("Wren: Trust 2");
-    await expect(page.locator("#feed li")).toHaveText([/found her cat/, /becomes/, /fed her cat/, /passes/, /rises/]);
+    await expect(page.locator("#feed li")).toHaveText([/found her cat.*becomes/, /fed her cat.*passes.*rises/]);
 
-    await expect(python("nobody", "hello")).rejects.toThrow("UNKNOWN_NPC");
+    await expect(python("nobody", "hello")).rejects.toThrow("no NPC matches");
+    await expect(python("voss", "x".repeat(10_001))).rejects.toThrow("TOO_LARGE");
     await server.call("AccessService/RevokeToken", { campaign: "harbour-lights", tokenId });
     await expect(page.getByRole("status")).toContainText("unauthenticated");
   });

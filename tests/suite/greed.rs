@@ -109,7 +109,8 @@ fn a_call_ends_at_the_time_that_its_caller_gives() {
     let end: Value = serde_json::from_slice(&read_frame(&mut body).unwrap().1).unwrap();
     assert_eq!(end["error"]["code"], "deadline_exceeded");
 
-    let watch = pb::WatchEventsRequest { campaign: "c".into(), after_sequence: 5, narrate: false };
+    let watch =
+        pb::WatchEventsRequest { campaign: "c".into(), after_sequence: 5, narrate: false, ..Default::default() };
     let watch = framed(&prost::Message::encode_to_vec(&watch));
     let mut body =
         post("WatchEvents", "application/grpc-web", ("grpc-timeout", "900m"), &watch).into_body().into_reader();

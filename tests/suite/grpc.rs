@@ -58,7 +58,7 @@ fn a_game_is_played_and_refused_with_codes_and_reasons() {
 }
 
 #[test]
-fn only_health_answers_without_a_token() {
+fn only_health_and_reflection_answer_without_a_token() {
     let server = Server::playing();
     let check = HealthCheckRequest { service: String::new() };
     assert_eq!(
@@ -75,10 +75,8 @@ fn only_health_answers_without_a_token() {
         }])
     };
     let mut reflection = ServerReflectionClient::new(channel(&server));
-    assert_eq!(wait(reflection.server_reflection_info(list())).unwrap_err().code(), Code::Unauthenticated);
-    let answer = wait(async { reflection.server_reflection_info(signed(list())).await?.into_inner().message().await })
-        .unwrap()
-        .unwrap();
+    let answer =
+        wait(async { reflection.server_reflection_info(list()).await?.into_inner().message().await }).unwrap().unwrap();
     let Some(MessageResponse::ListServicesResponse(listed)) = answer.message_response else { panic!() };
     assert!(listed.service.iter().any(|service| service.name == "campaignledger.v1.LedgerService"));
 }
@@ -86,7 +84,8 @@ fn only_health_answers_without_a_token() {
 #[test]
 fn a_watch_gives_the_past_and_then_the_live_over_grpc_and_grpc_web() {
     let server = Server::playing();
-    let request = pb::WatchEventsRequest { campaign: "c".into(), after_sequence: 4, narrate: false };
+    let request =
+        pb::WatchEventsRequest { campaign: "c".into(), after_sequence: 4, narrate: false, ..Default::default() };
     let mut grpc =
         wait(LedgerServiceClient::new(channel(&server)).watch_events(signed(request.clone()))).unwrap().into_inner();
     let web =
@@ -117,7 +116,7 @@ fn json_names_the_field_at_fault_and_has_connects_statuses() {
         assert!(answer.status() == status && text.contains(says), "{body}: {text}");
     }
     assert_eq!(server.api.post("LedgerService/Execute", "text/plain", b"{}").unwrap().status(), 415);
-    assert_eq!(server.api.post("LedgerService/Nothing", "application/json", b"{}").unwrap().status(), 404);
+    assert_eq!(server.api.post("LedgerService/Nothing", "application/json", b"{}").unwrap().status(), 501);
 }
 
 #[test]

@@ -46,18 +46,19 @@ fn play(seed: u64, secrets: Secrets) -> Server {
     server
 }
 
-/// Every method with every kind of argument, and every page of the console. Errors count as answers.
-pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
-    let state = server.api.state();
-    let ids = |part: &str| Vec::from_iter(rows(&state[part]).iter().map(|row| row["id"].as_str().unwrap().to_owned()));
-    let former =
-        rows(&state["npcs"]).iter().flat_map(|row| rows(&row["formerIds"])).map(|id| id.as_str().unwrap().into());
-    let (characters, npcs, head) =
-        (ids("characters"), [ids("npcs"), former.collect()].concat(), number(&state["sequence"]));
-    let (api, _) = server.api.invite(&format!(
-        "name=Guest role=ROLE_{role} characters=[{}]",
-        if role == "PLAYER" { characters.join(",") } else { String::new() }
-    ));
+fn ids(state: &Value, part: &str) -> Vec<String> {
+    Vec::from_iter(rows(&state[part]).iter().map(|row| row["id"].as_str().unwrap().to_owned()))
+}
+
+/// Every id that the GM has for an NPC.
+fn npc_ids(state: &Value) -> Vec<String> {
+    let former = rows(&state["npcs"]).iter().flat_map(|row| rows(&row["formerIds"]));
+    ids(state, "npcs").into_iter().chain(former.map(|id| id.as_str().unwrap().into())).collect()
+}
+
+/// Every method with every kind of argument, or given `as_table` only the reads that take it. Errors count as answers.
+fn every_method(state: &Value, api: &Api, as_table: Option<bool>) -> Vec<(String, Value)> {
+    let (characters, npcs, head) = (ids(state, "characters"), npc_ids(state), number(&state["sequence"]));
     let mut arguments = vec![
         json!({}),
         json!({"withSecrets": true}),
@@ -70,6 +71,8 @@ pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     ];
     // Parts of both secret words, and of much that is public.
     arguments.extend(["zzy", "another", "e", "n"].map(|text| json!({"text": text})));
+    arguments.extend(["", "zzy", "z", "y", "n"].map(|text| json!({"kind": "NAME_KIND_NPC", "text": text})));
+    arguments.extend([json!({"kind": "NAME_KIND_TASK"}), json!({"character": characters[0]})]);
     arguments.extend(pb::event::Body::NAMES.iter().map(|kind| json!({"kinds": [kind]})));
     arguments.extend((1..=head).map(|sequence| json!({"sequence": sequence})));
     arguments.extend(
@@ -80,13 +83,18 @@ pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     arguments.extend((1..4).map(|session| json!({"session": session})));
     arguments.extend(npcs.iter().map(|npc| json!({"character": characters[0], "npc": npc})));
 
+    if let Some(as_table) = as_table {
+        arguments.iter_mut().for_each(|request| request["asTable"] = json!(as_table));
+    }
+
     let mut seen = Vec::new();
     for method in pb::POOL.services().flat_map(|service| service.methods().collect::<Vec<_>>()) {
         let name = format!("{}/{}", method.parent_service().name(), method.name());
         let takes = |request: &&Value| {
             request.as_object().unwrap().keys().all(|field| method.input().get_field_by_json_name(field).is_some())
         };
-        for request in arguments.iter().filter(takes) {
+        let is_left_out = as_table.is_some() && method.name() == "Execute";
+        for request in arguments.iter().filter(takes).filter(|_| !is_left_out) {
             let answer = match (
                 method.is_server_streaming() || method.is_client_streaming(),
                 method.input().get_field_by_name("campaign"),
@@ -98,6 +106,21 @@ pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
             seen.push((name.clone(), answer));
         }
     }
+    let mut by_action = api.stream("LedgerService/WatchEvents", json!({"byAction": true, "asTable": as_table}));
+    while seen.last().is_some_and(|(_, last)| last["action"]["lastSequence"] != state["sequence"]) {
+        seen.push(("by action".to_owned(), by_action.next().unwrap()));
+    }
+    seen
+}
+
+/// Every method, and every page of the console.
+pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
+    let state = server.api.state();
+    let ids = |part: &str| ids(&state, part);
+    let (characters, npcs, head) = (ids("characters"), npc_ids(&state), number(&state["sequence"]));
+    let own = if role == "PLAYER" { characters.join(",") } else { String::new() };
+    let (api, _) = server.api.invite(&format!("name=Guest role=ROLE_{role} characters=[{own}]"));
+    let mut seen = every_method(&state, &api, None);
     seen.extend(commands(&api, &characters, &npcs, &ids("tasks")));
 
     let cookie = api.sign_in();
@@ -203,12 +226,12 @@ pub fn spelled_out(value: &Value) -> String {
 }
 
 #[test]
-fn a_marker_in_every_secret_field_is_found_by_the_gm_and_by_nobody_else() {
+fn a_marker_in_every_secret_field_is_found_by_nobody_but_the_gm_who_as_the_table_gets_what_a_viewer_does() {
     let secret_fields = [
         "cr", "gmModifier", "skillBonus", "gearValue", "minimumRisk", "challengeLevel", "capability", "species",
         "attention", "checkDetailed", "commandDropped", "actionDetailed", "amendmentDetailed", "field", "fieldValue",
         "zeroTotalTerms", "zeroAgainstTerms", "revertible", "secretTags", "gmResult", "formerIds", "npcIdChanged",
-        "redactionDetailed", "fading",
+        "redactionDetailed", "fading", "secretStory",
     ];
     for_seeds(2, |seed, _| {
         // The two seeds play the two rule sets.
@@ -219,6 +242,14 @@ fn a_marker_in_every_secret_field_is_found_by_the_gm_and_by_nobody_else() {
             let found = secret_fields.iter().find(|field| text.contains(&format!("\"{field}\":")));
             assert!(!text.contains(SECRETS.word) && found.is_none(), "{route} gives away {found:?}: {answer}");
         }
+
+        let (state, (viewer, _)) = (server.api.state(), server.api.invite("role=ROLE_VIEWER"));
+        let as_table = every_method(&state, &server.api, Some(true));
+        assert!(as_table.len() > 500);
+        as_table
+            .into_iter()
+            .zip(every_method(&state, &viewer, Some(false)))
+            .for_each(|(ours, theirs)| assert_eq!(ours, theirs));
     });
 }
 

@@ -337,6 +337,6 @@ async fn odds(
     } else {
         pb::Command::of(negotiation.command(task, cx)?)
     };
-    let request = pb::GetOddsRequest { campaign: cx.id(), command: Some(command), proposal };
+    let request = pb::GetOddsRequest { campaign: cx.id(), command: Some(command), proposal, ..Default::default() };
     cx.show(&cx.client.call(request).await?, show_odds)
 }

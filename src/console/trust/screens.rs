@@ -15,7 +15,7 @@ use crate::{
     error::Result,
     game::spec::{CommandSpec, Situation},
     pb,
-    rulesets::trust::{agenda as words, can_be_asked, next_decay_check, relationship},
+    rulesets::trust::{agenda as words, next_decay_check, relationship},
     wording::{
         Agenda,
         phrases::{count, gold, plain},
@@ -164,11 +164,7 @@ impl Screens for Part {
 }
 
 fn task_buttons(page: &Page, task: &pb::Task) -> Markup {
-    let offered = page
-        .rule_set
-        .commands
-        .iter()
-        .filter(|command| page.may_send(command, &task.character) && command.suits_task(task));
+    let offered = page.options(page.situation(&task.character, &task.npc), Some(task));
     let label = |command: &CommandSpec| match command.name {
         "reviseTask" => Some("Revise"),
         "resolveTask" => Some("Resolve now"),
@@ -176,7 +172,6 @@ fn task_buttons(page: &Page, task: &pb::Task) -> Markup {
         "cancelTask" => Some("Cancel"),
         // The card of favors has it.
         "settleFavor" => None,
-        "negotiate" if !can_be_asked(&page.state, &task.character, &task.npc) => None,
         _ => Some(command.title),
     };
     html! { @for command in offered { @if let Some(label) = label(command) { (opens(page, label, command.name, &[("task", &task.id)])) } } }

@@ -64,7 +64,7 @@ impl Step {
 impl Submission {
     pub fn new(mut request: pb::ExecuteRequest, author: Author) -> Result<Self> {
         // How the answer is worded is no part of what was asked.
-        request.narrate = false;
+        (request.narrate, request.as_table) = (false, false);
         let identity = RequestIdentity::of(&request.request_id, &request)?.filter(|_| !request.validate_only);
         let pb::ExecuteRequest { command, table_dice, steps, expected_sequence, validate_only, .. } = request;
         let steps = if steps.is_empty() {

@@ -6,9 +6,10 @@ use super::{
     view,
 };
 use crate::{
+    error::Refusal,
     game::{
         profile::CheckKind,
-        spec::{Die, Situation, command, command_table, die},
+        spec::{Die, Offer, Situation, command, command_table, die, only_if},
     },
     pb::{self, ConnectionStatus as Status, ContactOrigin, PointsCommand},
 };
@@ -47,34 +48,34 @@ command_table! {
     }
     RecordEncounter {
         check: offers::record_encounter,
-        spec: command("Record encounter").when_pair(|_| true),
+        spec: command("Record encounter").when_pair(|_| Ok(())),
     }
     ResolveStoryFeat {
         check: offers::resolve_story_feat,
-        spec: command("Resolve story feat").when_pair(|pair| is(pair, Status::Blocked)),
+        spec: command("Resolve story feat").when_pair(|pair| is(pair, Status::Blocked, "no story feat binds the NPC")),
     }
     ReviseContact {
         check: acquiring::revise,
-        spec: command("Revise contact").when_pair(|pair| is(pair, Status::Active)),
+        spec: command("Revise contact").when_pair(is_active),
     }
     RetireContact {
         check: acquiring::retire,
-        spec: command("Retire contact").when_pair(|pair| is(pair, Status::Active)),
+        spec: command("Retire contact").when_pair(is_active),
     }
     GrantBackstoryContact {
         check: acquiring::grant_backstory,
-        spec: command("Grant backstory contact").when_pair(|pair| !is(pair, Status::Active)),
+        spec: command("Grant backstory contact").when_pair(is_not_active),
     }
     GrantConnection {
         check: acquiring::grant,
-        spec: command("Enter a contact from earlier days").when_pair(|pair| !is(pair, Status::Active)),
+        spec: command("Enter a contact from earlier days").when_pair(is_not_active),
     }
     AcquireContact {
         check: acquiring::acquire,
         spec: command("Buy the contact")
             .for_players()
             .gm_fields(&["relative"])
-            .when_pair(|pair| is(pair, Status::Offered)),
+            .when_pair(|pair| is(pair, Status::Offered, "the NPC is not on offer")),
     }
     AdjustHeroPoints {
         check: field::adjust_hero_points,
@@ -105,19 +106,37 @@ fn holds(pair: Situation, test: impl Fn(&pb::Connection) -> bool) -> bool {
     view::connection(pair.state, pair.character, pair.npc).is_some_and(test)
 }
 
-fn is(pair: Situation, status: Status) -> bool {
-    holds(pair, |row| row.status() == status)
+fn is(pair: Situation, status: Status, otherwise: &'static str) -> Offer {
+    only_if(holds(pair, |_| true), Refusal::NoConnection, "the two have no connection")?;
+    only_if(holds(pair, |row| row.status() == status), Refusal::ConnectionStatus, otherwise)
 }
 
-fn is_usable(pair: Situation, level: i32) -> bool {
-    holds(pair, |row| row.usable && row.level >= level)
+fn is_active(pair: Situation) -> Offer {
+    is(pair, Status::Active, "they are not contacts")
 }
 
-fn can_be_called(pair: Situation) -> bool {
-    is_usable(pair, FIELD_LEVEL) && holds(pair, |row| !row.declared_this_session)
+fn is_not_active(pair: Situation) -> Offer {
+    only_if(is_active(pair).is_err(), Refusal::ConnectionStatus, "they are contacts already")
 }
 
-fn can_be_deepened(pair: Situation) -> bool {
-    let may_deepen = |row: &pb::Connection| pair.is_gm || row.origin() == ContactOrigin::Backstory;
-    is(pair, Status::Active) && holds(pair, |row| row.level < DEEPEST && may_deepen(row))
+fn is_usable(pair: Situation, level: i32) -> Offer {
+    is_active(pair)?;
+    only_if(holds(pair, |row| row.level >= level), Refusal::ContactLevel, "the contact's level is too low for that")?;
+    only_if(pair.state.session_open, Refusal::NoSession, "contacts are used during a play session")?;
+    pair.npc_is_available()?;
+    let is_waiting = pair.state.character_row(pair.character).is_some_and(|row| row.declared_npc == pair.npc);
+    only_if(!is_waiting, Refusal::DeclarationWaiting, "the GM has yet to resolve the call to them")?;
+    only_if(holds(pair, |row| row.usable), Refusal::AlreadyUsed, "the contact has been used this session")
+}
+
+fn can_be_called(pair: Situation) -> Offer {
+    is_usable(pair, FIELD_LEVEL)?;
+    only_if(holds(pair, |row| !row.declared_this_session), Refusal::AlreadyUsed, "they have been called this session")
+}
+
+fn can_be_deepened(pair: Situation) -> Offer {
+    is_active(pair)?;
+    only_if(holds(pair, |row| row.level < DEEPEST), Refusal::ContactLevel, "the contact is at the highest level")?;
+    let may_deepen = pair.is_gm || holds(pair, |row| row.origin() == ContactOrigin::Backstory);
+    only_if(may_deepen, Refusal::NotAllowed, "only the GM deepens a contact who is not from the backstory")
 }

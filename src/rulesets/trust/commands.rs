@@ -2,9 +2,10 @@
 
 use super::{TrustAndRisk, cultivation, decay, negotiation, odds, state::ASKABLE, tasks, trouble, view, work};
 use crate::{
+    error::Refusal,
     game::{
         profile::CheckKind,
-        spec::{Die, NamedFor, Situation, command, command_table, die},
+        spec::{Die, NamedFor, Offer, Situation, command, command_table, die, only_if},
     },
     pb::{self, RelationshipStatus as Status, TaskStatus, TrustCommand},
 };
@@ -20,7 +21,7 @@ command_table! {
 
     ProposeTask {
         check: tasks::propose,
-        spec: command("Propose task").adds("task").when_pair(|pair| view::can_be_asked(pair.state, pair.character, pair.npc)),
+        spec: command("Propose task").adds("task").when_pair(can_be_asked),
     }
     RecordInteraction {
         check: cultivation::interact,
@@ -37,15 +38,15 @@ command_table! {
     }
     GrantContact {
         check: cultivation::grant,
-        spec: command("Grant contact").when_pair(|pair| !is_current(pair)),
+        spec: command("Grant contact").when_pair(|pair| only_if(is_current(pair).is_err(), Refusal::RelationshipStatus, "they are contacts already")),
     }
     SetDecayPolicy {
         check: decay::set_policy,
-        spec: command("Set how often Trust decays").when_pair(|pair| row(pair).is_some()),
+        spec: command("Set how often Trust decays").when_pair(have_met),
     }
     RestoreContact {
         check: trouble::restore,
-        spec: command("Restore contact").when_pair(|pair| row(pair).is_some_and(|row| row.restorable)),
+        spec: command("Restore contact").when_pair(is_restorable),
     }
     EndRelationship {
         check: cultivation::end,
@@ -66,7 +67,7 @@ command_table! {
             .rolls(&[CHARACTER, CONTACT, AID])
             .for_players()
             .gm_fields(&["modifier", "modifierReason", "takeTen", "speaker", "aid"])
-            .when_task(|task| is_askable(task) && task.next_ask_day == 0),
+            .when_task(can_be_negotiated),
     }
     ReviseTask {
         check: tasks::revise,
@@ -84,7 +85,7 @@ command_table! {
     }
     CancelTask {
         check: tasks::cancel,
-        spec: command("Cancel task").when_task(|task| is_askable(task) || is_under_way(task)),
+        spec: command("Cancel task").when_task(|pair, task| is_under_way(pair, task).or(is_askable(pair, task))),
     }
     CancelStaleTasks {
         check: tasks::cancel_stale,
@@ -92,7 +93,7 @@ command_table! {
     }
     SettleFavor {
         check: tasks::settle_favor,
-        spec: command("Settle favor").when_task(|task| !task.favors_owed.is_empty()),
+        spec: command("Settle favor").when_task(|_, task| only_if(!task.favors_owed.is_empty(), Refusal::NothingOwed, "no favor is owed for it")),
     }
 }
 
@@ -116,26 +117,51 @@ fn status(pair: Situation) -> Status {
     row(pair).map_or(Status::Acquaintance, pb::Relationship::status)
 }
 
-fn is_active(pair: Situation) -> bool {
-    status(pair) == Status::Active
+fn have_met(pair: Situation) -> Offer {
+    only_if(row(pair).is_some(), Refusal::NoRelationship, "the two have not met")
 }
 
-fn is_in_trouble(pair: Situation) -> bool {
-    status(pair) == Status::InTrouble
+fn is_out_of_trouble(pair: Situation) -> Offer {
+    only_if(status(pair) != Status::InTrouble, Refusal::ContactInTrouble, "the contact is in trouble")
 }
 
-fn is_current(pair: Situation) -> bool {
-    is_active(pair) || is_in_trouble(pair)
+fn is_current(pair: Situation) -> Offer {
+    let is_current = matches!(status(pair), Status::Active | Status::InTrouble);
+    have_met(pair).and(only_if(is_current, Refusal::RelationshipStatus, "they are not contacts"))
 }
 
-fn can_interact(pair: Situation) -> bool {
-    matches!(status(pair), Status::Acquaintance | Status::Active)
+fn is_active(pair: Situation) -> Offer {
+    is_current(pair).and(is_out_of_trouble(pair))
 }
 
-fn is_askable(task: &pb::Task) -> bool {
-    ASKABLE.contains(&task.status())
+/// Whether the two could negotiate today (T12).
+fn can_be_asked(pair: Situation) -> Offer {
+    is_active(pair).and(pair.npc_is_available())
 }
 
-fn is_under_way(task: &pb::Task) -> bool {
-    task.status() == TaskStatus::Underway
+fn is_in_trouble(pair: Situation) -> Offer {
+    let is_in_trouble = status(pair) == Status::InTrouble;
+    have_met(pair).and(only_if(is_in_trouble, Refusal::RelationshipStatus, "the contact is not in trouble"))
+}
+
+fn is_restorable(pair: Situation) -> Offer {
+    only_if(row(pair).is_some_and(|row| row.restorable), Refusal::NothingToRestore, "they were not lost at Risk 5")
+}
+
+fn can_interact(pair: Situation) -> Offer {
+    if status(pair) == Status::Acquaintance { Ok(()) } else { is_active(pair) }
+}
+
+fn is_askable(_: Situation, task: &pb::Task) -> Offer {
+    only_if(ASKABLE.contains(&task.status()), Refusal::TaskStatus, "the task is under way, or over")
+}
+
+fn can_be_negotiated(pair: Situation, task: &pb::Task) -> Offer {
+    is_askable(pair, task)?;
+    can_be_asked(pair)?;
+    only_if(task.next_ask_day == 0, Refusal::TaskWaiting, "it is too soon to ask again")
+}
+
+fn is_under_way(_: Situation, task: &pb::Task) -> Offer {
+    only_if(task.status() == TaskStatus::Underway, Refusal::TaskStatus, "the task is not under way")
 }

@@ -26,11 +26,6 @@ fn is_available(state: &pb::State, npc: &str) -> bool {
     state.npc_row(npc).is_some_and(|row| row.available)
 }
 
-/// Whether the two could negotiate today (T12).
-pub fn can_be_asked(state: &pb::State, character: &str, npc: &str) -> bool {
-    relationship(state, character, npc).is_some_and(|row| row.status() == Status::Active) && is_available(state, npc)
-}
-
 /// The day of the pair's next decay check, unless it would be skipped as things stand (T25).
 pub fn next_decay_check(state: &pb::State, row: &pb::Relationship) -> Option<i32> {
     (row.next_decay_day > 0 && row.tasks_under_way == 0 && is_available(state, &row.npc)).then_some(row.next_decay_day)

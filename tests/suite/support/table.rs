@@ -153,7 +153,8 @@ impl Table {
     }
 
     pub fn export(&self) -> Vec<u8> {
-        let request = pb::ExportArchiveRequest { campaign: self.campaign.clone(), for_table: false };
+        let request =
+            pb::ExportArchiveRequest { campaign: self.campaign.clone(), for_table: false, ..Default::default() };
         wait(async {
             self.app.stream(&self.caller, request).await?.map_ok(|piece| piece.data.to_vec()).try_concat().await
         })
