@@ -37,7 +37,9 @@ def printable(text: str) -> str:
 
 def interact(ledger: LedgerServiceStub, args: argparse.Namespace) -> None:
     def id_of(kind: str, text: str) -> str:
-        found = ledger.ResolveName(api.ResolveNameRequest(campaign=args.campaign, kind=kind, text=text), metadata=SIGNED)
+        found = ledger.ResolveName(
+            api.ResolveNameRequest(campaign=args.campaign, kind=kind, text=text), metadata=SIGNED
+        )
         return str(found.id or sys.exit(printable(found.problem)))
 
     character, npc = id_of("NAME_KIND_CHARACTER", args.character), id_of("NAME_KIND_NPC", args.npc)

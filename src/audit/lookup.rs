@@ -36,13 +36,14 @@ fn task(view: &View, state: &pb::State, typed: &str) -> pb::ResolveNameResponse 
         let tasks = state.tasks.iter().filter(|task| closed_too || can_change(task));
         look_up("task", typed, &Vec::from_iter(tasks.map(|task| Named::new(&task.id, &task.description))))
     };
-    let is_an_id = state.tasks.iter().any(|task| task.id == typed);
+    let id = typed.strip_prefix("id:").unwrap_or(typed);
+    let is_an_id = state.tasks.iter().any(|task| task.id == id);
     let found =
         Some(among(false)).filter(|found| !found.id.is_empty() || typed.is_empty()).unwrap_or_else(|| among(true));
     // The state lists only the latest tasks, so an id that it lacks may still be one.
-    let may_be_older = found.id.is_empty() && state.tasks.len() >= limits::RECENT_ROWS && id::is_valid(typed);
+    let may_be_older = found.id.is_empty() && state.tasks.len() >= limits::RECENT_ROWS && id::is_valid(id);
     if is_an_id || may_be_older {
-        pb::ResolveNameResponse { id: typed.into(), problem: String::new(), ..found }
+        pb::ResolveNameResponse { id: id.into(), problem: String::new(), ..found }
     } else {
         found
     }

@@ -50,6 +50,13 @@ pub fn page(view: &View, caller: &Caller, request: &pb::GetOptionsRequest) -> Re
     Ok(pb::GetOptionsResponse { options: pager.page_of(&options), next_page_token: pager.next_token(point) })
 }
 
+/// What a command would cost or risk, as far as this reader may know.
+pub fn stakes(view: &View, command: &Kind) -> Result<Vec<String>> {
+    let state = view.state(view.head())?;
+    let agenda = rulesets::agenda(&state)?;
+    Ok(agenda.rule_set.stakes(&agenda, command).unwrap_or_default())
+}
+
 fn subjects<'a>(
     agenda: &Agenda<'a>,
     request: &'a pb::GetOptionsRequest,

@@ -9,7 +9,7 @@ use clap::{
 };
 
 use super::{
-    client::{Connection, request_id},
+    connection::Connection,
     context::{self, Context, just},
     flags::{DiceArgs, unless_empty},
     help::example,
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     calendar::{self, Near},
+    client::request_id,
     pb::{self, RuleSet},
     rulesets::{PROFILES, profile},
     server::demo::NEW_CAMPAIGN_EXAMPLE,

@@ -6,13 +6,14 @@ use anyhow::{Context as _, bail};
 use tokio::runtime::Handle;
 
 use super::{
-    client::{Client, Connection, request_id},
+    connection::Connection,
     flags::PairArgs,
     names::{pick, tag_in, tagged},
     out,
 };
 use crate::{
     calendar::Calendar,
+    client::{Client, request_id},
     pb::{self, Event, NameKind, command::Kind},
     server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
     wording::{

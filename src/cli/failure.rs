@@ -3,11 +3,10 @@
 use std::{io, process::ExitCode};
 
 use super::{
-    client::Refused,
     out::{self, ALARM, BOLD},
     rulesets::PARTS,
 };
-use crate::service::code_name;
+use crate::{client::Refused, discord::Fatal, service::code_name};
 
 /// A refusal's reason, and the verb for it.
 const HINTS: &[(&str, &str)] = &[
@@ -45,5 +44,5 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
             refused.and_then(hint).inspect(|hint| out::to_stderr(BOLD, "hint:", hint));
         }
     }
-    ExitCode::FAILURE
+    if error.is::<Fatal>() { ExitCode::from(Fatal::EXIT_CODE) } else { ExitCode::FAILURE }
 }

@@ -9,8 +9,9 @@ use anyhow::{Context as _, ensure};
 use clap::{Args, Subcommand};
 use tempfile::NamedTempFile;
 
-use super::{client::Client, context::Context, help::example, input::read, out};
+use super::{context::Context, help::example, input::read, out};
 use crate::{
+    client::Client,
     pb::{self, SheetRole},
     wording::{imports::Imported, point},
 };

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use anyhow::ensure;
 use clap::Subcommand;
 
-use super::{client::Connection, context, help::example, out};
+use super::{connection::Connection, context, help::example, out};
 use crate::{pb, wording::backups};
 
 #[derive(Subcommand)]

@@ -5,7 +5,6 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Subcommand};
 
 use super::{
-    client::{Refused, is_flaky},
     context::Context,
     files,
     help::example,
@@ -13,6 +12,7 @@ use super::{
 };
 use crate::{
     access::Filter,
+    client::{Refused, is_flaky},
     pb::{self, Event},
     wording::{
         Names,

@@ -4,9 +4,10 @@ mod amend;
 mod audit;
 mod campaign;
 mod change;
-mod client;
+mod connection;
 mod context;
 mod debts;
+mod discord;
 mod failure;
 mod files;
 mod flags;
@@ -37,7 +38,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::{client::Connection, context::Context, help::example};
+use self::{connection::Connection, context::Context, help::example};
 use crate::server::{self, options::ServeOptions};
 
 /// Keeps a tabletop campaign's contacts as a log that can be audited and replayed.
@@ -65,6 +66,9 @@ enum Verb {
     Play(Box<Play>),
     #[command(flatten)]
     Offline(offline::Verb),
+    /// Run a Discord bot, through which the group plays between evenings
+    #[command(after_help = example("discord --bot-token-file bot-token\ndiscord pair"))]
+    Discord(discord::Discord),
     /// Print a shell's completion script
     #[command(after_help = example("completions bash > ~/.local/share/bash-completion/completions/campaign-ledger"))]
     Completions { shell: clap_complete::Shell },
@@ -117,6 +121,7 @@ async fn run(Cli { connection, verb }: Cli) -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "campaign-ledger", &mut script);
             out::bytes(&script)
         }
+        Verb::Discord(options) => options.run(&connection).await,
         Verb::Offline(verb) => offline::run(verb, &connection).await,
         Verb::Campaigns(verb) => campaign::choose(verb, &connection).await,
         Verb::Housekeeping(verb) => housekeeping::run(verb, &connection).await,

@@ -7,7 +7,7 @@ use clap::Subcommand;
 use futures_util::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use super::{client::Connection, context, help::example, out, restore::Restore};
+use super::{connection::Connection, context, help::example, out, restore::Restore};
 use crate::{
     exchange::{migrate::migrate, restore::CACHE_FOLDER},
     files::KeepOwner,

@@ -10,18 +10,13 @@ use anyhow::{Context as _, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::Subcommand;
 
-use super::{
-    client::{Client, Connection},
-    context::current_campaign,
-    files,
-    help::example,
-    input, out,
-};
+use super::{connection::Connection, context::current_campaign, files, help::example, input, out};
 use crate::{
     audit::{
         checkpoints::{Log, judge},
         proofs::bytes_of,
     },
+    client::Client,
     error::{Refusal, blocking},
     exchange::archive::Archive,
     pb::{self, CheckpointVerdict},

@@ -37,13 +37,21 @@ impl Drop for Beacon {
     }
 }
 
-/// The URL of this account's server, and the admin token that it made.
-pub fn find(data: Option<PathBuf>) -> (String, Option<String>) {
+/// The URL of this account's server.
+pub fn url(data: Option<PathBuf>) -> String {
+    read(data, URL_FILE).unwrap_or_else(|| format!("http://{DEFAULT_ADDRESS}"))
+}
+
+/// The admin token that it made.
+pub fn admin_token(data: Option<PathBuf>) -> Option<String> {
+    read(data, ADMIN_TOKEN_FILE)
+}
+
+fn read(data: Option<PathBuf>, name: &str) -> Option<String> {
     let running = || {
         Some(PathBuf::from(fs::read_to_string(default_data_dir()?.join(POINTER_FILE)).ok()?))
             .filter(|data| data.join(URL_FILE).exists())
     };
     let data = data.or_else(running).or_else(default_data_dir);
-    let read = |name: &str| Some(fs::read_to_string(data.as_ref()?.join(name)).ok()?.trim().to_owned());
-    (read(URL_FILE).unwrap_or_else(|| format!("http://{DEFAULT_ADDRESS}")), read(ADMIN_TOKEN_FILE))
+    Some(fs::read_to_string(data?.join(name)).ok()?.trim().to_owned())
 }

@@ -106,6 +106,8 @@ impl Unary for pb::ExecuteRequest {
     const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let (narrate, as_table) = (self.narrate, self.as_table);
+        let to_weigh =
+            self.command.as_ref().filter(|_| narrate && self.validate_only).and_then(|command| command.kind.clone());
         let mut answer = pass.execute(self).await?;
         if may_relist(&answer)
             && let Ok(campaign) = pass.as_gm()
@@ -114,6 +116,9 @@ impl Unary for pb::ExecuteRequest {
             tracing::warn!(%error, "the list of campaigns may have an old name");
         }
         let pass = if as_table { pass.for_table() } else { pass };
+        if let Some(command) = to_weigh {
+            answer.stakes = Box::pin(pass.read(move |view| options::stakes(view, &command))).await?;
+        }
         // The command is on disk by now, so a failure to tell it must not look like a failure to run it.
         let view = if narrate { pass.view().await.ok() } else { None };
         let room = Room::new(pass.caller.encoding);

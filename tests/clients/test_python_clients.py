@@ -22,7 +22,7 @@ CAMPAIGN = "harbour-lights"
 
 
 class Clients(unittest.TestCase):
-    def test_connect(self):
+    def test_connect(self) -> None:
         for options in ({}, {"protocol": ProtocolType.GRPC_WEB}):
             with self.subTest(options), LedgerServiceClientSync(URL, **options) as ledger:
                 state = ledger.get_state(GetStateRequest(campaign=CAMPAIGN), headers=HEADERS)
@@ -35,7 +35,7 @@ class Clients(unittest.TestCase):
                 info = ErrorInfo.FromString(refused.exception.details[0].message_bytes)
                 self.assertEqual(info.reason, "UNKNOWN_CAMPAIGN")
 
-    def test_grpcio(self):
+    def test_grpcio(self) -> None:
         metadata = tuple(HEADERS.items())
         for options in ({}, {"compression": grpc.Compression.Gzip}):
             with self.subTest(options), grpc.insecure_channel(URL.removeprefix("http://"), **options) as channel:
@@ -50,7 +50,7 @@ class Clients(unittest.TestCase):
                 info = ErrorInfo.FromString(rpc_status.from_call(refused.exception).details[0].value)
                 self.assertEqual(info.reason, "UNKNOWN_CAMPAIGN")
 
-    def test_openapi(self):
+    def test_openapi(self) -> None:
         with AuthenticatedClient(base_url=URL, token=TOKEN) as client:
             command = models.Command(advance_time=models.AdvanceTime(days=1))
             answer = execute.sync(client=client, body=models.ExecuteRequest(campaign="ring-station", command=command))

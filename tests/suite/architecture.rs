@@ -13,7 +13,7 @@ type ModulePath = Vec<String>;
 /// A folder may use only those before it. What is not listed, such as `error` and `pb`, is below them all.
 const LAYERS: &[&str] = &[
     "store", "proof", "wording", "game", "rulesets", "ledger", "access", "audit", "exchange", "service", "api",
-    "console", "server", "cli",
+    "console", "server", "client", "discord", "cli",
 ];
 
 #[derive(Default)]
@@ -129,6 +129,15 @@ fn folders_depend_one_way() {
         for used in used {
             assert!(layer(&used) <= layer(&path), "{} uses {}", path.join("/"), used.join("/"));
         }
+    }
+}
+
+#[test]
+fn the_discord_bot_reaches_a_campaign_only_through_the_api() {
+    for (path, used) in dependencies().into_iter().filter(|(path, _)| path[0] == "discord") {
+        let is_inside =
+            |used: &&ModulePath| ["store", "ledger", "access", "audit", "game", "server"].contains(&&*used[0]);
+        assert_eq!(used.iter().find(is_inside), None, "{}", path.join("/"));
     }
 }
 

@@ -13,6 +13,7 @@ mod backups;
 mod checkpoints;
 mod cli;
 mod console;
+mod discord;
 mod docs;
 #[cfg(target_os = "linux")]
 mod faults;

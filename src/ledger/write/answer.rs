@@ -70,6 +70,14 @@ impl Repeat {
             let entry = entry?;
             events.add(&entry, entry.stamped_events()?);
         }
-        Ok(ExecuteResponse { sequence, events: events.into_events(), unused_dice, warnings, skipped, cut: false })
+        Ok(ExecuteResponse {
+            sequence,
+            events: events.into_events(),
+            unused_dice,
+            warnings,
+            skipped,
+            cut: false,
+            ..Default::default()
+        })
     }
 }

@@ -1,8 +1,10 @@
 pub mod campaigns;
+pub mod group;
 pub mod model;
 pub mod postgres;
 pub mod random;
 pub mod server;
+pub mod stand_in;
 pub mod table;
 pub mod words;
 

@@ -1,25 +1,20 @@
-//! Finding the server, and calling it over gRPC with retries.
+//! Calling the server over gRPC, with retries. The command line and the Discord bot both do.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
 use anyhow::{Context, anyhow};
-use clap::Args;
 use futures_util::Stream;
 use prost::Message;
-use tonic::{
-    Code, Request, Status, Streaming,
-    client::Grpc,
-    metadata::AsciiMetadataValue,
-    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
-};
-use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
+use tonic::{Code, Request, Status, Streaming, client::Grpc, metadata::AsciiMetadataValue, transport::Channel};
 use tonic_prost::ProstCodec;
 use tonic_types::StatusExt;
 
 use crate::{
     api::PACKAGE,
     pb::{self, CommonFields},
-    server::local,
     service::{Method, Unary},
 };
 
@@ -27,23 +22,6 @@ use crate::{
 const RETRIES: [u64; 9] = [50, 150, 300, 500, 1_000, 2_000, 2_000, 4_000, 5_000];
 /// A server that has not answered yet is more likely not running.
 const FIRST_RETRIES: usize = 4;
-
-#[derive(Args)]
-#[command(next_help_heading = "For every client verb")]
-pub struct Connection {
-    /// The campaign, in place of the one that `use` remembers
-    #[arg(long, global = true, env = "CAMPAIGN_LEDGER_CAMPAIGN", value_name = "ID")]
-    pub campaign: Option<String>,
-    /// Print the API's answer as JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// The server; its token is read from CAMPAIGN_LEDGER_TOKEN [default: the one on this machine]
-    #[arg(long, global = true, env = "CAMPAIGN_LEDGER_URL")]
-    url: Option<String>,
-    /// A PEM certificate to trust, for a server whose own is not from a public authority
-    #[arg(long, global = true, env = "CAMPAIGN_LEDGER_CA_CERT", value_name = "FILE")]
-    ca_cert: Option<PathBuf>,
-}
 
 /// A refusal from the server.
 #[derive(Debug, thiserror::Error)]
@@ -55,63 +33,12 @@ pub struct Refused {
     pub wait_days: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Client {
     pub url: String,
     grpc: Grpc<Channel>,
     authorization: AsciiMetadataValue,
-    was_reached: std::sync::atomic::AtomicBool,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-impl Connection {
-    /// The server's URL, and its admin token if it is the one on this machine.
-    fn find_server(&self) -> (String, Option<String>) {
-        let (local_url, local_token) = local::find(variable("CAMPAIGN_LEDGER_DATA_DIR").map(PathBuf::from));
-        let url = self.url.as_deref().unwrap_or(&local_url).trim_end_matches('/');
-        let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
-        // The admin token goes only to the server that it belongs to.
-        let is_local = url.replace("//localhost:", "//127.0.0.1:") == local_url;
-        let from_file = || std::fs::read_to_string(variable("CAMPAIGN_LEDGER_ADMIN_TOKEN_FILE")?).ok();
-        (url, variable("CAMPAIGN_LEDGER_ADMIN_TOKEN").or_else(from_file).or(local_token).filter(|_| is_local))
-    }
-
-    /// Whether the server can take commands. It needs no token.
-    pub async fn is_healthy(&self) -> anyhow::Result<bool> {
-        let (url, _) = self.find_server();
-        let mut health = HealthClient::new(self.channel(&url)?);
-        let answer = tokio::time::timeout(Duration::from_secs(5), health.check(HealthCheckRequest::default())).await;
-        let answer = answer.ok().and_then(Result::ok).with_context(|| format!("no answer from {url}"))?;
-        Ok(answer.into_inner().status() == ServingStatus::Serving)
-    }
-
-    pub fn client(&self) -> anyhow::Result<Client> {
-        let (url, own_token) = self.find_server();
-        let token = variable("CAMPAIGN_LEDGER_TOKEN").or(own_token).ok_or_else(|| match self.url {
-            None => anyhow!("no server has been started on this machine; run `campaign-ledger serve`, or set CAMPAIGN_LEDGER_URL and CAMPAIGN_LEDGER_TOKEN"),
-            Some(_) => anyhow!("there is no token for {url}; set CAMPAIGN_LEDGER_TOKEN"),
-        })?;
-        let mut authorization: AsciiMetadataValue =
-            format!("Bearer {}", token.trim()).parse().context("the token has characters that no token has")?;
-        authorization.set_sensitive(true);
-        Ok(Client { grpc: Grpc::new(self.channel(&url)?), url, authorization, was_reached: false.into() })
-    }
-
-    fn channel(&self, url: &str) -> anyhow::Result<Channel> {
-        let mut endpoint = Endpoint::from_shared(url.to_owned()).with_context(|| format!("{url:?} is not a URL"))?;
-        if url.starts_with("https:") {
-            let tls = match &self.ca_cert {
-                Some(path) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(super::input::read(path)?)),
-                None => ClientTlsConfig::new().with_native_roots(),
-            };
-            endpoint = endpoint.tls_config(tls)?;
-        }
-        let endpoint =
-            endpoint.connect_timeout(Duration::from_secs(5)).http2_keep_alive_interval(Duration::from_secs(10));
-        Ok(endpoint.connect_lazy())
-    }
+    was_reached: Arc<AtomicBool>,
 }
 
 /// Whether the call may never have arrived, or its answer been lost. A refusal always has its reason.
@@ -121,6 +48,20 @@ pub fn is_flaky(status: &Status) -> bool {
 }
 
 impl Client {
+    /// It has no token yet.
+    pub fn new(url: String, channel: Channel) -> Self {
+        let authorization = AsciiMetadataValue::from_static("");
+        Self { url, grpc: Grpc::new(channel), authorization, was_reached: Arc::default() }
+    }
+
+    /// A client on the same connection, with this token.
+    pub fn signed(&self, token: &str) -> anyhow::Result<Self> {
+        let mut authorization: AsciiMetadataValue =
+            format!("Bearer {}", token.trim()).parse().context("the token has characters that no token has")?;
+        authorization.set_sensitive(true);
+        Ok(Self { authorization, ..self.clone() })
+    }
+
     async fn prepare<M: Method, T>(
         &self,
         message: T,
