@@ -10,6 +10,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const TIMESTAMP: &str = ".google.protobuf.Timestamp";
 
+const LARGE_EVENTS: &[&str] = &[
+    "campaign_created", "character_added", "character_updated", "npc_added", "npc_updated", "npc_generated",
+    "request_made", "debt_recorded", "debt_repaid",
+];
+
 /// The commands and events that are about the record itself, and are never played in a game.
 const ABOUT_THE_RECORD: &[&str] = &[
     "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
@@ -39,8 +44,8 @@ fn main() -> Result {
     // Amendments are rare and large, and would otherwise set the size of every event.
     config.boxed(".campaignledger.v1.AmendmentDetailed.amendment").enable_type_names();
     // So are these.
-    for kind in ["Event.body.npc_added", "Event.body.npc_updated", "Event.body.request_made"] {
-        config.boxed(format!(".campaignledger.v1.{kind}"));
+    for kind in LARGE_EVENTS {
+        config.boxed(format!(".campaignledger.v1.Event.body.{kind}"));
     }
     tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, config)?;
     let mut json = pbjson_build::Builder::new();

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use serde_json::json;
 use tonic::Code;
 
+use super::last::last_command;
 use crate::{
     access::{Caller, View},
-    error::Result,
+    error::{Refusal, Result},
     game::{
         SHARED_COMMANDS,
-        spec::{Available, CommandSpec, Offer, Situation},
+        spec::{Available, CommandSpec, Offer, Situation, only_if},
     },
     pb::{self, command::Kind},
     refusal, require,
@@ -36,8 +37,14 @@ pub fn page(view: &View, caller: &Caller, request: &pb::GetOptionsRequest) -> Re
         let asker = Asker { caller, game, agenda };
         let commands = || game.profile().commands.iter().chain(SHARED_COMMANDS);
         if request.character.is_empty() && request.npc.is_empty() && request.task.is_empty() {
+            let last = view.is_gm().then(|| last_command(view)).transpose()?.unwrap_or_default();
+            let offer = |spec: &CommandSpec| match spec.name {
+                pb::Undo::JSON_NAME => only_if(last.undo.is_some(), Refusal::NothingToUndo, "there is nothing to undo"),
+                pb::Redo::JSON_NAME => only_if(last.redo.is_some(), Refusal::NothingToRedo, "there is nothing to redo"),
+                _ => Ok(()),
+            };
             let general = commands().chain(RECORD_COMMANDS).filter(|spec| matches!(spec.available, Available::Anytime));
-            return Ok(general.map(|spec| asker.option(spec, ("", "", None), Ok(()))).collect());
+            return Ok(general.map(|spec| asker.option(spec, ("", "", None), offer(spec))).collect());
         }
         let older_task = game.task(&request.task);
         let mut options = Vec::new();

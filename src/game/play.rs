@@ -102,6 +102,8 @@ impl<R: Evolve> Play<'_, R> {
     pub fn roll(&mut self, name: &str, sides: i32, roller: impl Into<Roller>, purpose: &str) -> i32 {
         let roll = Roll { roller: Some(roller.into()), purpose: purpose.into(), ..self.dice.roll(name, sides) };
         let face = roll.face;
+        // Most events have one die, and a vector would make room for four.
+        self.rolls.reserve_exact(1);
         self.rolls.push(roll);
         face
     }

@@ -148,7 +148,10 @@ fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
     if envelope.sequence != sequence {
         return Err(damaged(sequence, format_args!("event {} is in its place", envelope.sequence)));
     }
-    let Event { body: fact, rolls, .. } = Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
+    let Event { body: fact, mut rolls, .. } =
+        Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
+    // Spare room for dice would be most of what a large command takes in memory.
+    rolls.shrink_to_fit();
     if fact.is_none() && !body.is_withheld() {
         return Err(refusal!(
             NewerFormat,

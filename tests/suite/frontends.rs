@@ -100,7 +100,10 @@ fn options_say_why_not_for_the_role_the_table_of_commands_and_the_rules() {
     assert!(option(&ama, "character=ama", "negotiate").allowed && option(&t, "npc=mira", "keepInTouch").allowed);
     assert_eq!(option(&ama, "character=ama", "keepInTouch").reason, "NOT_ALLOWED");
     assert_eq!(option(&t, "task=t asTable=true", "negotiate").reason, "NOT_ALLOWED");
-    assert_eq!(option(&t, "", "endSession").reason, "NO_SESSION");
+    assert_eq!(
+        ["endSession", "redo", "undo"].map(|name| option(&t, "", name).reason),
+        ["NO_SESSION", "NOTHING_TO_REDO", ""]
+    );
     t.when(&format!("negotiate task=t {WIN}"));
     assert_eq!(option(&ama, "task=t", "negotiate").reason, "TASK_STATUS");
 

@@ -201,8 +201,11 @@ fn commands(api: &Api, characters: &[String], npcs: &[String], tasks: &[String])
         .map(|line| format!("{line} character={} npc={npc}", characters[0]))
     };
     let check = |line: String| {
-        api.call("LedgerService/Execute", json!({"command": words::request(&line)["command"], "validateOnly": true}))
-            .unwrap_or_else(|error| error)
+        api.call(
+            "LedgerService/Execute",
+            json!({"command": words::request(&line)["command"], "validateOnly": true, "narrate": true}),
+        )
+        .unwrap_or_else(|error| error)
     };
     npcs.iter()
         .flat_map(about)
