@@ -150,3 +150,9 @@ fn a_pasted_stat_block_makes_an_npc() {
         assert!(says(&answer.warnings, "+14 on deck"));
     }
 }
+
+#[test]
+fn a_mistyped_kind_of_actor_is_refused_and_not_taken_for_an_npc() {
+    let refused = import(&trust(), PF1.replacen("\"character\"", "\"character.\"", 1).as_bytes(), "").unwrap_err();
+    assert!(refused.message.contains("type \"character.\""), "{refused}");
+}

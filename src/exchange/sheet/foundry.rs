@@ -28,7 +28,11 @@ fn read_actor(actor: &Value) -> Result<ImportedSheet> {
     let items = actor["items"].as_array().map_or(0, Vec::len);
     require!(items <= MOST_ITEMS, TooLarge, "the actor has more than {MOST_ITEMS} items");
     let name = text(&actor["name"]).trim();
-    let is_npc = !text(&actor["type"]).trim().eq_ignore_ascii_case("character")
+    let kind = text(&actor["type"]).trim();
+    // Every other type makes an NPC, so one that was mistyped must not pass for one.
+    let is_a_type = kind.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '-');
+    require!(is_a_type, InvalidFile, "the actor's type {kind:?} is not one of Foundry's, such as character or npc");
+    let is_npc = !kind.eq_ignore_ascii_case("character")
         || actor["system"]["isNPC"] == true
         || actor["system"]["settings"]["isNPC"] == true;
     let mut sheet =
