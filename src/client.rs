@@ -33,6 +33,11 @@ pub struct Refused {
     pub wait_days: Option<String>,
 }
 
+/// Whether the server refused a call, and for this reason.
+pub fn is_refused(error: &anyhow::Error, reason: &str) -> bool {
+    error.downcast_ref::<Refused>().is_some_and(|refused| refused.reason == reason)
+}
+
 #[derive(Clone)]
 pub struct Client {
     pub url: String,

@@ -158,6 +158,12 @@ impl View {
         }
     }
 
+    /// The state without redacted words, for whatever uses its text before it becomes an answer.
+    pub fn blanked_state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
+        let state = self.state(commit_end)?;
+        Ok(self.redactions().blanked(&*state).map_or(state, Arc::new))
+    }
+
     pub fn state_of(&self, game: &Game, disputes: &Disputes, sequence: u64) -> pb::State {
         let mut state = pb::State { sequence, ..GameView::new(game, self.is_gm).state() };
         disputes.fill(&mut state, sequence);

@@ -7,7 +7,7 @@ use bytes::{Bytes, BytesMut};
 use futures_util::{TryStreamExt, future};
 use http::HeaderMap;
 
-use super::{headers::authenticate, routes::Route, wire::too_large};
+use super::{headers::authenticate, packing::Packing, routes::Route, wire::too_large};
 use crate::{
     access::Caller,
     error::{Error, Refusal, Result},
@@ -22,10 +22,17 @@ pub const FRAME_BYTES: usize = 5;
 /// A client that streams its request may wait for an answer before it ends it.
 const BRIEFLY: Duration = Duration::from_secs(1);
 
-pub async fn caller(app: &App, headers: &HeaderMap, route: Route, encoding: Encoding) -> Result<Caller> {
+pub async fn caller(
+    app: &App,
+    headers: &HeaderMap,
+    route: Route,
+    encoding: Encoding,
+    packing: Packing,
+) -> Result<Caller> {
     let caller = Caller { encoding: Some(encoding), ..authenticate(app, headers).await? };
     // The gate would say so too, but only once the file was in memory.
     require!(caller.is_gm() || !route.takes_file(), NotAllowed, "only the GM brings in files; ask them");
+    packing.check()?;
     Ok(caller)
 }
 
@@ -68,6 +75,11 @@ pub async fn after_reading(body: Body, error: Error) -> Error {
     });
     let _may_never_end = tokio::time::timeout(BRIEFLY, pieces.try_for_each(|_| future::ok(()))).await;
     error
+}
+
+/// The refusal of a call that reaches no method. A caller with no valid token is told only that.
+pub async fn turned_away(app: &App, headers: &HeaderMap, body: Body, error: Error) -> Error {
+    after_reading(body, authenticate(app, headers).await.err().unwrap_or(error)).await
 }
 
 /// The body of a stream of frames. An upload is left to arrive while its method runs.

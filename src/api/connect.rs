@@ -77,10 +77,7 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let route = match routes::find(parts.uri.path()) {
         Ok(route) => route,
-        Err(error) => {
-            let error = authenticate(&app, &parts.headers).await.err().unwrap_or(error);
-            return refuse(&body::after_reading(body, error).await);
-        }
+        Err(error) => return refuse(&body::turned_away(&app, &parts.headers, body, error).await),
     };
     let fitting = TYPES.into_iter().filter(|(.., is_unary)| *is_unary == route.is_unary);
     let Some((mime, encoding, _)) =
@@ -151,7 +148,7 @@ async fn run(
     packing: Packing,
 ) -> Result<(Arc<Seat>, Reply)> {
     let deadline = Deadline::of_connect(headers)?;
-    let caller = body::caller(&app, headers, route, encoding).await.and_then(|caller| packing.check().map(|()| caller));
+    let caller = body::caller(&app, headers, route, encoding, packing).await;
     let (caller, messages) = if route.is_unary {
         let (caller, bytes) = deadline.bound(body::read(body, route, route.largest, caller)).await?;
         let bytes = packing.unpack(bytes, route, &caller.seat).await?;

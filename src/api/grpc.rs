@@ -20,7 +20,7 @@ use tower::{Layer, ServiceExt};
 use super::{
     body,
     deadline::Deadline,
-    headers::{authenticate, content_type},
+    headers::content_type,
     packing::{self, Packing},
     routes::{self, Call},
     wire,
@@ -83,14 +83,10 @@ async fn run(
 ) -> Result<Answers<Bytes>> {
     let route = match routes::find(parts.uri.path()) {
         Ok(route) => route,
-        Err(error) => {
-            let error = authenticate(&app, &parts.headers).await.err().unwrap_or(error);
-            return Err(body::after_reading(body, error).await);
-        }
+        Err(error) => return Err(body::turned_away(&app, &parts.headers, body, error).await),
     };
     let deadline = Deadline::of_grpc(&parts.headers)?;
-    let caller = body::caller(&app, &parts.headers, route, encoding).await;
-    let caller = caller.and_then(|caller| packing.check().map(|()| caller));
+    let caller = body::caller(&app, &parts.headers, route, encoding, packing).await;
     let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
     let seat = caller.seat.clone();
     let messages = wire::messages(body, route, packing.is_packed, seat.clone());

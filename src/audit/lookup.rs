@@ -12,9 +12,8 @@ use crate::{
 pub fn resolve(view: &View, request: &pb::ResolveNameRequest) -> Result<pb::ResolveNameResponse> {
     let kind: NameKind = limits::choice("kind", request.kind)?;
     let typed = &limits::text("text", &request.text)?;
-    let state = view.state(view.commit_end(request.as_of_sequence)?)?;
     // Redacted words must not be found by guessing at their start.
-    let state = view.redactions().blanked(&*state).map_or(state, std::sync::Arc::new);
+    let state = view.blanked_state(view.commit_end(request.as_of_sequence)?)?;
     let characters = state.characters.iter().map(|row| Named::new(&row.id, &row.name));
     let npcs = state.npcs.iter().map(|row| Named { former_ids: &row.former_ids, ..Named::new(&row.id, &row.name) });
     Ok(match kind {

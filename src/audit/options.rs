@@ -90,9 +90,7 @@ fn subjects<'a>(
     let pairs =
         if character.is_empty() || npc.is_empty() { agenda.rule_set.pairs(state) } else { vec![(character, npc)] };
     let pairs = pairs.into_iter().map(|(character, npc)| (character, npc, None));
-    let is_open = |task: &&pb::Task| {
-        ![pb::TaskStatus::Succeeded, pb::TaskStatus::Cancelled].contains(&task.status()) || !task.favors_owed.is_empty()
-    };
+    let is_open = |task: &&pb::Task| !task.is_over() || !task.favors_owed.is_empty();
     Ok(pairs.chain(state.tasks.iter().filter(is_open).map(of_task)).filter(is_meant).collect())
 }
 

@@ -130,16 +130,12 @@ pub struct Terms {
     kind: Option<String>,
 }
 
-fn is_waiting(request: &&pb::PlayerRequest) -> bool {
-    request.status() == RequestStatus::Open
-}
-
 impl Which {
     fn id(&self, cx: &Context) -> anyhow::Result<String> {
         let numbered = format!("request-{}", self.request.trim_start_matches('#'));
         // The server says what became of one that is no longer waiting.
         let named = cx.state.requests.iter().find(|row| row.id == numbered || row.id == self.request);
-        let waiting = cx.state.requests.iter().filter(is_waiting).map(|row| (&*row.id, &*row.text));
+        let waiting = cx.state.waiting_requests().map(|row| (&*row.id, &*row.text));
         named.map_or_else(|| pick("waiting request", &self.request, waiting), |row| Ok(row.id.clone()))
     }
 }
@@ -196,12 +192,12 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     }
     cx.show(&serde_json::json!({"requests": cx.state.requests}), |_| {
         let agenda = rulesets::agenda(&cx.state)?;
-        let (waiting, answered): (Vec<_>, Vec<_>) = cx.state.requests.iter().partition(is_waiting);
-        out::lines(waiting.is_empty().then_some("No request is waiting."))?;
+        let answered = cx.state.requests.iter().filter(|row| row.status() != RequestStatus::Open);
+        out::lines(cx.state.waiting_requests().next().is_none().then_some("No request is waiting."))?;
         show_waiting(&agenda, Lists::Whole)?;
         let line =
             |row: &pb::PlayerRequest| format!("{} {}", matters::request(&agenda.names, row), matters::answer(row));
-        out::section(BOLD, "Answered", answered.into_iter().map(line))
+        out::section(BOLD, "Answered", answered.map(line))
     })
 }
 
@@ -209,5 +205,5 @@ pub fn show_waiting(agenda: &Agenda, lists: Lists) -> anyhow::Result<()> {
     let names = &agenda.names;
     let line =
         |row: &pb::PlayerRequest| format!("[{}] {}: {}", row.id, names.date(row.day), matters::request(names, row));
-    lists.section(ALARM, "Requests waiting for the GM", agenda.state.requests.iter().filter(is_waiting).map(line))
+    lists.section(ALARM, "Requests waiting for the GM", agenda.state.waiting_requests().map(line))
 }

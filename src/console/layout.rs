@@ -5,11 +5,7 @@ use http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{headers, page::Page, parts, reply::sentence, undo};
-use crate::{
-    access::Caller,
-    pb::{self, Role},
-    wording::phrases::plain as lower,
-};
+use crate::{access::Caller, pb::Role, wording::phrases::plain as lower};
 
 /// `live` is the page of a campaign that the script is to keep current.
 fn document(title: &str, live: Option<&Page>, body: Markup) -> Markup {
@@ -95,8 +91,7 @@ pub fn campaign(page: &Page, section: &str, title: &str, content: Markup) -> Mar
     let state = &page.state;
     let role = page.caller.role();
     let open = state.open_disputes;
-    let is_for_gm = |row: &&pb::PlayerRequest| page.is_running() && row.status() == pb::RequestStatus::Open;
-    let waiting = state.requests.iter().filter(is_for_gm).count();
+    let waiting = if page.is_running() { state.waiting_requests().count() } else { 0 };
     let menu = [
         ("", if role == Role::Player { "Mine" } else { "Tonight" }, true),
         ("/contacts", "Contacts", true),

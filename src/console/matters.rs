@@ -19,8 +19,7 @@ const LATEST_ANSWERS: usize = 3;
 /// All that is open or due: these, round the rule set's own.
 pub fn cards(page: &Page, screens: &dyn Screens, agenda: &Agenda, scope: Scope) -> Markup {
     let state = agenda.state;
-    let waiting = state.requests.iter().filter(|row| row.status() == RequestStatus::Open);
-    let waiting = waiting.filter(|row| (scope.includes)(&row.character, &row.npc));
+    let waiting = state.waiting_requests().filter(|row| (scope.includes)(&row.character, &row.npc));
     let debts = state.debts.iter().filter(|row| (scope.includes)(&row.character, &row.npc));
     html! {
         (listing(page, "requests", "Requests for the GM").of(waiting, |row| request(page, agenda, row)))

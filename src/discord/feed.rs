@@ -15,11 +15,11 @@ use twilight_http_ratelimiting::Method;
 use super::{
     bot::Bot,
     memory::{Channel, Place},
-    rest::{Declined, Fatal},
+    rest::{Fatal, is_declined},
     text::{self, plain},
 };
 use crate::{
-    client::{Client, Refused},
+    client::{Client, Refused, is_refused},
     digest::digest,
     pb,
     wording::{Names, phrases::count},
@@ -59,7 +59,7 @@ async fn keep(bot: Arc<Bot>, id: String) {
         let Err(error) = follow(&bot, &id).await else { return };
         tracing::warn!(channel = id, "the feed will try again: {error:#}");
         let needs_help = error.is::<Fatal>()
-            || error.downcast_ref::<Declined>().is_some_and(|declined| declined.status.is_client_error())
+            || is_declined(&error)
             || error.downcast_ref::<Refused>().is_some_and(|refused| refused.code == tonic::Code::Unauthenticated);
         wait = if started.elapsed() > LONGEST_WAIT { FIRST_WAIT } else { (wait * 2).min(LONGEST_WAIT) };
         sleep(if needs_help { WAIT_FOR_HELP } else { wait }).await;
@@ -96,7 +96,7 @@ async fn follow(bot: &Bot, id: &str) -> anyhow::Result<()> {
     let request =
         pb::WatchEventsRequest { campaign, after_sequence: place.after, by_action: true, ..Default::default() };
     let mut stream = match timeout(SILENCE, feed.ledger.stream(request)).await.context("the ledger is silent")? {
-        Err(error) if error.downcast_ref::<Refused>().is_some_and(|refused| refused.reason == "UNKNOWN_EVENT") => {
+        Err(error) if is_refused(&error, "UNKNOWN_EVENT") => {
             // A restore has cut the log short of the feed's place.
             let head = feed.state().await?.sequence;
             feed.move_place(|place| place.after = head)?;
@@ -169,11 +169,7 @@ impl Feed<'_> {
         self.move_place(|place| place.sent_at = before.or(Some(pb::now().seconds)))?;
         match self.post(&format!("{kind} {last}"), lines, alerted).await {
             Ok(()) => self.move_place(|place| (place.after, place.sent_at) = (last, None)),
-            Err(error)
-                if error.downcast_ref::<Declined>().is_some_and(|declined| declined.status.is_client_error()) =>
-            {
-                self.move_place(|place| place.sent_at = before).and(Err(error))
-            }
+            Err(error) if is_declined(&error) => self.move_place(|place| place.sent_at = before).and(Err(error)),
             Err(error) => Err(error),
         }
     }

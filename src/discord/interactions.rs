@@ -11,11 +11,11 @@ use super::{
     asked::{Answer, Asked, Interaction},
     bot::Bot,
     playing, reading,
-    rest::Declined,
+    rest::is_declined,
     setup,
     text::{self, PRIVATE},
 };
-use crate::{client::Refused, wording::phrases::clipped};
+use crate::{client::is_refused, wording::phrases::clipped};
 
 /// Kinds of interaction.
 const COMMAND: u8 = 2;
@@ -83,19 +83,16 @@ async fn run(bot: &Bot, interaction: &Interaction) -> anyhow::Result<()> {
 
 /// An edit does no harm if it is made twice.
 async fn edit_answer(bot: &Bot, path: &str, edit: &Value) -> anyhow::Result<()> {
-    let is_final =
-        |error: &anyhow::Error| error.downcast_ref::<Declined>().is_some_and(|it| it.status.is_client_error());
     let mut waits = [1, 3, 10].into_iter();
     loop {
         let Err(error) = bot.rest.call::<Value>(Method::Patch, path, Some(edit)).await else { return Ok(()) };
-        let Some(wait) = waits.next().filter(|_| !is_final(&error)) else { return Err(error) };
+        let Some(wait) = waits.next().filter(|_| !is_declined(&error)) else { return Err(error) };
         sleep(Duration::from_secs(wait)).await;
     }
 }
 
 fn failure(interaction: &Interaction, error: &anyhow::Error) -> Answer {
-    let refused = error.downcast_ref::<Refused>();
-    if refused.is_some_and(|refused| refused.reason == "INVALID_TOKEN") {
+    if is_refused(error, "INVALID_TOKEN") {
         return Answer::saying("That token or code has ended. The GM can /link you again, or /bind with a new code.");
     }
     let answer = Answer::saying(&format!("That didn't work: {error}."));

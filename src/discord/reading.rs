@@ -7,7 +7,7 @@ use super::{
     text::{self, bold, plain},
 };
 use crate::{
-    pb::{self, NameKind, RequestStatus},
+    pb::{self, NameKind},
     rulesets,
     wording::{Names, matters, phrases},
 };
@@ -39,7 +39,7 @@ async fn waiting_requests(asked: &Asked<'_>, typed: &str) -> anyhow::Result<Vec<
         let what = [&row.text, names.npc(&row.npc)].into_iter().find(|text| !text.is_empty()).unwrap_or_default();
         (format!("{}, {}: {what}", names.character(&row.character), phrases::plain(row.kind())), row.id.clone())
     };
-    let waiting = state.requests.iter().filter(|row| row.status() == RequestStatus::Open).map(choice);
+    let waiting = state.waiting_requests().map(choice);
     Ok(waiting.filter(|(name, _)| name.to_lowercase().contains(&typed.to_lowercase())).take(MOST_CHOICES).collect())
 }
 
@@ -53,7 +53,6 @@ pub async fn contacts(asked: &Asked<'_>) -> anyhow::Result<Answer> {
     };
     let money = rulesets::profile(state.rule_set())?.money;
     let pairs = agenda.rule_set.pairs(&state);
-    let is_open = |task: &&pb::Task| ![pb::TaskStatus::Succeeded, pb::TaskStatus::Cancelled].contains(&task.status());
     let task = |task: &pb::Task| {
         format!("“{}”, by {}: {}", task.description, names.npc(&task.npc), phrases::plain(task.status()))
     };
@@ -64,9 +63,9 @@ pub async fn contacts(asked: &Asked<'_>) -> anyhow::Result<Answer> {
     let mut lines = vec![plain(&format!("{}, {}", state.name, state.date))];
     for character in state.characters.iter().filter(|row| own.is_empty() || own.contains(&row.id)) {
         let id = &character.id;
-        let waiting = state.requests.iter().filter(|row| row.character == *id && row.status() == RequestStatus::Open);
+        let waiting = state.waiting_requests().filter(|row| row.character == *id);
         let rows = (pairs.iter().filter(|(who, _)| who == id).map(standing))
-            .chain(state.tasks.iter().filter(|row| row.character == *id).filter(is_open).map(task))
+            .chain(state.tasks.iter().filter(|row| row.character == *id && !row.is_over()).map(task))
             .chain(state.debts.iter().filter(|row| row.character == *id).map(|row| matters::debt(names, row, money)))
             .chain(waiting.map(|row| format!("Waiting: {}", matters::request(names, row))));
         lines.push(format!("{} {}", bold(&character.name), plain(&agenda.character(character))));

@@ -44,9 +44,14 @@ impl Fatal {
 /// Discord answered, and did not do it.
 #[derive(Debug, thiserror::Error)]
 #[error("Discord refused it ({status}): {message}")]
-pub struct Declined {
-    pub status: StatusCode,
+struct Declined {
+    status: StatusCode,
     message: String,
+}
+
+/// Whether Discord surely did not do it, and would not if it were asked again at once.
+pub fn is_declined(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Declined>().is_some_and(|declined| declined.status.is_client_error())
 }
 
 pub struct Rest {

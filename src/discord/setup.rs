@@ -8,7 +8,7 @@ use super::{
     memory::{Channel, Key, Person, Place},
 };
 use crate::{
-    client::Client,
+    client::{Client, Refused, is_refused},
     limits::NAME_CHARS,
     pb::{self, NameKind, Role},
     wording::phrases::{clipped, list},
@@ -31,10 +31,7 @@ async fn make_key(gm: &Client, campaign: &str, name: &str, role: Role, character
 /// A token that the server has forgotten has ended too.
 async fn end_key(gm: &Client, campaign: &str, id: &str) -> anyhow::Result<()> {
     let ended = gm.call(pb::RevokeTokenRequest { campaign: campaign.into(), token_id: id.into() }).await;
-    let is_gone = |error: &anyhow::Error| {
-        error.downcast_ref::<crate::client::Refused>().is_some_and(|it| it.reason == "UNKNOWN_TOKEN")
-    };
-    ended.map(drop).or_else(|error| if is_gone(&error) { Ok(()) } else { Err(error) })
+    ended.map(drop).or_else(|error| if is_refused(&error, "UNKNOWN_TOKEN") { Ok(()) } else { Err(error) })
 }
 
 /// Whoever has a pairing code becomes the GM here. Being first, or owning the server, counts for nothing.
@@ -52,7 +49,7 @@ pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer
     let old = bot.memory.now().channels.get(&interaction.channel_id).cloned();
     if let Some(old) = old.as_ref().filter(|old| old.campaign != campaign) {
         let has_ended = bot.ledger.signed(&old.viewer.token)?.call(pb::WhoAmIRequest {}).await;
-        let has_ended = has_ended.is_err_and(|error| error.is::<crate::client::Refused>());
+        let has_ended = has_ended.is_err_and(|error| error.is::<Refused>());
         ensure!(has_ended, "this channel is bound to another campaign; its GM can /unbind it");
     }
     let old = old.filter(|old| old.campaign == campaign);

@@ -70,11 +70,7 @@ impl App {
     /// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
     pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<pb::State>> {
         let pass = self.admit::<pb::GetStateRequest>(caller, &request.campaign, request.as_table).await?;
-        let read = move |view: &View| {
-            let state = view.state(view.point(&request)?)?;
-            Ok(view.redactions().blanked(&*state).map_or(state, Arc::new))
-        };
-        pass.read(read).await
+        pass.read(move |view: &View| view.blanked_state(view.point(&request)?)).await
     }
 
     /// Opens a stream. It ends with an error when its token does, or when the server stops.

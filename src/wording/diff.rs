@@ -8,7 +8,7 @@ use super::{
     matters,
     phrases::{fields, list, plain},
 };
-use crate::pb::{Dispute, RequestStatus, State};
+use crate::pb::{Dispute, State};
 
 /// The parts of a state, in the order that their changes are told.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
         rows.insert((Part::Link, format!("{} {}", row.npc, row.other)), Row { title, facts });
     }
     // An answered one drops off the list in time, which is no news.
-    for row in state.requests.iter().filter(|row| row.status() == RequestStatus::Open) {
+    for row in state.waiting_requests() {
         let title = format!("{}'s waiting request", names.character(&row.character));
         rows.insert(
             (Part::Request, row.id.clone()),

@@ -28,10 +28,22 @@ impl pb::State {
         self.npc_row(id).or_else(|| self.npcs.iter().find(|row| row.former_ids.iter().any(|former| former == id)))
     }
 
+    /// The requests that wait for the GM, oldest first.
+    pub fn waiting_requests(&self) -> impl Iterator<Item = &pb::PlayerRequest> {
+        self.requests.iter().filter(|row| row.status() == pb::RequestStatus::Open)
+    }
+
     /// Every tag in use, in order, and each in one spelling.
     pub fn tags(&self) -> Vec<&str> {
         let tags = self.npcs.iter().flat_map(pb::Npc::tags).map(|tag| (tag.trim().to_lowercase(), tag.as_str()));
         std::collections::BTreeMap::from_iter(tags).into_values().collect()
+    }
+}
+
+impl pb::Task {
+    /// A failed or abandoned task can be asked for again, and so is not.
+    pub fn is_over(&self) -> bool {
+        matches!(self.status(), pb::TaskStatus::Succeeded | pb::TaskStatus::Cancelled)
     }
 }
 
