@@ -18,6 +18,7 @@ async fn connect(address: &str) -> TcpStream {
     socket
 }
 
+#[derive(Clone)]
 pub struct Grpc {
     sender: h2::client::SendRequest<Bytes>,
     address: String,
@@ -35,6 +36,15 @@ impl Grpc {
         let (sender, connection) = h2::client::handshake(connect(address).await).await.expect("HTTP/2");
         tokio::spawn(connection);
         Self { sender, address: address.into(), last: Default::default() }
+    }
+
+    /// A link for each caller, spread evenly over so many connections.
+    pub async fn pool(address: &str, callers: usize, connections: usize) -> Vec<Self> {
+        let mut links = Vec::new();
+        for _ in 0..connections {
+            links.push(Self::new(address).await);
+        }
+        links.into_iter().cycle().take(callers).collect()
     }
 
     pub async fn open(&mut self, path: &str, message: &impl Message) -> Answers {

@@ -1,5 +1,5 @@
 //! The release server against its peers, in one run. `scripts/bench` provides the peers; `docs/performance.md` has the
-//! method. Name parts to run only those: `throughput`, `scale`, `width`, `memory`.
+//! method, and the ways to run less of it.
 
 mod link;
 mod memory;
@@ -12,6 +12,17 @@ mod width;
 mod world;
 
 use std::time::Duration;
+
+/// The variable `BENCH_{name}`, if it is set.
+pub fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
+    let text = std::env::var(format!("BENCH_{name}")).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("BENCH_{name} can't be {text:?}")))
+}
+
+/// Whether a row, or a size of campaign, has one of the texts in `BENCH_ONLY`. They are separated by `|`.
+pub fn is_chosen(title: &str) -> bool {
+    setting::<String>("ONLY").is_none_or(|texts| texts.split('|').any(|text| title.contains(text)))
+}
 
 pub fn percentile(times: &mut [Duration], share: f64) -> Duration {
     times.sort_unstable();

@@ -1,8 +1,8 @@
-//! PostgreSQL, Message DB and UmaDB, each with its default durability, storing two events a commit.
+//! PostgreSQL, Message DB, UmaDB and Valkey, each storing two events a commit, and syncing them before it answers.
 
 use std::{
     fs,
-    net::{TcpListener, TcpStream},
+    net::{SocketAddr, TcpListener, TcpStream},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
@@ -69,6 +69,13 @@ pub fn postgres(callers: usize, time: Duration) -> Rate {
         "INSERT INTO events VALUES (:client_id, :version, gen_random_uuid(), E'{literal}'), (:client_id, :version::bigint + 1, NULL, E'{literal}');"
     );
     pgbench("postgres", &insert, callers, time)
+}
+
+/// The URL of a database that has none of the ledger's tables.
+pub fn empty_database() -> String {
+    let tables = "ledger_settings, ledger_campaigns, ledger_entries, ledger_credentials";
+    psql("postgres", &format!("SET client_min_messages = warning; DROP TABLE IF EXISTS {tables}; CHECKPOINT"));
+    std::env::var("CAMPAIGN_LEDGER_TEST_POSTGRES").expect("a database; run this through scripts/bench")
 }
 
 pub fn message_db(callers: usize, time: Duration) -> Rate {
@@ -159,22 +166,53 @@ impl Drop for Running {
     }
 }
 
-pub async fn umadb(callers: usize, time: Duration) -> Rate {
+fn free_address() -> SocketAddr {
+    TcpListener::bind("127.0.0.1:0").and_then(|probe| probe.local_addr()).expect("a port")
+}
+
+fn start(server: &mut Command, folder: &TempDir, address: SocketAddr) -> Running {
+    let child = server.current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let running = Running(child.unwrap_or_else(|error| panic!("{server:?}: {error}; run this through scripts/bench")));
+    let is_up = |_| TcpStream::connect(address).inspect_err(|_| std::thread::sleep(Duration::from_millis(50))).is_ok();
+    assert!((0..200).any(is_up), "{server:?} did not start");
+    running
+}
+
+/// `valkey-benchmark` can't keep a version for each stream, so the script checks that no append was torn.
+const APPEND_TWO: &str = "
+    if server.call('XLEN', KEYS[1]) % 2 ~= 0 then return server.error_reply('stale') end
+    server.call('XADD', KEYS[1], '*', 'event', ARGV[1])
+    return server.call('XADD', KEYS[1], '*', 'event', ARGV[1])";
+
+/// Each caller sends `depth` appends before it waits for their answers.
+pub fn valkey(callers: usize, depth: usize, time: Duration) -> Rate {
     let folder = TempDir::new().expect("a folder");
-    let address = TcpListener::bind("127.0.0.1:0").and_then(|probe| probe.local_addr()).expect("a port").to_string();
-    let server = Command::new("umadb")
-        .args(["--listen", &address])
-        .current_dir(&folder)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn();
-    let _server = Running(server.expect("umadb; run this through scripts/bench"));
-    let is_up = |_| TcpStream::connect(&address).inspect_err(|_| std::thread::sleep(Duration::from_millis(50))).is_ok();
-    assert!((0..200).any(is_up), "UmaDB did not start");
-    let mut streams = Vec::new();
-    for stream in 0..callers {
-        streams.push((Grpc::new(&address).await, vec![format!("campaign:{stream}")], 0));
-    }
+    let address = free_address();
+    let port = address.port();
+    let flags = format!("--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always");
+    let _server = start(Command::new("valkey-server").args(flags.split(' ')), &folder, address);
+    let run = |program: &str, flags: String, last: &str| {
+        let output = Command::new(program).args(flags.split(' ')).arg(last).output().expect("Valkey's tools");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    };
+    let script = run("valkey-cli", format!("-p {port} SCRIPT LOAD"), APPEND_TWO);
+    let load = format!("-c {callers} -r {callers} -P {depth} --duration {}", time.as_secs());
+    let table = run("valkey-benchmark", format!("-p {port} --csv {load} EVALSHA {script} 1 s__rand_int__"), EVENT);
+    // The last line ends with the rate, and then in milliseconds the mean, the least, p50, p95, p99 and the most.
+    let from_end = |place| -> f64 {
+        table.rsplit(',').nth(place).and_then(|cell| cell.trim_matches('"').parse().ok()).expect("a figure")
+    };
+    Rate { per_second: from_end(6), p99: Duration::from_secs_f64(from_end(1) / 1e3) }
+}
+
+pub async fn umadb(callers: usize, connections: usize, time: Duration) -> Rate {
+    let folder = TempDir::new().expect("a folder");
+    let address = free_address();
+    let _server = start(Command::new("umadb").args(["--listen", &address.to_string()]), &folder, address);
+    let links = Grpc::pool(&address.to_string(), callers, connections).await;
+    let mut streams =
+        Vec::from_iter((0..).zip(links).map(|(stream, link)| (link, vec![format!("campaign:{stream}")], 0)));
     let append = async |(link, tags, after): &mut (Grpc, Vec<String>, u64)| {
         let event = uma::Event { kind: "Played".into(), tags: tags.clone(), data: EVENT.into() };
         let condition = uma::Condition {

@@ -7,6 +7,8 @@ use futures_util::future::join_all;
 
 use crate::link::{Grpc, Http, TOKEN};
 
+pub const ACTION_STEPS: usize = 100;
+
 /// What a caller needs of an `ExecuteResponse`. The rest is sent, and skipped, since the load shares the server's cores.
 #[derive(prost::Message)]
 struct Answer {
@@ -14,6 +16,13 @@ struct Answer {
     sequence: u64,
     #[prost(message, repeated, tag = "2")]
     events: Vec<Event>,
+}
+
+/// The same, for an action: whether all of its steps were played.
+#[derive(prost::Message)]
+struct ActionAnswer {
+    #[prost(message, repeated, tag = "5")]
+    skipped: Vec<pb::SkippedStep>,
 }
 
 #[derive(prost::Message)]
@@ -28,6 +37,10 @@ pub struct Player {
     pub head: u64,
     step: u64,
     agreed: bool,
+}
+
+fn request_id() -> String {
+    hex::encode(rand::random::<[u8; 16]>())
 }
 
 pub async fn create(link: &mut Grpc, campaign: &str) {
@@ -64,16 +77,15 @@ impl Player {
     }
 
     fn request(&self, command: Kind) -> pb::ExecuteRequest {
-        let request_id = hex::encode(rand::random::<[u8; 16]>());
         pb::ExecuteRequest {
             campaign: self.campaign.clone(),
             command: Some(pb::Command::of(command)),
-            request_id,
+            request_id: request_id(),
             ..Default::default()
         }
     }
 
-    fn next(&mut self) -> pb::ExecuteRequest {
+    fn next_command(&mut self) -> Kind {
         let character = self.character.clone();
         let npc = self.character.clone();
         let task = format!("{}-{}", self.character, self.step / 5);
@@ -110,7 +122,21 @@ impl Player {
             _ => pb::AdvanceTime { days: 1, stop_on_trouble: true, ..Default::default() }.into(),
         };
         self.step += 1;
+        command
+    }
+
+    fn next(&mut self) -> pb::ExecuteRequest {
+        let command = self.next_command();
         self.request(command)
+    }
+
+    /// It can't wait to hear whether a task was agreed, so each is cancelled.
+    pub async fn in_one_action(&mut self, link: &mut Grpc) {
+        let steps = (0..ACTION_STEPS).map(|_| pb::Step::of(self.next_command(), Vec::new())).collect();
+        let request =
+            pb::ExecuteRequest { request_id: request_id(), ..pb::ExecuteRequest::of(self.campaign.clone(), steps) };
+        let answer: ActionAnswer = link.unary("campaignledger.v1.LedgerService/Execute", &request).await;
+        assert_eq!(answer.skipped, []);
     }
 
     pub async fn over_grpc(&mut self, link: &mut Grpc) {

@@ -12,9 +12,12 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::link::TOKEN;
+use crate::{link::TOKEN, setting};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_campaign-ledger");
+/// Another build can be named, to compare two.
+fn binary() -> Command {
+    Command::new(setting::<String>("BINARY").unwrap_or(env!("CARGO_BIN_EXE_campaign-ledger").into()))
+}
 
 pub struct Server {
     pub folder: TempDir,
@@ -23,12 +26,13 @@ pub struct Server {
     process: Child,
 }
 
-fn spawn(folder: &Path) -> (Child, String, Duration) {
+fn spawn(folder: &Path, flags: &[&str]) -> (Child, String, Duration) {
     let started = Instant::now();
-    let mut command = Command::new(BINARY);
+    let mut command = binary();
     command
         .args(["serve", "--listen", "127.0.0.1:0", "--data-dir"])
         .arg(folder)
+        .args(flags)
         .env("CAMPAIGN_LEDGER_ADMIN_TOKEN", TOKEN)
         .env("RUST_LOG", "warn");
     let mut process = command.stdout(Stdio::piped()).spawn().expect("the binary");
@@ -40,8 +44,16 @@ fn spawn(folder: &Path) -> (Child, String, Duration) {
 
 impl Server {
     pub fn start() -> Self {
+        Self::with(&[])
+    }
+
+    pub fn on_postgres(url: &str) -> Self {
+        Self::with(&["--store", url])
+    }
+
+    fn with(flags: &[&str]) -> Self {
         let folder = TempDir::new().expect("a folder");
-        let (process, address, start_up) = spawn(folder.path());
+        let (process, address, start_up) = spawn(folder.path(), flags);
         Self { folder, address, start_up, process }
     }
 
@@ -51,7 +63,7 @@ impl Server {
         while self.process.try_wait().expect("a child").is_none() {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
-        (self.process, self.address, self.start_up) = spawn(self.folder.path());
+        (self.process, self.address, self.start_up) = spawn(self.folder.path(), &[]);
     }
 
     /// The most resident memory that it has had, in MiB.
@@ -82,7 +94,7 @@ impl Server {
     /// Runs a client verb, and gives how long it took and how many bytes it printed.
     pub fn client(&self, words: &[&str]) -> (Duration, usize) {
         let started = Instant::now();
-        let mut command = Command::new(BINARY);
+        let mut command = binary();
         command
             .env("CAMPAIGN_LEDGER_CAMPAIGN", crate::world::CAMPAIGN)
             .args(words)

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::{
+    is_chosen,
     link::{Grpc, Http, TOKEN},
     ms, percentile,
     play::{self, load},
@@ -242,7 +243,7 @@ impl Bench {
 pub async fn measure() {
     for rule_set in [RuleSet::Trust, RuleSet::ContactPoints] {
         let mut columns = Vec::new();
-        for size in SIZES {
+        for size in SIZES.into_iter().filter(|size| is_chosen(&format!("{rule_set:?}, {}", size.name))) {
             let mut bench = Bench::new(rule_set, size).await;
             columns.push((size.name.to_owned(), bench.measure_all().await));
             if size.events == SIZES[2].events {
@@ -253,9 +254,10 @@ pub async fn measure() {
                 row("the server's peak memory", format!("{} MiB", bench.server.peak_memory()));
             }
         }
+        let Some((_, first)) = columns.first() else { continue };
         let headings = Vec::from_iter(columns.iter().map(|(heading, _)| heading.as_str()));
-        println!("\n| {rule_set:?}: ms (KB) | {} |\n|---|---|---|---|---|", headings.join(" | "));
-        for (place, (what, ..)) in columns[0].1.iter().enumerate() {
+        println!("\n| {rule_set:?}: ms (KB) | {} |\n|---|{}", headings.join(" | "), "---|".repeat(headings.len()));
+        for (place, (what, ..)) in first.iter().enumerate() {
             let cell = |(_, costs): &(_, Costs)| {
                 format!("{:.1} ({})", costs[place].1.as_secs_f64() * 1e3, costs[place].2.div_ceil(1_000))
             };
