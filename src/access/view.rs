@@ -14,6 +14,7 @@ use crate::{
     proof::Hash,
     require,
     rulesets::{Game, GameView},
+    wording::Namesakes,
 };
 
 #[derive(Clone)]
@@ -149,7 +150,7 @@ impl View {
     }
 
     pub fn state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
-        let make = || Ok(self.state_of(&self.reader.game_at(commit_end)?, self.disputes(), commit_end));
+        let make = || Ok(self.state_of(&self.reader.game_at(commit_end)?, commit_end));
         let memos = &self.reader.memos;
         let whose = usize::from(self.is_gm);
         match commit_end == self.head() {
@@ -159,15 +160,31 @@ impl View {
     }
 
     /// The state without redacted words, for whatever uses its text before it becomes an answer.
-    pub fn blanked_state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
-        let state = self.state(commit_end)?;
-        Ok(self.redactions().blanked(&*state).map_or(state, Arc::new))
+    pub fn shown(&self, commit_end: u64) -> Result<Arc<Namesakes>> {
+        let make = || {
+            let state = self.state(commit_end)?;
+            Ok(Namesakes::of(self.redactions().blanked(&*state).map_or(state, Arc::new)))
+        };
+        match commit_end == self.head() {
+            true => self.reader.memos.shown[usize::from(self.is_gm)].get_together(commit_end, make),
+            false => make().map(Arc::new),
+        }
     }
 
-    pub fn state_of(&self, game: &Game, disputes: &Disputes, sequence: u64) -> pb::State {
-        let mut state = pb::State { sequence, ..GameView::new(game, self.is_gm).state() };
-        disputes.fill(&mut state, sequence);
+    fn state_of(&self, game: &Game, sequence: u64) -> pb::State {
+        let mut state = GameView::new(game, self.is_gm).state();
+        self.disputes().fill(&mut state, sequence);
         state
+    }
+
+    /// What differs between the ends of two commits, in sentences.
+    pub fn changes(&self, from: u64, to: u64) -> Result<Vec<String>> {
+        let games = [self.reader.game_at(from)?, self.reader.game_at(to)?];
+        let [before, after] = games.each_ref().map(|game| GameView::new(game, self.is_gm));
+        Ok(before.changes(after, |[old, new]| {
+            self.disputes().fill(old, from);
+            self.disputes().fill(new, to);
+        }))
     }
 
     pub fn is_unsealed(&self, sequence: u64) -> bool {

@@ -13,7 +13,7 @@ pub fn resolve(view: &View, request: &pb::ResolveNameRequest) -> Result<pb::Reso
     let kind: NameKind = limits::choice("kind", request.kind)?;
     let typed = &limits::text("text", &request.text)?;
     // Redacted words must not be found by guessing at their start.
-    let state = view.blanked_state(view.commit_end(request.as_of_sequence)?)?;
+    let state = &view.shown(view.commit_end(request.as_of_sequence)?)?.state;
     let characters = state.characters.iter().map(|row| Named::new(&row.id, &row.name));
     let npcs = state.npcs.iter().map(|row| Named { former_ids: &row.former_ids, ..Named::new(&row.id, &row.name) });
     Ok(match kind {

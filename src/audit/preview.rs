@@ -1,16 +1,17 @@
 //! What an amendment, a revert, an undo or a redo would do.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use super::explain::explain_check;
 use crate::{
     access::View,
     error::Result,
-    ledger::{Author, Findings, Note, Purpose, Reader, Retold},
+    game::cast::Cast,
+    ledger::{Author, Disputes, Findings, Note, Purpose, Reader, Retold},
     paging::Pager,
     pb::{self, Event, PreviewAmendmentResponse as Preview, command::Kind, roll::Roller},
     refusal, require,
-    rulesets::{self, GameView},
+    rulesets::{Game, GameView},
     wording::phrases::{clipped, plain},
 };
 
@@ -50,12 +51,13 @@ pub fn amendment(view: &View, request: &pb::PreviewAmendmentRequest, author: &Au
         StaleSequence,
         "the campaign has moved on since the preview's first page; preview it again"
     );
-    let (preview, state) = whole(view, request, author)?;
+    let (preview, game, disputes) = whole(view, request, author)?;
     let mut page = page_of(&mut pager, &preview);
-    page.state = Some(match request.names_only {
-        true => pager.page_of_state(&names_for(&preview, &state)),
-        false => pager.page_of_state(&state),
-    });
+    let state = match request.names_only {
+        true => names_for(&preview, game.for_gm()),
+        false => with_disputes(game.for_gm().state(), &disputes, head),
+    };
+    page.state = Some(pager.page_of_state(&state));
     Ok(Preview { next_page_token: pager.next_token(head), ..page })
 }
 
@@ -78,41 +80,53 @@ fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
 }
 
 /// As much of a state as it takes to word a preview's lists.
-fn names_for(preview: &Preview, state: &pb::State) -> pb::State {
+fn names_for(preview: &Preview, game: GameView) -> pb::State {
     let rolls = preview.new_rolls.iter().flat_map(|roll| {
         let roller = roll.roller.as_ref().map(|(Roller::ByCharacter(id) | Roller::ByNpc(id))| id);
         [&roll.character, &roll.npc].into_iter().chain(roller)
     });
     let named: BTreeSet<_> =
         rolls.chain(preview.held_tasks.iter().flat_map(|task| [&task.character, &task.npc])).collect();
+    let state =
+        game.state_of_cast(&Cast { npcs: named.iter().map(|id| id.as_str().into()).collect(), ..Cast::default() });
     pb::State {
-        characters: state.characters.iter().filter(|row| named.contains(&row.id)).cloned().collect(),
-        npcs: state.npcs.iter().filter(|row| named.contains(&row.id)).cloned().collect(),
-        calendar: state.calendar.clone(),
+        characters: state.characters.into_iter().filter(|row| named.contains(&row.id)).collect(),
+        npcs: state.npcs,
+        calendar: state.calendar,
         ..Default::default()
     }
 }
 
-/// The preview, and apart from it the state as it would be.
-fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<(Preview, Arc<pb::State>)> {
+/// The state as it would be has a ruling that is past the head.
+fn with_disputes(mut state: pb::State, disputes: &Disputes, head: u64) -> pb::State {
+    disputes.fill(&mut state, u64::MAX);
+    pb::State { sequence: head, ..state }
+}
+
+/// The preview, and apart from it the game and the disputes as they would be.
+fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<(Preview, Game, Disputes)> {
     let reader = view.as_gm()?;
     let head = view.head();
     let Note { events, replay, .. } = work_out(reader, request, author)?;
-    let today = view.state(head)?;
+    let mut disputes = reader.projection.disputes.clone();
     let (game, findings) = match replay {
         Some(replay) => (replay.game, replay.findings),
         None => (reader.projection.game.clone(), Findings::default()),
     };
     if findings.is_provisional {
         let reroll_chance = findings.reroll_chance;
-        return Ok((Preview { sequence: head, provisional: true, reroll_chance, ..Default::default() }, today));
+        let preview = Preview { sequence: head, provisional: true, reroll_chance, ..Default::default() };
+        return Ok((preview, reader.projection.game.clone(), disputes));
     }
-
-    let mut disputes = reader.projection.disputes.clone();
     for (sequence, event) in (head + 1..).zip(events) {
         disputes.absorb(&Event { sequence, ..event }, &author.name, &author.token_id);
     }
-    let state = pb::State { sequence: head, ..view.state_of(&game, &disputes, u64::MAX) };
+    let mut held_tasks = Vec::new();
+    let changes = view.game().changes(game.for_gm(), |[today, amended]| {
+        view.disputes().fill(today, head);
+        *amended = with_disputes(std::mem::take(amended), &disputes, head);
+        held_tasks.extend(amended.tasks.iter().filter(|task| task.overdue).take(MOST_HELD_TASKS).cloned());
+    });
     let retell = |Retold { sequence, before, after }: &Retold| pb::Retelling {
         sequence: *sequence,
         before: brief(view.game(), before),
@@ -127,9 +141,9 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
     let named = &findings.named_after;
     let preview = Preview {
         sequence: head,
-        changes: rulesets::changes(&today, &state)?,
+        changes,
         changes_nothing: !findings.changes_something,
-        held_tasks: state.tasks.iter().filter(|task| task.overdue).take(MOST_HELD_TASKS).cloned().collect(),
+        held_tasks,
         retold: findings.retold.iter().map(retell).collect(),
         rules_changes: findings.by_newer_rules.iter().map(flag).collect(),
         check: named.first().and_then(|event| explain_check(&view.game().names(), event, named.get(1)).check),
@@ -141,5 +155,5 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
         warnings: findings.warnings,
         ..Default::default()
     };
-    Ok((preview, Arc::new(state)))
+    Ok((preview, game, disputes))
 }

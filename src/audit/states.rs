@@ -1,6 +1,6 @@
 //! The state, and what differs between two of them, a page at a time.
 
-use crate::{access::View, error::Result, pb, require, rulesets};
+use crate::{access::View, error::Result, pb, require};
 
 pub fn page(view: &View, request: &pb::GetStateRequest) -> Result<pb::State> {
     let mut pager = view.pager(&request.page_token)?;
@@ -12,8 +12,8 @@ pub fn page(view: &View, request: &pb::GetStateRequest) -> Result<pb::State> {
 pub fn diff(view: &View, request: &pb::DiffStatesRequest) -> Result<pb::DiffStatesResponse> {
     require!(request.from_sequence != 0, MissingField, "fromSequence is required; events count from 1");
     let mut pager = view.pager(&request.page_token)?;
-    let before = view.state(view.commit_end(request.from_sequence)?)?;
-    let after = view.state(view.commit_end(pager.point().unwrap_or(request.to_sequence))?)?;
-    let changes = pager.page_of(&rulesets::changes(&before, &after)?);
-    Ok(pb::DiffStatesResponse { changes, next_page_token: pager.next_token(after.sequence) })
+    let from = view.commit_end(request.from_sequence)?;
+    let to = view.commit_end(pager.point().unwrap_or(request.to_sequence))?;
+    let changes = pager.page_of(&view.changes(from, to)?);
+    Ok(pb::DiffStatesResponse { changes, next_page_token: pager.next_token(to) })
 }

@@ -7,7 +7,6 @@ use http::request::Parts;
 
 use super::{
     form_data::FormData,
-    namesakes::Namesakes,
     page::Page,
     reply::{Failure, Reply},
     rulesets,
@@ -33,11 +32,11 @@ impl FromRequestParts<Console> for Page {
             caller = app.gate.look_as(&pass, &borrowed).await?;
         }
         let state = pb::GetStateRequest { campaign: campaign.clone(), as_of_sequence: at, ..Default::default() };
-        let state = app.state(&caller, state).await?;
+        let people = app.state(&caller, state).await?;
+        let state = people.state.clone();
         let address = request.uri.path().to_owned();
         let rule_set = profile(state.rule_set())?;
         let hints = rulesets::hints(state.rule_set())?;
-        let people = Namesakes::of(state.clone());
         let mut page = Self {
             app,
             caller,

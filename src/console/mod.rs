@@ -36,7 +36,6 @@ mod listing;
 mod live;
 mod luck;
 mod matters;
-mod namesakes;
 mod npc;
 mod odds;
 mod page;

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{clip::short, form_data::FormData, hints::FieldHints, namesakes::Namesakes, words};
+use super::{clip::short, form_data::FormData, hints::FieldHints, words};
 use crate::{
     access::Caller,
     error::Result,
@@ -13,7 +13,7 @@ use crate::{
     pb::{self, Role},
     refusal, require,
     service::{App, Unary},
-    wording::{Agenda, Names, People},
+    wording::{Agenda, Names, Namesakes, People},
 };
 
 /// How many of its last events are told of an action whose answer was cut.
@@ -25,7 +25,7 @@ pub struct Page {
     pub campaign: String,
     /// As of the point that is being looked at.
     pub state: Arc<pb::State>,
-    pub people: Namesakes,
+    pub people: Arc<Namesakes>,
     pub rule_set: &'static Profile,
     pub hints: &'static dyn FieldHints,
     /// Without its query.
@@ -55,7 +55,7 @@ impl Page {
     }
 
     pub fn names(&self) -> Names<'_> {
-        Names::dated_as(&self.people, &self.state)
+        Names::dated_as(&*self.people, &self.state)
     }
 
     /// What a form calls a field, given its name in JSON.

@@ -16,8 +16,7 @@ use crate::{pb::RequestKind, wording::phrases::list};
 pub fn page(page: &Page, screens: &dyn Screens, feed: Markup) -> Markup {
     let agenda = page.agenda();
     let own: Vec<_> = page.state.characters.iter().filter(|row| page.caller.plays(&row.id)).collect();
-    let mut pairs = agenda.rule_set.pairs(&page.state);
-    pairs.retain(|(character, _)| page.caller.plays(character));
+    let mut pairs = Vec::from_iter(own.iter().flat_map(|row| agenda.rule_set.pairs_of(&page.state, &row.id)));
     pairs.sort_by_key(|(character, npc)| (*npc, *character));
     let contact = |&(character, npc): &(&str, &str)| {
         let name = html! { strong { (agenda.names.npc(npc)) } @if own.len() > 1 { " for " (agenda.names.character(character)) } };

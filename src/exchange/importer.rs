@@ -1,5 +1,7 @@
 //! Entering a file as ordinary logged commands. They are one action: all of them are entered or none, and undone together.
 
+use std::borrow::Cow;
+
 use super::register::{Register, name_and_id};
 use crate::{
     access::Pass,
@@ -58,14 +60,15 @@ impl Importer<'_> {
         self.game.make_ids(&mut command, None);
         self.game.pick_table_id(&mut command, false);
         let draft = play(self.game, self.author, command, &mut Dice::default())?;
+        let events = Vec::from_iter(draft.events.iter().map(Cow::into_owned));
         if self.entered.changes.len() < MOST_TOLD {
-            let told = self.game.for_gm().sentences(&draft.events).join(" ");
+            let told = self.game.for_gm().sentences(&events).join(" ");
             self.entered.changes.push(clipped(&told, MOST_CHARS).into());
         } else {
             self.untold += 1;
         }
         draft.record.warnings.iter().for_each(|warning| self.warn(warning.clone()));
-        let subjects = draft.events.first().map(|event| event.subjects()).unwrap_or_default();
+        let subjects = events.first().map(|event| event.subjects()).unwrap_or_default();
         let id = if subjects.character.is_empty() { subjects.npc } else { subjects.character }.to_owned();
         self.action.push(draft);
         Ok(id)

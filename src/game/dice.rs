@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::RngExt;
 
 pub use super::faces::Faces;
+use super::faces::Turns;
 use crate::{
     digest::digest,
     pb::{Roll, RollSource, TableDice},
@@ -43,8 +44,8 @@ pub struct NewRolls {
     pub left_out: BTreeSet<String>,
     /// The new rolls so far.
     pub made: BTreeSet<DieId>,
-    /// How many rolls each name has had so far, old or new.
-    pub turns: BTreeMap<String, usize>,
+    /// Of all rolls so far, old or new.
+    pub turns: Turns,
 }
 
 /// A check that a replay may go without.
@@ -73,7 +74,7 @@ impl Dice {
     pub fn roll(&mut self, name: &str, sides: i32) -> Roll {
         let roll = self.faces.take(name).unwrap_or_else(|| self.roll_fresh(name, sides));
         if let Source::Replay(new_rolls) = &mut self.source {
-            *new_rolls.turns.entry(name.to_owned()).or_default() += 1;
+            new_rolls.turns.take(name);
         }
         Roll { sides, ..roll }
     }
@@ -109,7 +110,7 @@ impl Dice {
 
 impl NewRolls {
     fn next_die(&self, name: &str) -> DieId {
-        (name.to_owned(), self.turns.get(name).map_or(1, |taken| taken + 1))
+        (name.to_owned(), self.turns.next(name))
     }
 
     fn roll(&mut self, name: &str, sides: i32) -> (i32, RollSource) {

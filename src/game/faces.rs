@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::pb::{Event, Roll, RollSource, TableDice};
+use crate::pb::{Roll, RollSource, TableDice};
 
 /// Faces by roll name, in the order that each name will take them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,24 +30,24 @@ impl Face {
     }
 }
 
-/// A die among a command's events.
-#[derive(Clone, Copy)]
-pub struct Rolled<'a> {
-    /// Which of the events holds it, from 0.
-    pub place: usize,
-    pub roll: &'a Roll,
-    pub turn: usize,
-}
+/// Counts the turns of one command's dice, as they are rolled.
+#[derive(Debug, Default)]
+pub struct Turns(BTreeMap<String, usize>);
 
-/// Every die of one command's events, in the order that they were rolled.
-pub fn rolled(events: &[Event]) -> impl Iterator<Item = Rolled<'_>> {
-    let mut turns = BTreeMap::<&str, usize>::new();
-    let rolls = events.iter().enumerate().flat_map(|(place, event)| event.rolls.iter().map(move |roll| (place, roll)));
-    rolls.map(move |(place, roll)| {
-        let turn = turns.entry(&roll.name).or_default();
-        *turn += 1;
-        Rolled { place, roll, turn: *turn }
-    })
+impl Turns {
+    pub fn next(&self, name: &str) -> usize {
+        self.0.get(name).map_or(1, |taken| taken + 1)
+    }
+
+    /// Counts a die, and gives its turn.
+    pub fn take(&mut self, name: &str) -> usize {
+        let turn = self.next(name);
+        match self.0.get_mut(name) {
+            Some(taken) => *taken = turn,
+            None => drop(self.0.insert(name.to_owned(), turn)),
+        }
+        turn
+    }
 }
 
 impl Faces {

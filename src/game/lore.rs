@@ -1,6 +1,6 @@
 //! What is known of NPCs beside their numbers: who they are, their links to each other, and notes. No rule reads it.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use imbl::{OrdMap, Vector};
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,14 @@ impl Lore {
 
     pub fn link_rows(&self) -> Vec<pb::NpcLink> {
         self.links.iter().map(row).collect()
+    }
+
+    pub fn keep_links_from(&mut self, npcs: &BTreeSet<NpcId>) {
+        let links_from = |npc: &NpcId| {
+            let npc = npc.clone();
+            self.links.range((npc.clone(), NpcId::default())..).take_while(move |((from, _), _)| *from == npc)
+        };
+        self.links = npcs.iter().flat_map(links_from).map(|(key, link)| (key.clone(), link.clone())).collect();
     }
 
     /// Takes away an NPC's links, and gives them.

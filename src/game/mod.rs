@@ -6,11 +6,13 @@
 //! A rule set plugs in through [`Parts`], [`Evolve`], [`Rules`], [`Views`], [`Stories`] and [`imports::Files`].
 
 mod campaign;
+pub mod cast;
 mod characters;
 pub mod checks;
 mod commands;
 mod debts;
 pub mod dice;
+mod events;
 mod evolve;
 pub mod faces;
 pub mod former;
@@ -38,6 +40,7 @@ mod view;
 
 pub use campaign::creation;
 pub use commands::{SHARED_COMMANDS, character_behind, check, check_dice, claim, fill_id, make_ids};
+pub use events::{Events, LONGEST_RUN};
 pub use evolve::Evolve;
 pub use house_rules::HouseRules;
 pub(crate) use play::about;
@@ -46,4 +49,4 @@ pub use profile::Profile;
 pub use rules::{Rules, VERSION};
 pub use state::{Character, Game, Npc, Parts, Scene, Screen, Sender, Table, rows_of};
 pub use story::{Stories, tell};
-pub use view::{Views, gm_view, table_view, with_result};
+pub use view::{Views, differences, gm_view, table_view, with_only, with_result};

@@ -1,7 +1,7 @@
 //! Running an accepted command: rolling dice and emitting events, each evolved into state at once.
 
 use super::{
-    Evolve, Game,
+    Events, Evolve, Game,
     dice::{Dice, Optional},
 };
 use crate::{
@@ -21,8 +21,6 @@ macro_rules! about {
 }
 pub(crate) use about;
 
-const FEW_EVENTS: usize = 1_000;
-
 type Steps<R> = Box<dyn FnOnce(&mut Play<R>)>;
 
 /// What an accepted command will do. It can no longer refuse.
@@ -33,7 +31,7 @@ pub struct Plan<R: Evolve> {
 
 #[derive(Debug, Default)]
 pub struct Outcome {
-    pub events: Vec<Event>,
+    pub events: Events,
     /// For an advance that could stop early: the days that it must run whenever it is decided again (R12).
     pub pinned_days: Option<i32>,
 }
@@ -63,7 +61,8 @@ impl<R: Evolve> Plan<R> {
     }
 
     pub fn run(self, game: &mut Game<R>, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome {
-        let mut play = Play { today: game.table.day, game, dice, pinned_days, rolls: Vec::new(), events: Vec::new() };
+        let mut play =
+            Play { today: game.table.day, game, dice, pinned_days, rolls: Vec::new(), events: Events::default() };
         (self.steps)(&mut play);
         Outcome { events: play.events, pinned_days: play.pinned_days }
     }
@@ -78,7 +77,7 @@ pub struct Play<'a, R: Evolve> {
     pub pinned_days: Option<i32>,
     /// Rolled, and waiting for the event that they decide.
     rolls: Vec<Roll>,
-    events: Vec<Event>,
+    events: Events,
 }
 
 impl From<&CharacterId> for Roller {
@@ -173,7 +172,6 @@ impl<R: Evolve> Play<'_, R> {
         let before = self.game.table.open_session();
         self.game.evolve(&event);
         event.session = before.max(self.game.table.open_session());
-        // A copy has no spare room in its lists, which halves what a long advance takes.
-        self.events.push(if self.events.len() < FEW_EVENTS { event } else { event.clone() });
+        self.events.push(event);
     }
 }

@@ -1,7 +1,13 @@
 //! The state as the API gives it. The table's view is built from [`Table`] alone, and the GM's adds to it.
 
-use super::{Game, Rules, Screen, Table, sheets::SheetIn};
-use crate::pb;
+use std::collections::BTreeSet;
+
+use super::{
+    Game, Rules, Screen, Table,
+    cast::{Cast, differing, keep_rows},
+    sheets::SheetIn,
+};
+use crate::{id::Pair, pb};
 
 /// How a rule set shows its own state. The lists are for the API's paged methods, and are empty by default.
 #[expect(unused_variables, reason = "the names tell an implementer what is given")]
@@ -11,6 +17,12 @@ pub trait Views: Rules {
 
     /// `view.npcs` is in the order of `screen.npcs`.
     fn fill_gm_view(view: &mut pb::State, game: &Game<Self>);
+
+    /// Adds each pair whose row may differ between two games, and each NPC whose row its own state makes differ.
+    fn add_differences(cast: &mut Cast, one: &Game<Self>, other: &Game<Self>);
+
+    /// Takes the other pairs out of all that the views list by pair.
+    fn keep_pairs(game: &mut Game<Self>, pairs: &BTreeSet<Pair>);
 
     /// The first tasks that can still change, by id, after the given one. `screen` is given for the GM.
     fn open_tasks(table: &Table<Self>, screen: Option<&Screen<Self>>, after: &str, most: usize) -> Vec<pb::Task> {
@@ -93,6 +105,30 @@ pub fn gm_view<R: Views>(game: &Game<R>) -> pb::State {
     R::fill_gm_view(&mut state, game);
     state.tasks.iter_mut().for_each(|task| task.gm_result = game.screen.lore.result(&task.id));
     state
+}
+
+/// Everyone whose row may differ between the views of two games of one campaign.
+pub fn differences<R: Views>(one: &Game<R>, other: &Game<R>) -> Cast {
+    let mut cast = Cast::default();
+    cast.npcs.extend(differing(&one.screen.npcs, &other.screen.npcs));
+    cast.npcs.extend(differing(&one.table.met, &other.table.met));
+    for (one, other) in [(&one.table.lore, &other.table.lore), (&one.screen.lore, &other.screen.lore)] {
+        cast.npcs.extend(differing(&one.links, &other.links).into_iter().map(|(from, _)| from));
+    }
+    R::add_differences(&mut cast, one, other);
+    cast.npcs.extend(cast.pairs.iter().map(|pair| pair.npc.clone()));
+    cast
+}
+
+/// The game without its other NPCs and pairs. It is only fit to be viewed.
+pub fn with_only<R: Views>(game: &Game<R>, cast: &Cast) -> Game<R> {
+    let mut part = game.clone();
+    keep_rows(&mut part.screen.npcs, &cast.npcs);
+    keep_rows(&mut part.table.met, &cast.npcs);
+    part.table.lore.keep_links_from(&cast.npcs);
+    part.screen.lore.keep_links_from(&cast.npcs);
+    R::keep_pairs(&mut part, &cast.pairs);
+    part
 }
 
 /// A task with the latest notes on it. `screen` is given for the GM.

@@ -134,7 +134,7 @@ impl Ledger {
         let mut writer = CampaignWriter::new(Projection::new(game), Requests::default(), nothing, Snapshots::default());
         let mut record = author.record(Request::Creation(request.clone()));
         identity.inspect(|identity| identity.put_in(&mut record));
-        let draft = Draft { header: author.header(EntryKind::Creation), record, events: vec![event] };
+        let draft = Draft { header: author.header(EntryKind::Creation), record, events: [event].into_iter().collect() };
         writer.stage(draft, Drafts::default())?;
         let entries = writer.take_staged().into_batches().collect::<Result<Vec<_>>>()?.concat();
         let created = History::from_fn(move |_, _| Ok(entries.clone()));

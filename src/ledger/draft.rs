@@ -4,6 +4,7 @@ use prost::Message;
 
 use crate::{
     error::Result,
+    game::Events,
     pb::{EntryHeader, Event, Record, event::Body},
     spool::Spool,
 };
@@ -13,7 +14,7 @@ pub struct Draft {
     /// Its kind, slot, place, actor and rules. Sealing fills in the rest.
     pub header: EntryHeader,
     pub record: Record,
-    pub events: Vec<Event>,
+    pub events: Events,
 }
 
 /// What follows the first command of a commit: an action's other steps, or the versions that an amendment writes.
@@ -49,24 +50,14 @@ impl Draft {
     /// One piece for each entry that it will be.
     pub fn into_pieces(self) -> impl Iterator<Item = Piece> {
         let Self { header, record, events } = self;
-        let mut start = Some(Start { header, record, events: events.len() as u64 });
-        let mut rest = events.into_iter();
-        std::iter::from_fn(move || {
-            let length = super::entry::next_length(rest.as_slice());
-            // Taking all that is left keeps the list's own memory.
-            let events = match length {
-                0 => return None,
-                _ if length == rest.len() => std::mem::take(&mut rest).collect(),
-                _ => rest.by_ref().take(length).collect(),
-            };
-            Some(Piece { start: start.take(), events })
-        })
+        let mut start = Some(Start { header, record, events: events.count() as u64 });
+        events.into_runs().map(move |events| Piece { start: start.take(), events })
     }
 }
 
 impl Drafts {
     pub fn push(&mut self, draft: Draft) {
-        self.events += draft.events.len();
+        self.events += draft.events.count();
         draft.into_pieces().for_each(|piece| self.pieces.push(piece));
     }
 

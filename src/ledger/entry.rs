@@ -5,25 +5,18 @@ use prost::Message;
 
 use crate::{
     error::{Error, Result},
+    game::LONGEST_RUN,
     pb::{self, EntryHeader, EntryKind, Envelope, Event, Record, Salted},
     proof::{self, Hash},
     refusal,
     store::{RawEntry, check_format},
 };
 
-/// An entry is closed at the first public event past this many, so that a companion stays with its event.
-const ENTRY_EVENTS: usize = 256;
 /// How much of the Merkle root an entry keeps.
 pub const ROOT_BYTES: usize = 16;
 
 pub fn damaged(sequence: u64, what: impl std::fmt::Display) -> Error {
     refusal!(StoreDamaged, "the log is damaged at event {sequence}: {what}")
-}
-
-/// How many of a command's remaining events its next entry takes.
-pub fn next_length(rest: &[Event]) -> usize {
-    let companions = rest.iter().skip(ENTRY_EVENTS).take(ENTRY_EVENTS).take_while(|event| event.secret).count();
-    rest.len().min(ENTRY_EVENTS + companions)
 }
 
 /// A stored entry with its header read.
@@ -68,7 +61,7 @@ impl Entry {
         let stored = pb::Entry::decode(bytes).map_err(|error| damaged(near, error))?;
         check_format("an entry of the log", stored.format)?;
         let header = EntryHeader::decode(stored.header.clone()).map_err(|error| damaged(near, error))?;
-        let is_sound = stored.format > 0 && (1..=2 * ENTRY_EVENTS).contains(&stored.events.len());
+        let is_sound = stored.format > 0 && (1..=LONGEST_RUN).contains(&stored.events.len());
         if !is_sound || !(1..1 << 62).contains(&header.first) {
             return Err(damaged(near, "an entry is malformed"));
         }
@@ -148,10 +141,7 @@ fn decode_event(sequence: u64, stored: &pb::StoredEvent) -> Result<Event> {
     if envelope.sequence != sequence {
         return Err(damaged(sequence, format_args!("event {} is in its place", envelope.sequence)));
     }
-    let Event { body: fact, mut rolls, .. } =
-        Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
-    // Spare room for dice would be most of what a large command takes in memory.
-    rolls.shrink_to_fit();
+    let Event { body: fact, rolls, .. } = Event::decode(&body.data[..]).map_err(|error| damaged(sequence, error))?;
     if fact.is_none() && !body.is_withheld() {
         return Err(refusal!(
             NewerFormat,

@@ -78,7 +78,7 @@ pub fn new_branch() -> String {
 impl CampaignWriter {
     pub fn declare_loss(&mut self, loss: pb::HistoryRestored) -> Result {
         let server = Author { token_id: String::new(), name: "The server".into(), role: Role::Admin };
-        let events = vec![public_note(pb::HistoryRestored { branch: new_branch(), ..loss })];
+        let events = [public_note(pb::HistoryRestored { branch: new_branch(), ..loss })].into_iter().collect();
         let note = Draft { header: server.header(EntryKind::Note), record: pb::Record::default(), events };
         self.stage(note, Drafts::default()).map(drop)
     }

@@ -40,7 +40,11 @@ fn log() -> Vec<Entry> {
             event(added.into(), 1),
         ),
     ] {
-        let draft = Draft { header: author().header(kind), record: author().record(request), events: vec![event] };
+        let draft = Draft {
+            header: author().header(kind),
+            record: author().record(request),
+            events: [event].into_iter().collect(),
+        };
         writer.stage(draft, Drafts::default()).unwrap();
     }
     writer

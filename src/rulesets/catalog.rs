@@ -10,7 +10,7 @@ use crate::{
     },
     pb::{self, RuleSet},
     refusal,
-    wording::{Agenda, Names, diff},
+    wording::{Agenda, Names},
 };
 
 /// The commands about the record itself. No game plays them, but permits and forms need their rows.
@@ -47,11 +47,6 @@ pub fn read(event: &pb::Event) -> Reading<'_> {
 
 pub fn agenda(state: &pb::State) -> Result<Agenda<'_>> {
     Ok(Agenda { state, names: Names::of(state), rule_set: profile(state.rule_set())?.wording })
-}
-
-/// What differs between two states of one campaign, in sentences.
-pub fn changes(before: &pb::State, after: &pb::State) -> Result<Vec<String>> {
-    Ok(diff::changes(profile(after.rule_set())?.wording, before, after))
 }
 
 #[cfg(test)]

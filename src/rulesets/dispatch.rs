@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{points::ContactPoints, trust::TrustAndRisk};
 use crate::{
-    game::{self, Profile, Rules},
+    game::{self, Profile, Rules, cast::Cast},
     pb::RuleSet,
 };
 
@@ -35,6 +35,15 @@ impl Game {
             RuleSet::Trust => Some(Self::Trust(Default::default())),
             RuleSet::ContactPoints => Some(Self::Points(Default::default())),
             RuleSet::Unspecified => None,
+        }
+    }
+
+    /// Nobody, for two games that can't be of one campaign.
+    pub(super) fn differences(&self, other: &Self) -> Cast {
+        match (self, other) {
+            (Self::Trust(one), Self::Trust(other)) => game::differences(one, other),
+            (Self::Points(one), Self::Points(other)) => game::differences(one, other),
+            (Self::Trust(_) | Self::Points(_), _) => Cast::default(),
         }
     }
 }

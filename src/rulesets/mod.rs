@@ -7,7 +7,7 @@ pub mod points;
 pub mod trust;
 mod view;
 
-pub use catalog::{RECORD_COMMANDS, agenda, changes, profile, read, spec};
+pub use catalog::{RECORD_COMMANDS, agenda, profile, read, spec};
 pub use dispatch::{Game, PROFILES};
 pub use game::Accepted;
 pub use view::GameView;

@@ -3,9 +3,9 @@
 use super::{Game, dispatch::with_game};
 use crate::{
     error::Result,
-    game::{self, HouseRules, Profile, Sender, Views, lore::Note},
+    game::{self, HouseRules, Profile, Sender, Views, cast::Cast, lore::Note},
     pb::{self, Event, command::Kind, event::Body},
-    wording::{Names, People, Telling, phrases},
+    wording::{Agenda, Names, People, Telling, diff, phrases},
 };
 
 #[derive(Clone, Copy)]
@@ -123,6 +123,26 @@ impl<'a> GameView<'a> {
 
     pub fn state(self) -> pb::State {
         with_game!(self.game, game => if self.is_gm { game::gm_view(game) } else { game::table_view(&game.table) })
+    }
+
+    /// The state with only some of its NPCs and pairs.
+    pub fn state_of_cast(self, cast: &Cast) -> pb::State {
+        with_game!(self.game, game => {
+            let part = game::with_only(game, cast);
+            if self.is_gm { game::gm_view(&part) } else { game::table_view(&part.table) }
+        })
+    }
+
+    /// What differs in a later game of the same campaign, in sentences. `finish` adds to each state what no game has.
+    pub fn changes(self, after: Self, finish: impl FnOnce([&mut pb::State; 2])) -> Vec<String> {
+        let cast = self.game.differences(after.game);
+        let [mut old, mut new] = [self, after].map(|game| game.state_of_cast(&cast));
+        finish([&mut old, &mut new]);
+        let rule_set = self.profile().wording;
+        diff::changes(
+            &Agenda { state: &old, names: self.names(), rule_set },
+            &Agenda { state: &new, names: after.names(), rule_set },
+        )
     }
 
     pub fn open_tasks(self, after: &str, most: usize) -> Vec<pb::Task> {

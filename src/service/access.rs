@@ -61,8 +61,8 @@ impl Unary for pb::InvitePartyRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let mut whole = pass.caller.clone();
         whole.encoding = None;
-        let state = app.state(&whole, pb::GetStateRequest { campaign: self.campaign, ..Default::default() }).await?;
-        let mut invitations = app.gate.invite_party(&pass, &state).await?;
+        let shown = app.state(&whole, pb::GetStateRequest { campaign: self.campaign, ..Default::default() }).await?;
+        let mut invitations = app.gate.invite_party(&pass, &shown.state).await?;
         for link in invitations.iter_mut().filter_map(|invitation| invitation.link.as_mut()) {
             app.reach.get().inspect(|reach| reach.add_to(link));
         }

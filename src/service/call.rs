@@ -12,6 +12,7 @@ use crate::{
     },
     error::{Error, Result, blocking_if},
     pb, require,
+    wording::Namesakes,
 };
 
 /// A larger one is blanked off the threads that serve calls.
@@ -68,9 +69,9 @@ impl App {
     }
 
     /// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
-    pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<pb::State>> {
+    pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<Namesakes>> {
         let pass = self.admit::<pb::GetStateRequest>(caller, &request.campaign, request.as_table).await?;
-        pass.read(move |view: &View| view.blanked_state(view.point(&request)?)).await
+        pass.read(move |view: &View| view.shown(view.point(&request)?)).await
     }
 
     /// Opens a stream. It ends with an error when its token does, or when the server stops.

@@ -54,6 +54,7 @@ impl<'a> Term<'a> {
 pub trait StateWording: Sync {
     /// Each character and NPC who have a standing with each other.
     fn pairs<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, &'a str)>;
+    fn pairs_of<'a>(&self, state: &'a pb::State, character: &str) -> Vec<(&'a str, &'a str)>;
     fn pair_brief(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Brief>;
     fn pair_facts(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Vec<Fact>>;
     fn character_facts(&self, names: &Names, row: &pb::Character) -> Vec<Fact>;

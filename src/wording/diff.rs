@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Agenda, Names, StateWording,
+    Agenda,
     facts::{Row, quoted, unless_zero},
     matters,
     phrases::{fields, list, plain},
@@ -31,8 +31,9 @@ fn yes_or_no(flag: bool) -> String {
     if flag { "yes" } else { "no" }.into()
 }
 
-fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
-    let Agenda { state, names, rule_set } = agenda;
+/// The rows of `state`, which is a part of the agenda's own.
+fn rows(agenda: &Agenda, state: &State) -> BTreeMap<Key, Row> {
+    let Agenda { names, rule_set, .. } = agenda;
     let mut rows = BTreeMap::new();
     let facts = vec![
         ("name", quoted(&state.name)),
@@ -64,7 +65,8 @@ fn rows(agenda: &Agenda) -> BTreeMap<Key, Row> {
     for (character, npc) in rule_set.pairs(state) {
         rows.extend(agenda.pair(character, npc).map(|row| ((Part::Pair, format!("{character} {npc}")), row)));
     }
-    rows.extend(rule_set.matters(agenda).into_iter().map(|(key, row)| ((Part::Matter, key), row)));
+    let matters = rule_set.matters(&Agenda { state, names: names.clone(), rule_set: *rule_set });
+    rows.extend(matters.into_iter().map(|(key, row)| ((Part::Matter, key), row)));
     for row in &state.links {
         let title = format!("The link from {} to {}", names.npc(&row.npc), names.npc(&row.other));
         let facts = vec![("relation", quoted(&row.relation)), ("public", yes_or_no(row.public))];
@@ -128,11 +130,12 @@ fn narrowed(state: &State, other: &State) -> State {
 }
 
 /// Both sides write their days in the later calendar, so that a new calendar is one change.
-pub fn changes(rule_set: &'static dyn StateWording, before: &State, after: &State) -> Vec<String> {
-    let [old, new] = [(before, after), (after, before)].map(|(state, other)| {
-        rows(&Agenda { state: &narrowed(state, other), names: Names::dated_as(state, after), rule_set })
-    });
-    let was_cut = |(part, key): &Key| *part == Part::Matter && rule_set.may_be_cut(key, before, after);
+pub fn changes(before: &Agenda, after: &Agenda) -> Vec<String> {
+    let before = &Agenda { names: before.names.dated_by(&after.names), ..*before };
+    let [old, new] =
+        [(before, after), (after, before)].map(|(one, other)| rows(one, &narrowed(one.state, other.state)));
+    let was_cut =
+        |(part, key): &Key| *part == Part::Matter && after.rule_set.may_be_cut(key, before.state, after.state);
     let change = |key: &Key| match (old.get(key), new.get(key)) {
         (Some(old), Some(new)) => changed_facts(old, new),
         (None, Some(new)) => Some(format!("{}: new, with {}.", new.title, new.summary())),

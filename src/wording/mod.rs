@@ -11,6 +11,7 @@ pub mod links;
 pub mod lookup;
 pub mod matters;
 pub mod names;
+mod namesakes;
 pub mod paragraphs;
 pub mod phrases;
 pub mod point;
@@ -20,4 +21,5 @@ pub mod telling;
 
 pub use agenda::{Agenda, Brief, StateWording};
 pub use names::{Names, People};
+pub use namesakes::Namesakes;
 pub use telling::Telling;

@@ -90,6 +90,11 @@ impl<'a> Names<'a> {
         Self::new(people, calendar.map(Arc::new))
     }
 
+    /// The same names, with days in another's calendar.
+    pub fn dated_by(&self, other: &Names) -> Self {
+        Self::new(self.people, other.calendar.clone())
+    }
+
     pub fn character<'b>(&'b self, id: &'b str) -> &'b str {
         self.people.character(id).unwrap_or(id)
     }

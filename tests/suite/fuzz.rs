@@ -8,7 +8,7 @@ use campaign_ledger::{
     ledger::{Entry, ROOT_BYTES},
     pb,
     proof::{Checkpoint, Frontier},
-    rulesets::{self, Game},
+    rulesets::Game,
 };
 use prost::Message;
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
@@ -146,7 +146,8 @@ fn show_everything(before: &Game, after: &Game, events: &[pb::Event]) {
     }
     for view in [Game::for_gm, Game::for_table] {
         let [old, new] = [before, after].map(|game| view(game).state());
-        let changes = rulesets::changes(&old, &new).unwrap();
+        let changes = view(before).changes(view(after), |_| {});
+
         let outline = |state: &pb::State| (state.day, state.session_open, state.characters.len(), state.npcs.len());
         assert!(outline(&old) == outline(&new) || !changes.is_empty(), "{events:?} changed nothing");
         assert!(old != new || changes.is_empty(), "{changes:?}");

@@ -8,7 +8,8 @@ use campaign_ledger::{
         dice::{Dice, Faces},
     },
     pb::{self, ConnectionStatus, RelationshipStatus, command::Kind, event::Body},
-    rulesets::Game,
+    rulesets::{self, Game},
+    wording::diff,
 };
 use rand::RngExt;
 use serde_json::json;
@@ -101,6 +102,31 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
 }
 
 #[test]
+fn comparing_only_what_two_games_do_not_share_finds_every_change() {
+    let mut told = 0;
+    for_campaigns(BOTH, 4, 400, |rule_set, steps| {
+        let mut games = vec![new_game(rule_set)];
+        for mut rng in steps {
+            // Going on from an earlier game makes two lines of play, as an amendment does.
+            let back = if rng.random_ratio(1, 10) { rng.random_range(0..games.len().min(5)) } else { 0 };
+            let mut game = games[games.len() - 1 - back].clone();
+            let (command, dice) = deal(&mut rng, &game);
+            let _may_be_refused = play(&mut game, &command, &dice);
+            let other = &games[games.len() - 1 - rng.random_range(0..games.len().min(12))];
+            for view in [Game::for_gm, Game::for_table] {
+                let states = [other, &game].map(|game| view(game).state());
+                let [old, new] = states.each_ref().map(|state| rulesets::agenda(state).unwrap());
+                let changes = view(other).changes(view(&game), |_| {});
+                assert_eq!(changes, diff::changes(&old, &new));
+                told += changes.len();
+            }
+            games.push(game);
+        }
+    });
+    assert!(told > 1_000);
+}
+
+#[test]
 fn one_long_advance_equals_many_short_ones() {
     let mut happened = 0;
     for_campaigns(&["TRUST"], 6, 400, |rule_set, steps| {
@@ -120,7 +146,8 @@ fn one_long_advance_equals_many_short_ones() {
                 let mut events = Vec::new();
                 for days in spans {
                     let command = pb::AdvanceTime { days, ..Default::default() }.into();
-                    events.extend(game.check(Sender::Gm, &command).unwrap().run(&mut dice, None).events);
+                    let outcome = game.check(Sender::Gm, &command).unwrap().run(&mut dice, None);
+                    events.extend(outcome.events.into_runs().flatten());
                 }
                 events.retain(|event| !matches!(event.body, Some(Body::TimeAdvanced(_))));
                 (game, events)

@@ -15,7 +15,7 @@ use crate::{
     error::Result,
     game::spec::{CommandSpec, Situation},
     pb,
-    rulesets::trust::{agenda as words, next_decay_check, relationship},
+    rulesets::trust::{agenda as words, decay_checks, relationship},
     wording::{
         Agenda,
         phrases::{count, gold, plain},
@@ -96,10 +96,7 @@ impl Screens for Part {
     fn advance_options(&self, page: &Page, agenda: &Agenda) -> Option<Markup> {
         let state = agenda.state;
         let due = words::tasks_due(state);
-        let checks = state
-            .relationships
-            .iter()
-            .filter_map(|row| Some((next_decay_check(state, row)?, &row.character, &row.npc)));
+        let checks = decay_checks(state).map(|row| (row.next_decay_day, &row.character, &row.npc));
         let mut fading: Vec<_> = checks.collect();
         let left_out = due.len().saturating_sub(ADVANCE_DICE) + fading.len().saturating_sub(ADVANCE_DICE);
         if fading.len() > ADVANCE_DICE {

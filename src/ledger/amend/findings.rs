@@ -1,10 +1,10 @@
 //! What a replay found on its way, for the preview and the answer. No list here grows with its reach.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use crate::{
     error::Result,
-    game::{dice::NewRolls, faces::rolled},
+    game::{Events, dice::NewRolls, faces::Turns},
     pb::{self, Event},
 };
 
@@ -49,19 +49,19 @@ impl Findings {
         &mut self,
         sequence: u64,
         before: impl Fn() -> I,
-        after: &[Event],
+        after: &Events,
     ) -> Result {
         self.changes_something = true;
         if self.retold.len() == RETOLD {
             return Ok(());
         }
-        let agrees = |(old, new): &(Result<E>, &Event)| old.as_ref().is_ok_and(|old| old.borrow().body == new.body);
-        let agreed = before().zip(after).take_while(agrees).count();
-        let is_long = after.len() > RETOLD_EVENTS / 4 || before().nth(RETOLD_EVENTS / 4).is_some();
+        let agrees = |(old, new): &(Result<E>, Cow<Event>)| old.as_ref().is_ok_and(|old| old.borrow().body == new.body);
+        let agreed = before().zip(after.iter()).take_while(agrees).count();
+        let is_long = after.count() > RETOLD_EVENTS / 4 || before().nth(RETOLD_EVENTS / 4).is_some();
         // The difference may be in a companion, which the event before it tells.
         let start = if is_long { agreed.saturating_sub(1) } else { 0 };
         let before = before().skip(start).take(RETOLD_EVENTS).map(|event| Ok(event?.borrow().clone()));
-        let after = after[start..].iter().take(RETOLD_EVENTS).cloned().collect();
+        let after = after.iter().skip(start).take(RETOLD_EVENTS).map(Cow::into_owned).collect();
         self.retold.push(Retold { sequence, before: before.collect::<Result<_>>()?, after });
         Ok(())
     }
@@ -79,7 +79,7 @@ impl Findings {
         }
     }
 
-    pub(super) fn note_new_rolls(&mut self, slot: u64, events: &[Event], new_rolls: &NewRolls) {
+    pub(super) fn note_new_rolls(&mut self, slot: u64, events: &Events, new_rolls: &NewRolls) {
         self.new_roll_count += new_rolls.made.len();
         let spare =
             |((roll, _), face): (&(String, usize), &i32)| pb::TableDice { roll: roll.clone(), faces: vec![*face] };
@@ -87,10 +87,14 @@ impl Findings {
         if new_rolls.made.is_empty() || self.new_rolls.len() == LISTED {
             return;
         }
-        let new = rolled(events).filter(|die| new_rolls.made.contains(&(die.roll.name.clone(), die.turn)));
-        let listed =
-            new.map(|die| pb::Roll { sequence: slot, turn: die.turn as i32, ..events[die.place].listed(die.roll) });
-        let room = LISTED - self.new_rolls.len();
-        self.new_rolls.extend(listed.take(room));
+        let mut turns = Turns::default();
+        for event in events.iter() {
+            for roll in &event.rolls {
+                let turn = turns.take(&roll.name);
+                if self.new_rolls.len() < LISTED && new_rolls.made.contains(&(roll.name.clone(), turn)) {
+                    self.new_rolls.push(pb::Roll { sequence: slot, turn: turn as i32, ..event.listed(roll) });
+                }
+            }
+        }
     }
 }

@@ -88,7 +88,7 @@ impl Note {
     ) -> (Draft, Drafts) {
         let Self { events, replay, takes_back, returns } = self;
         let header = EntryHeader { takes_back, returns, ..author.header(EntryKind::Note) };
-        let lead = Draft { header, record, events };
+        let lead = Draft { header, record, events: events.into_iter().collect() };
         match replay {
             Some(replay) => replay.into_drafts(lead, projection),
             None => (lead, Drafts::default()),

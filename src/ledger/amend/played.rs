@@ -6,7 +6,7 @@ use super::findings::RETOLD_EVENTS;
 use crate::{
     error::Result,
     game::{
-        Outcome,
+        Events, Outcome,
         dice::{Dice, Faces},
     },
     ledger::{
@@ -38,10 +38,6 @@ pub struct Played {
     pub left_out: BTreeSet<String>,
 }
 
-fn rolls(events: &[Event]) -> impl Iterator<Item = &Roll> {
-    events.iter().flat_map(|event| &event.rolls)
-}
-
 /// The command that a version's first entry keeps.
 pub fn command_of(entry: &Entry) -> Result<Kind> {
     command_in(entry.record()?.unwrap_or_default().request, &entry.header)
@@ -66,8 +62,11 @@ pub fn restated(version: &Slot) -> Result<Draft> {
         ..EntryHeader::default()
     };
     let Record { request, token_id, role, faces, pinned_days, .. } = version.first.record()?.unwrap_or_default();
-    let mut events = version.stored_events().collect::<Result<Vec<_>>>()?;
-    events.iter_mut().flat_map(|event| &mut event.rolls).for_each(|roll| roll.carried = true);
+    let carried = |mut event: Event| {
+        event.rolls.iter_mut().for_each(|roll| roll.carried = true);
+        event
+    };
+    let events = version.stored_events().map(|event| event.map(carried)).collect::<Result<_>>()?;
     Ok(Draft { header, record: Record { request, token_id, role, faces, pinned_days, ..Record::default() }, events })
 }
 
@@ -81,7 +80,7 @@ impl Played {
         let long = (slot.stands() && slot.is_long()).then(|| slot.clone());
         let mut faces = Faces::from_past(&record.faces);
         if record.faces.is_empty() {
-            faces.add_past(rolls(&first_events));
+            faces.add_past(first_events.iter().flat_map(|event| &event.rolls));
             for event in long.iter().flat_map(Slot::later_events) {
                 faces.add_past(&event?.rolls);
             }
@@ -149,7 +148,7 @@ impl Played {
         Ok((accepted.run(dice, self.pinned_days), warnings))
     }
 
-    pub fn came_out_as(&self, events: &[Event]) -> Result<bool> {
+    pub fn came_out_as(&self, events: &Events) -> Result<bool> {
         let same_die = |(old, new): (&Roll, &Roll)| {
             (&old.name, old.face, old.source, old.reroll, &old.roller)
                 == (&new.name, new.face, new.source, new.reroll, &new.roller)
@@ -162,7 +161,7 @@ impl Played {
         let mut events = events.iter();
         for old in self.events() {
             let old = old?;
-            if !events.next().is_some_and(|new| same((&old, new))) {
+            if !events.next().is_some_and(|new| same((&old, &new))) {
                 return Ok(false);
             }
         }
@@ -170,7 +169,8 @@ impl Played {
     }
 
     pub fn revised(mut self, outcome: Outcome) -> Draft {
-        let rolled = Faces::from_past(rolls(&outcome.events));
+        let mut rolled = Faces::default();
+        outcome.events.iter().for_each(|event| rolled.add_past(&event.rolls));
         self.faces.overlay(rolled.clone());
         if self.faces == rolled {
             self.faces = Faces::default();
@@ -182,10 +182,10 @@ impl Played {
 
     /// A version that only says so. It keeps the command and its faces, so that it can be restored.
     pub fn no_longer_stands(self, kind: EntryKind, markers: Vec<Event>, by: &Author) -> Draft {
-        self.draft(by.header(kind), markers)
+        self.draft(by.header(kind), markers.into_iter().collect())
     }
 
-    fn draft(self, header: EntryHeader, events: Vec<Event>) -> Draft {
+    fn draft(self, header: EntryHeader, events: Events) -> Draft {
         let mut record = self.author.record(Request::Command(Command::of(self.command)));
         record.faces = self.faces.into_rolls();
         record.pinned_days = self.pinned_days.unwrap_or(0);

@@ -1,13 +1,13 @@
 //! Going through the order of play on a copy of the game, and drafting a new version of each command that changes.
 
-use std::{collections::BTreeMap, ops::ControlFlow};
+use std::{borrow::Cow, collections::BTreeMap, ops::ControlFlow};
 
 use super::{findings::Findings, named::Named, played::Played};
 use crate::{
     digest::digest,
     error::{Error, Result},
     game::{
-        self, Outcome,
+        self, Events, Outcome,
         dice::{Dice, DieId, Faces, NewRolls},
     },
     ledger::{
@@ -141,7 +141,7 @@ impl Replay {
         })?;
         require!(reached, NotAmendable, "event {} has no place in the order of play", self.first);
         for given in std::mem::take(&mut self.given_faces).into_values() {
-            self.findings.note_new_rolls(0, &[], &NewRolls { given, ..NewRolls::default() });
+            self.findings.note_new_rolls(0, &Events::default(), &NewRolls { given, ..NewRolls::default() });
         }
         Ok(())
     }
@@ -215,7 +215,7 @@ impl Replay {
         if let Some(named) = self.follows.as_ref().filter(|named| named.slot == played.slot)
             && let Some(place) = named.identity.place_in(outcome.events.iter().map(Ok))?
         {
-            self.findings.named_after = outcome.events[place..].iter().take(2).cloned().collect();
+            self.findings.named_after = outcome.events.iter().skip(place).take(2).map(Cow::into_owned).collect();
         }
         if is_new || !played.came_out_as(&outcome.events)? {
             self.findings.retell(played.slot.max(played.before), || played.events(), &outcome.events)?;
@@ -225,7 +225,7 @@ impl Replay {
     }
 
     pub(super) fn void(&mut self, played: Played, by: &Author) -> Result {
-        self.findings.retell(played.slot, || played.events(), &[])?;
+        self.findings.retell(played.slot, || played.events(), &Events::default())?;
         let voided = public_note(pb::CommandVoided { sequence: played.slot });
         self.write(|| played.no_longer_stands(EntryKind::Voided, vec![voided], by));
         Ok(())
@@ -245,7 +245,7 @@ impl Replay {
         };
         let summary = today.for_table().summary(&sample);
         self.findings.note_dropped(&dropped);
-        self.findings.retell(sequence, || played.events(), &[])?;
+        self.findings.retell(sequence, || played.events(), &Events::default())?;
         let announced = (!summary.is_empty()).then(|| public_note(pb::DropAnnounced { sequence, summary }));
         let markers = announced.into_iter().chain([secret_note(dropped)]).collect();
         let author = played.author.clone();
@@ -256,8 +256,8 @@ impl Replay {
     /// Makes an earlier version of a command its newest again, just as it was stored.
     pub(super) fn restate(&mut self, now: &Slot, earlier: &Slot) -> Result {
         let draft = super::played::restated(earlier)?;
-        let events = if earlier.stands() { &draft.events[..] } else { &[] };
-        events.iter().for_each(|event| self.game.evolve(event));
+        let events = if earlier.stands() { &draft.events } else { &Events::default() };
+        events.iter().for_each(|event| self.game.evolve(&event));
         self.findings.retell(now.id, || now.events(), events)?;
         if let Some(Body::CommandDropped(dropped)) = draft.events.last().and_then(|event| event.body.as_ref())
             && now.stands()
@@ -277,7 +277,7 @@ impl Replay {
     /// The whole commit. `lead` has the request, and the events that tell it.
     pub(super) fn into_drafts(mut self, mut lead: Draft, projection: &mut Projection) -> (Draft, Drafts) {
         // An inserted command's slot is its first event, and it is the first version written.
-        let inserted = projection.head() + 1 + lead.events.len() as u64;
+        let inserted = projection.head() + 1 + lead.events.count() as u64;
         self.left_out.iter_mut().filter(|row| row.slot == 0).for_each(|row| row.slot = inserted);
         projection.game = self.game;
         projection.recent.forget_after(projection.timeline.anchor(self.first));

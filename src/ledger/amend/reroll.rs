@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     game::{
         dice::{Dice, Faces},
-        faces::rolled,
+        faces::Turns,
     },
     ledger::draft::public_note,
     pb::{self, Amendment, Event, Roll},
@@ -84,8 +84,10 @@ impl Reroll {
             let mut faces = faces.clone();
             self.roll(Some(Roll { name: old.name.clone(), face, ..Roll::default() }), &mut faces);
             let (outcome, _) = played.decide(&mut replay.game.clone(), &mut replay.dice(played, faces)?)?;
-            let die = rolled(&outcome.events).find(|die| die.roll.name == old.name && die.turn == self.turn);
-            let Some(check) = die.and_then(|die| rulesets::read(&outcome.events[die.place]).check) else {
+            let mut turns = Turns::default();
+            let mut is_the_die = |roll: &Roll| roll.name == old.name && turns.take(&roll.name) == self.turn;
+            let holder = outcome.events.iter().find(|event| event.rolls.iter().any(&mut is_the_die));
+            let Some(check) = holder.as_deref().and_then(|event| rulesets::read(event).check) else {
                 return Ok(None);
             };
             passes += i32::from(check.passed());

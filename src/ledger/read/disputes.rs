@@ -157,8 +157,9 @@ impl Disputes {
         (from <= to).then(|| self.disputes.range(from..=to)).into_iter().flatten().map(move |(_, row)| row.as_of(as_of))
     }
 
-    /// Puts in the few that a state holds, and counts the rest.
+    /// Gives a state its point in the log, with the few disputes that it holds there. It counts the rest.
     pub fn fill(&self, state: &mut pb::State, as_of: u64) {
+        state.sequence = as_of;
         let all = || self.list(0..=as_of, as_of);
         let open = || all().filter(|dispute| dispute.ruling.is_none());
         let ruled = all().rev().filter(|dispute| dispute.ruling.is_some());

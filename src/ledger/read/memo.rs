@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::{error::Result, pb};
+use crate::{error::Result, pb, wording::Namesakes};
 
 /// One campaign's, while it is in memory. Each pair is for the table and then the GM.
 #[derive(Default)]
 pub struct Memos {
     pub present: [Memo<pb::State>; 2],
+    /// The present without redacted words.
+    pub shown: [Memo<Namesakes>; 2],
     pub past: [Memo<pb::State>; 2],
     pub last_command: Memo<pb::GetLastCommandResponse>,
 }

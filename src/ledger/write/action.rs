@@ -57,7 +57,7 @@ impl Action {
     }
 
     fn events(&self) -> usize {
-        self.lead.as_ref().map_or(0, |lead| lead.events.len()) + self.rest.events()
+        self.lead.as_ref().map_or(0, |lead| lead.events.count()) + self.rest.events()
     }
 
     /// `None` if nothing was played.

@@ -25,7 +25,7 @@ pub fn seal(
 ) -> Result<Vec<Event>> {
     let mut commit = Commit {
         opening: projection.head() + 1,
-        end: projection.head() + (lead.events.len() + rest.events()) as u64,
+        end: projection.head() + (lead.events.count() + rest.events()) as u64,
         time: pb::now(),
         header: EntryHeader::default(),
         answer: FirstEvents::default(),

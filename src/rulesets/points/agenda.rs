@@ -4,7 +4,7 @@ use super::{
     stakes,
     state::LEVEL_NAMES,
     story::{prices, reach},
-    view::connection,
+    view::{connection, connections_of},
 };
 use crate::{
     limits::RECENT_ROWS,
@@ -59,6 +59,10 @@ pub struct Wording;
 impl StateWording for Wording {
     fn pairs<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, &'a str)> {
         state.connections.iter().map(|row| (&*row.character, &*row.npc)).collect()
+    }
+
+    fn pairs_of<'a>(&self, state: &'a pb::State, character: &str) -> Vec<(&'a str, &'a str)> {
+        connections_of(state, character).map(|row| (&*row.character, &*row.npc)).collect()
     }
 
     fn pair_brief(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Brief> {

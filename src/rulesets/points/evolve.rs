@@ -111,7 +111,9 @@ fn apply(state: &mut State, session: i32, pair: &Pair, event: Event) {
             state.ask(pair, session, Inquiry { service_type, request, ..Inquiry::default() });
         }
         Event::InquiryDelivered(e) => {
-            if let Some(inquiry) = state.inquiries.get_mut(&(e.session, pair.clone())).map(Arc::make_mut) {
+            let key = (e.session, pair.clone());
+            state.undelivered.remove(&key);
+            if let Some(inquiry) = state.inquiries.get_mut(&key).map(Arc::make_mut) {
                 inquiry.delivered = true;
                 inquiry.answer = e.answer.clone();
             }
@@ -170,5 +172,6 @@ impl State {
     fn ask(&mut self, pair: &Pair, session: i32, inquiry: Inquiry) {
         self.connection(pair).used_in = session;
         self.inquiries.insert((session, pair.clone()), Arc::new(inquiry));
+        self.undelivered.insert((session, pair.clone()));
     }
 }

@@ -93,7 +93,6 @@ pub struct Generated {
 }
 
 /// The table's half.
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub purses: OrdMap<CharacterId, Purse>,
@@ -106,6 +105,7 @@ pub struct State {
     pub in_field: OrdMap<CharacterId, NpcId>,
     /// By session: a pair has at most one in each.
     pub inquiries: OrdMap<(i32, Pair), Arc<Inquiry>>,
+    pub undelivered: OrdSet<(i32, Pair)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,12 +1,17 @@
 //! Contact Points in the API's state.
 
+use std::collections::BTreeSet;
+
 use super::{
     ContactPoints, Game, Table,
     acquiring::level_three_cap,
     state::{Connection, Inquiry, check_free},
 };
 use crate::{
-    game::Views,
+    game::{
+        Views,
+        cast::{Cast, differing, keep_rows},
+    },
     id::Pair,
     limits::RECENT_ROWS,
     pb::{self, ConnectionStatus as Status},
@@ -16,6 +21,11 @@ use crate::{
 pub fn connection<'a>(state: &'a pb::State, character: &str, npc: &str) -> Option<&'a pb::Connection> {
     let place = state.connections.binary_search_by(|row| (&*row.character, &*row.npc).cmp(&(character, npc)));
     Some(&state.connections[place.ok()?])
+}
+
+pub fn connections_of<'a>(state: &'a pb::State, character: &str) -> impl Iterator<Item = &'a pb::Connection> {
+    let first = state.connections.partition_point(|row| *row.character < *character);
+    state.connections[first..].iter().take_while(move |row| row.character == character)
 }
 
 impl Views for ContactPoints {
@@ -42,6 +52,25 @@ impl Views for ContactPoints {
         }
     }
 
+    /// Whether a contact can be used is left out, since no change is told of that.
+    fn add_differences(cast: &mut Cast, one: &Game, other: &Game) {
+        cast.npcs.extend(differing(&one.screen.own.generated, &other.screen.own.generated));
+        let (one, other) = (&one.table, &other.table);
+        cast.pairs.extend(differing(&one.own.connections, &other.own.connections));
+        for character in differing(&one.own.in_field, &other.own.in_field) {
+            cast.add_pairs_of(&character, &one.own.connections);
+        }
+        if one.open_session() != other.open_session() {
+            let used =
+                one.own.connections.iter().filter(|(_, row)| [one.session, other.session].contains(&row.used_in));
+            cast.pairs.extend(used.map(|(pair, _)| pair.clone()));
+        }
+    }
+
+    fn keep_pairs(game: &mut Game, pairs: &BTreeSet<Pair>) {
+        keep_rows(&mut game.table.own.connections, pairs);
+    }
+
     fn inquiries(table: &Table, session: i32, skip: usize, most: usize) -> Vec<pb::Inquiry> {
         let rows = table.own.inquiries.range((session, Pair::default())..).skip(skip).take(most);
         rows.map(|(key, inquiry)| inquiry_row(key, inquiry)).collect()
@@ -62,14 +91,11 @@ fn fill_table_view(view: &mut pb::State, table: &Table) {
         row.story_feats_omitted = omitted as i32;
     }
     view.connections = state.connections.iter().map(|(pair, row)| connection_row(table, pair, row)).collect();
-    let mut delivered = 0;
-    for (key, inquiry) in state.inquiries.iter().rev() {
-        delivered += usize::from(inquiry.delivered);
-        if !inquiry.delivered || delivered <= RECENT_ROWS {
-            view.inquiries.push(inquiry_row(key, inquiry));
-        }
-    }
-    view.inquiries.reverse();
+    let delivered = state.inquiries.iter().rev().filter(|(_, inquiry)| inquiry.delivered).take(RECENT_ROWS);
+    let undelivered = state.undelivered.iter().filter_map(|key| state.inquiries.get_key_value(key));
+    let mut inquiries = Vec::from_iter(delivered.chain(undelivered));
+    inquiries.sort_unstable_by_key(|(key, _)| *key);
+    view.inquiries = inquiries.into_iter().map(|(key, inquiry)| inquiry_row(key, inquiry)).collect();
 }
 
 fn connection_row(table: &Table, pair: &Pair, connection: &Connection) -> pb::Connection {

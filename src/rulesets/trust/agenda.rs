@@ -5,7 +5,7 @@ use super::{
     stakes,
     state::ASKABLE,
     story::remedy,
-    view::{next_decay_check, relationship},
+    view::{next_decay_check, relationship, relationships_of},
 };
 use crate::{
     limits::RECENT_ROWS,
@@ -102,6 +102,10 @@ pub struct Wording;
 impl StateWording for Wording {
     fn pairs<'a>(&self, state: &'a pb::State) -> Vec<(&'a str, &'a str)> {
         state.relationships.iter().map(|row| (&*row.character, &*row.npc)).collect()
+    }
+
+    fn pairs_of<'a>(&self, state: &'a pb::State, character: &str) -> Vec<(&'a str, &'a str)> {
+        relationships_of(state, character).map(|row| (&*row.character, &*row.npc)).collect()
     }
 
     fn pair_brief(&self, agenda: &Agenda, character: &str, npc: &str) -> Option<Brief> {

@@ -32,4 +32,4 @@ pub use asking::{asking, name_if_open, proposing, with_errand_bonus};
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};
-pub use view::{next_decay_check, relationship};
+pub use view::{decay_checks, relationship};

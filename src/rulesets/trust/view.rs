@@ -1,5 +1,7 @@
 //! Trust and Risk in the API's state.
 
+use std::collections::BTreeSet;
+
 use super::{
     Game, Screen, Secrets, Table, TrustAndRisk,
     cultivation::Attempt,
@@ -7,7 +9,10 @@ use super::{
     tables,
 };
 use crate::{
-    game::Views,
+    game::{
+        Views,
+        cast::{Cast, differing, keep_rows},
+    },
     id::{Pair, TaskId},
     limits::RECENT_ROWS,
     pb::{self, RelationshipStatus as Status},
@@ -22,13 +27,25 @@ pub fn relationship<'a>(state: &'a pb::State, character: &str, npc: &str) -> Opt
     Some(&state.relationships[place.ok()?])
 }
 
-fn is_available(state: &pb::State, npc: &str) -> bool {
-    state.npc_row(npc).is_some_and(|row| row.available)
+pub fn relationships_of<'a>(state: &'a pb::State, character: &str) -> impl Iterator<Item = &'a pb::Relationship> {
+    let first = state.relationships.partition_point(|row| *row.character < *character);
+    state.relationships[first..].iter().take_while(move |row| row.character == character)
 }
 
 /// The day of the pair's next decay check, unless it would be skipped as things stand (T25).
 pub fn next_decay_check(state: &pb::State, row: &pb::Relationship) -> Option<i32> {
-    (row.next_decay_day > 0 && row.tasks_under_way == 0 && is_available(state, &row.npc)).then_some(row.next_decay_day)
+    let is_available = || state.npc_row(&row.npc).is_some_and(|npc| npc.available);
+    (may_decay(row) && is_available()).then_some(row.next_decay_day)
+}
+
+/// Every pair that has such a day. It looks up no NPC for each.
+pub fn decay_checks(state: &pb::State) -> impl Iterator<Item = &pb::Relationship> {
+    let away = BTreeSet::from_iter(state.npcs.iter().filter(|npc| !npc.available).map(|npc| &npc.id));
+    state.relationships.iter().filter(move |row| may_decay(row) && !away.contains(&row.npc))
+}
+
+fn may_decay(row: &pb::Relationship) -> bool {
+    row.next_decay_day > 0 && row.tasks_under_way == 0
 }
 
 impl Views for TrustAndRisk {
@@ -38,6 +55,22 @@ impl Views for TrustAndRisk {
 
     fn fill_gm_view(view: &mut pb::State, game: &Game) {
         fill_gm_view(view, game);
+    }
+
+    /// A character's level and penalties set the DC in each of their rows.
+    fn add_differences(cast: &mut Cast, one: &Game, other: &Game) {
+        let (one, other) = (&one.table, &other.table);
+        cast.pairs.extend(differing(&one.own.relationships, &other.own.relationships));
+        let characters =
+            [differing(&one.characters, &other.characters), differing(&one.own.penalties, &other.own.penalties)];
+        for character in characters.iter().flatten() {
+            cast.add_pairs_of(character, &one.own.relationships);
+        }
+    }
+
+    fn keep_pairs(game: &mut Game, pairs: &BTreeSet<Pair>) {
+        keep_rows(&mut game.table.own.relationships, pairs);
+        keep_rows(&mut game.screen.own.company, pairs);
     }
 
     fn open_tasks(table: &Table, screen: Option<&Screen>, after: &str, most: usize) -> Vec<pb::Task> {

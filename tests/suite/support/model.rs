@@ -44,7 +44,7 @@ pub fn new_game(rule_set: &str) -> Game {
 pub fn play(game: &mut Game, command: &Kind, dice: &[TableDice]) -> Result<(Vec<pb::Event>, bool), Refusal> {
     let plan = game.check(Sender::Gm, command).map_err(|error| error.refusal)?;
     let mut dice = Dice::new(Faces::from_table(dice));
-    Ok((plan.run(&mut dice, None).events, dice.rolled_fresh))
+    Ok((plan.run(&mut dice, None).events.into_runs().flatten().collect(), dice.rolled_fresh))
 }
 
 pub fn deal(rng: &mut StdRng, game: &Game) -> (Kind, Vec<TableDice>) {

@@ -5,18 +5,22 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{pb, wording::People};
+use super::People;
+use crate::pb;
 
+/// A state, and the names in it that are borne twice. They are found when a name is first asked for.
+#[derive(Default)]
 pub struct Namesakes {
-    state: Arc<pb::State>,
+    pub state: Arc<pb::State>,
     /// For the characters and for the NPCs: by id, the name with that id after it.
     told_apart: OnceLock<[HashMap<String, String>; 2]>,
 }
 
 fn told_apart<'a>(people: impl Iterator<Item = (&'a String, &'a String)> + Clone) -> HashMap<String, String> {
-    let mut bearers = HashMap::<String, usize>::new();
-    people.clone().for_each(|(_, name)| *bearers.entry(name.to_lowercase()).or_default() += 1);
-    let namesakes = people.filter(|(_, name)| bearers[&name.to_lowercase()] > 1);
+    let names = Vec::from_iter(people.clone().map(|(_, name)| name.to_lowercase()));
+    let mut bearers = HashMap::<&str, usize>::with_capacity(names.len());
+    names.iter().for_each(|name| *bearers.entry(name).or_default() += 1);
+    let namesakes = people.zip(&names).filter(|(_, name)| bearers[name.as_str()] > 1).map(|(person, _)| person);
     namesakes.map(|(id, name)| (id.clone(), format!("{name} ({id})"))).collect()
 }
 
