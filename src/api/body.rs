@@ -7,7 +7,12 @@ use bytes::{Bytes, BytesMut};
 use futures_util::{TryStreamExt, future};
 use http::HeaderMap;
 
-use super::{headers::authenticate, packing::Packing, routes::Route, wire::too_large};
+use super::{
+    headers::authenticate,
+    packing::Packing,
+    routes::{Messages, Route},
+    wire::{self, too_large},
+};
 use crate::{
     access::Caller,
     error::{Error, Refusal, Result},
@@ -82,14 +87,19 @@ pub async fn turned_away(app: &App, headers: &HeaderMap, body: Body, error: Erro
     after_reading(body, authenticate(app, headers).await.err().unwrap_or(error)).await
 }
 
-/// The body of a stream of frames. An upload is left to arrive while its method runs.
-pub async fn framed(body: Body, route: Route, caller: Result<Caller>) -> Result<(Caller, Body)> {
+/// The messages in a stream of frames. An upload is left to arrive while its method runs.
+pub async fn framed(body: Body, route: Route, packing: Packing, caller: Result<Caller>) -> Result<(Caller, Messages)> {
     if route.is_upload {
         return match caller {
-            Ok(caller) => Ok((caller, body)),
+            Ok(caller) => Ok((caller, Messages::Many(wire::messages(body, route, packing.is_packed)))),
             Err(error) => Err(after_reading(body, error).await),
         };
     }
     let (caller, bytes) = read(body, route, route.largest + FRAME_BYTES, caller).await?;
-    Ok((caller, bytes.into()))
+    let (is_packed, mut message) = wire::only_message(bytes, route)?;
+    if is_packed {
+        require!(packing.is_packed, MalformedRequest, "the message is marked as packed, but no header says how");
+        message = packing.unpack(message, route, &caller.seat).await?;
+    }
+    Ok((caller, Messages::One(message)))
 }

@@ -21,8 +21,8 @@ use super::{
     grpc,
     headers::{authenticate, content_type},
     packing::{self, Packing},
-    routes::{self, Call, Reply, Route},
-    wire::{self, envelope},
+    routes::{self, Call, Messages, Route},
+    wire::envelope,
 };
 use crate::{
     access::Seat,
@@ -98,7 +98,7 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
     let packing = Packing::of(&parts.headers, names);
     let reply = run(app, &parts.headers, body, route, encoding, packing).await;
     let mut response = match reply {
-        Ok((seat, Reply::One(answer))) if route.is_unary => {
+        Ok((seat, Messages::One(answer))) if route.is_unary => {
             let packed = packing.pack(answer).await;
             packed.map_or_else(
                 |error| refuse(&error),
@@ -119,9 +119,9 @@ pub async fn serve(app: Arc<App>, request: Request) -> Response {
 }
 
 /// A stream always has status 200. Its last envelope has any error.
-fn stream_of(reply: Result<(Arc<Seat>, Reply)>, packing: Packing) -> Body {
+fn stream_of(reply: Result<(Arc<Seat>, Messages)>, packing: Packing) -> Body {
     let envelopes = match reply {
-        Ok((seat, reply)) => packing.envelopes(reply, seat),
+        Ok((seat, reply)) => packing.envelopes(reply.into_stream(), seat),
         Err(error) => stream::iter([Err(error)]).boxed(),
     };
     Body::from_stream(stream! {
@@ -146,17 +146,15 @@ async fn run(
     route: Route,
     encoding: Encoding,
     packing: Packing,
-) -> Result<(Arc<Seat>, Reply)> {
+) -> Result<(Arc<Seat>, Messages)> {
     let deadline = Deadline::of_connect(headers)?;
     let caller = body::caller(&app, headers, route, encoding, packing).await;
     let (caller, messages) = if route.is_unary {
         let (caller, bytes) = deadline.bound(body::read(body, route, route.largest, caller)).await?;
         let bytes = packing.unpack(bytes, route, &caller.seat).await?;
-        (caller, stream::iter([Ok(bytes)]).boxed())
+        (caller, Messages::One(bytes))
     } else {
-        let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
-        let messages = wire::messages(body, route, packing.is_packed, caller.seat.clone());
-        (caller, messages)
+        deadline.bound(body::framed(body, route, packing, caller)).await?
     };
     Ok((caller.seat.clone(), route.run(Call { app, caller, encoding, messages }, deadline).await?))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_stream::stream;
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use http::HeaderMap;
 use tokio::time::{Instant, timeout_at};
 
@@ -59,12 +59,16 @@ impl Deadline {
         Ok(Self((wait <= LONGEST).then(|| Instant::now() + wait)))
     }
 
-    pub async fn bound<T>(self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        match self.0 {
-            None => work.await,
-            Some(deadline) if deadline <= Instant::now() => Err(exceeded()),
-            Some(deadline) => timeout_at(deadline, work).await.unwrap_or_else(|_| Err(exceeded())),
-        }
+    /// As an `async fn` it would have room for the work three times over, in every call.
+    pub fn bound<T>(self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+        let Some(deadline) = self.0 else { return work.left_future() };
+        let in_time = async move {
+            if deadline <= Instant::now() {
+                return Err(exceeded());
+            }
+            timeout_at(deadline, work).await.unwrap_or_else(|_| Err(exceeded()))
+        };
+        Box::pin(in_time).right_future()
     }
 
     pub fn bound_stream<T: Send + 'static>(self, mut answers: Answers<T>) -> Answers<T> {

@@ -4,15 +4,16 @@ use std::{collections::HashMap, convert::Infallible, sync::Arc};
 
 use async_stream::stream;
 use axum::{
+    body::Body,
     extract::Request,
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use futures_util::{FutureExt, Stream};
+use futures_util::{FutureExt, Stream, stream};
 use http::{HeaderMap, HeaderValue, header, request::Parts};
 use http_body_util::StreamBody;
 use hyper::body::Frame;
-use tonic::{Status, body::Body};
+use tonic::Status;
 use tonic_types::{ErrorDetails, StatusExt};
 use tonic_web::GrpcWebLayer;
 use tower::{Layer, ServiceExt};
@@ -22,8 +23,7 @@ use super::{
     deadline::Deadline,
     headers::content_type,
     packing::{self, Packing},
-    routes::{self, Call},
-    wire,
+    routes::{self, Call, Messages},
 };
 use crate::{
     error::{Error, Result, shortened},
@@ -52,17 +52,14 @@ pub fn status(error: Error) -> Status {
     Status::with_error_details(error.refusal.code(), for_headers(error.message), details)
 }
 
-pub async fn serve<B>(app: Arc<App>, request: http::Request<B>) -> http::Response<Body>
-where
-    B: tonic::codegen::Body<Data = Bytes, Error: Into<tonic::codegen::StdError> + Send> + Send + 'static,
-{
+pub async fn serve(app: Arc<App>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let is_json = content_type(&parts.headers).ends_with("+json") || parts.extensions.get::<InJson>().is_some();
     let (encoding, mime) =
         if is_json { (Encoding::Json, "application/grpc+json") } else { (Encoding::Proto, "application/grpc") };
     let packing = Packing::of(&parts.headers, packing::GRPC);
-    let mut response = match run(app, &parts, axum::body::Body::new(body), encoding, packing).await {
-        Ok(envelopes) => http::Response::new(Body::new(StreamBody::new(frames(envelopes)))),
+    let mut response = match run(app, &parts, body, encoding, packing).await {
+        Ok(body) => Response::new(body),
         Err(error) => status(error).into_http(),
     };
     let headers = response.headers_mut();
@@ -74,40 +71,42 @@ where
     response
 }
 
-async fn run(
-    app: Arc<App>,
-    parts: &Parts,
-    body: axum::body::Body,
-    encoding: Encoding,
-    packing: Packing,
-) -> Result<Answers<Bytes>> {
+async fn run(app: Arc<App>, parts: &Parts, body: Body, encoding: Encoding, packing: Packing) -> Result<Body> {
     let route = match routes::find(parts.uri.path()) {
         Ok(route) => route,
         Err(error) => return Err(body::turned_away(&app, &parts.headers, body, error).await),
     };
     let deadline = Deadline::of_grpc(&parts.headers)?;
     let caller = body::caller(&app, &parts.headers, route, encoding, packing).await;
-    let (caller, body) = deadline.bound(body::framed(body, route, caller)).await?;
+    let (caller, messages) = deadline.bound(body::framed(body, route, packing, caller)).await?;
     let seat = caller.seat.clone();
-    let messages = wire::messages(body, route, packing.is_packed, seat.clone());
-    Ok(packing.envelopes(route.run(Call { app, caller, encoding, messages }, deadline).await?, seat))
+    Ok(match route.run(Call { app, caller, encoding, messages }, deadline).await? {
+        Messages::One(answer) => {
+            let frames = [Frame::data(packing.envelope(answer, seat).await?), success()];
+            Body::new(StreamBody::new(stream::iter(frames.map(Ok::<_, Infallible>))))
+        }
+        Messages::Many(answers) => Body::new(StreamBody::new(frames(packing.envelopes(answers, seat)))),
+    })
+}
+
+fn success() -> Frame<Bytes> {
+    Frame::trailers(HeaderMap::from_iter([(Status::GRPC_STATUS, const { HeaderValue::from_static("0") })]))
 }
 
 /// The messages, and then the status as trailers.
 fn frames(envelopes: Answers<Bytes>) -> impl Stream<Item = Result<Frame<Bytes>, Status>> {
     stream! {
-        let mut end = Status::ok("");
         for await next in envelopes {
             match next {
                 Ok(envelope) => yield Ok(Frame::data(envelope)),
                 Err(error) => {
-                    end = status(error);
-                    break;
+                    let mut trailers = HeaderMap::new();
+                    yield status(error).add_header(&mut trailers).map(|()| Frame::trailers(trailers));
+                    return;
                 }
             }
         }
-        let mut trailers = HeaderMap::new();
-        yield end.add_header(&mut trailers).map(|()| Frame::trailers(trailers));
+        yield Ok(success());
     }
 }
 
@@ -123,8 +122,9 @@ pub async fn serve_web(app: Arc<App>, mut request: Request) -> Response {
         request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(mime.trim_end_matches("+json")));
         request.extensions_mut().insert(InJson);
     }
-    let grpc =
-        tower::service_fn(move |request: http::Request<Body>| serve(app.clone(), request).map(Ok::<_, Infallible>));
+    let grpc = tower::service_fn(move |request: Request<tonic::body::Body>| {
+        serve(app.clone(), request.map(Body::new)).map(Ok::<_, Infallible>)
+    });
     let Ok(response) = GrpcWebLayer::new().layer(grpc).oneshot(request).await;
     (json_type.map(|mime| [(header::CONTENT_TYPE, mime)]), response).into_response()
 }

@@ -12,7 +12,7 @@ mod reflection;
 mod routes;
 mod wire;
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -21,7 +21,8 @@ use axum::{
     routing::{any, get},
 };
 pub use connect::http_status;
-pub use grpc::{ERROR_DOMAIN, serve as serve_grpc};
+use futures_util::{FutureExt, future::BoxFuture};
+pub use grpc::ERROR_DOMAIN;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 pub use json::explain as explain_json;
 use tonic_web::GrpcWebLayer;
@@ -32,10 +33,32 @@ use self::headers::{authenticate, content_type};
 pub use self::routes::PACKAGE;
 use crate::{access::policy, error::Result, metrics::METRICS, pb, service::App};
 
-/// Whether a request is plain gRPC for this package, which [`serve_grpc`] can take with no routing.
-pub fn is_grpc<B>(request: &http::Request<B>) -> bool {
-    matches!(content_type(request.headers()), "application/grpc" | "application/grpc+proto" | "application/grpc+json")
-        && request.uri().path().starts_with(PACKAGE)
+/// What a program speaks. Its calls need neither the router nor CORS, so they skip both.
+#[derive(Clone, Copy)]
+pub enum Protocol {
+    Grpc,
+    Connect,
+}
+
+impl Protocol {
+    /// `None` for what must go through [`router`].
+    pub fn of<B>(request: &http::Request<B>) -> Option<Self> {
+        let headers = request.headers();
+        match content_type(headers) {
+            _ if !request.uri().path().starts_with(PACKAGE) => None,
+            "application/grpc" | "application/grpc+proto" | "application/grpc+json" => Some(Self::Grpc),
+            _ if request.method() != Method::POST || headers.contains_key(header::ORIGIN) => None,
+            "application/json" | "application/proto" => Some(Self::Connect),
+            _ => None,
+        }
+    }
+
+    pub fn serve(self, app: Arc<App>, request: Request) -> BoxFuture<'static, Result<Response, Infallible>> {
+        match self {
+            Self::Grpc => grpc::serve(app, request).map(Ok).boxed(),
+            Self::Connect => connect::serve(app, request).map(Ok).boxed(),
+        }
+    }
 }
 
 async fn serve_any(State(app): State<Arc<App>>, request: Request) -> Response {

@@ -7,11 +7,11 @@ use flate2::{
     Compression,
     read::{GzEncoder, MultiGzDecoder},
 };
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt};
 use http::HeaderMap;
 
 use super::{
-    routes::{Reply, Route},
+    routes::Route,
     wire::{envelope, too_large},
 };
 use crate::{
@@ -102,13 +102,13 @@ impl Packing {
         .await
     }
 
-    /// Each message of a reply in its envelope, which keeps the caller's seat until it is sent.
-    pub fn envelopes(self, reply: Reply, seat: Arc<Seat>) -> Answers<Bytes> {
-        let answers = match reply {
-            Reply::One(answer) => stream::iter([Ok(answer)]).left_stream(),
-            Reply::Many(answers) => answers.right_stream(),
-        };
-        let packed = answers.and_then(move |answer| self.pack(answer));
-        packed.map_ok(move |(is_packed, answer)| seat.until_sent(envelope(is_packed.into(), &answer))).boxed()
+    /// A message in its envelope, which keeps the caller's seat until it is sent.
+    pub async fn envelope(self, answer: Bytes, seat: Arc<Seat>) -> Result<Bytes> {
+        let (is_packed, answer) = self.pack(answer).await?;
+        Ok(seat.until_sent(envelope(is_packed.into(), &answer)))
+    }
+
+    pub fn envelopes(self, answers: Answers<Bytes>, seat: Arc<Seat>) -> Answers<Bytes> {
+        answers.and_then(move |answer| self.envelope(answer, seat.clone())).boxed()
     }
 }

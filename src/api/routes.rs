@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::{StreamExt, future::BoxFuture};
+use futures_util::{StreamExt, future::BoxFuture, stream};
 
 use super::deadline::Deadline;
 use crate::{
@@ -23,12 +23,22 @@ pub struct Call {
     pub app: Arc<App>,
     pub caller: Caller,
     pub encoding: Encoding,
-    pub messages: Answers<Bytes>,
+    pub messages: Messages,
 }
 
-pub enum Reply {
+/// Of a request or of an answer.
+pub enum Messages {
     One(Bytes),
     Many(Answers<Bytes>),
+}
+
+impl Messages {
+    pub fn into_stream(self) -> Answers<Bytes> {
+        match self {
+            Self::One(message) => stream::iter([Ok(message)]).boxed(),
+            Self::Many(messages) => messages,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +48,7 @@ pub struct Route {
     pub is_upload: bool,
     /// The most bytes in one message of its request.
     pub largest: usize,
-    run: fn(Call) -> BoxFuture<'static, Result<Reply>>,
+    run: fn(Call) -> BoxFuture<'static, Result<Messages>>,
 }
 
 impl Route {
@@ -46,9 +56,9 @@ impl Route {
         self.largest > REQUEST_BYTES
     }
 
-    pub async fn run(self, call: Call, deadline: Deadline) -> Result<Reply> {
+    pub async fn run(self, call: Call, deadline: Deadline) -> Result<Messages> {
         Ok(match deadline.bound((self.run)(call)).await? {
-            Reply::Many(answers) => Reply::Many(deadline.bound_stream(answers)),
+            Messages::Many(answers) => Messages::Many(deadline.bound_stream(answers)),
             one => one,
         })
     }
@@ -56,10 +66,10 @@ impl Route {
 
 impl Call {
     async fn request<M: Method>(&mut self) -> Result<M> {
-        let bytes =
-            self.messages.next().await.ok_or_else(|| refusal!(MalformedRequest, "the request did not arrive"))??;
-        require!(self.messages.next().await.is_none(), MalformedRequest, "this method takes one message, and got more");
-        let encoding = self.encoding;
+        let Messages::One(bytes) = &mut self.messages else {
+            return Err(refusal!(Internal, "only an upload is a stream"));
+        };
+        let (bytes, encoding) = (std::mem::take(bytes), self.encoding);
         blocking_if(bytes.len() > SHORT_BYTES, move || encoding.decode(bytes)).await
     }
 }
@@ -86,7 +96,7 @@ fn unary<M: Unary>() -> Route {
                 );
                 caller.seat.hold_answer_or_refuse(bytes.len()).await?;
             }
-            Ok(Reply::One(bytes))
+            Ok(Messages::One(bytes))
         })
     };
     Route { is_unary: true, is_upload: false, largest: M::LARGEST, run }
@@ -96,7 +106,7 @@ fn streaming<M: Streaming>() -> Route {
     let run = |mut call: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
             let (request, encoding): (M, _) = (call.request().await?, call.encoding);
-            Ok(Reply::Many(
+            Ok(Messages::Many(
                 call.app.stream(&call.caller, request).await?.map(move |answer| encoding.encode(&answer?)).boxed(),
             ))
         })
@@ -108,8 +118,8 @@ fn streaming<M: Streaming>() -> Route {
 fn upload<M: Method + Into<pb::ImportArchiveRequest>>() -> Route {
     let run = |Call { app, caller, encoding, messages }: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
-            let pieces = messages.map(move |message| encoding.decode::<M>(message?).map(Into::into));
-            encoding.encode(&app.import_archive(&caller, pieces).await?).map(Reply::One)
+            let pieces = messages.into_stream().map(move |message| encoding.decode::<M>(message?).map(Into::into));
+            encoding.encode(&app.import_archive(&caller, pieces).await?).map(Messages::One)
         })
     };
     Route { is_unary: false, is_upload: true, largest: REQUEST_BYTES, run }

@@ -1,22 +1,21 @@
 //! Messages as bytes, in either encoding, and the framing that gRPC and Connect streams share.
 
-use std::sync::Arc;
+use std::cmp::Ordering;
 
 use axum::body::Body;
 use bytes::{Buf, Bytes};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use tonic::{
     Code, Status, Streaming,
-    codec::{BufferSettings, CompressionEncoding, DecodeBuf, Decoder},
+    codec::{CompressionEncoding, DecodeBuf, Decoder},
 };
 
 use super::{json, routes::Route};
 use crate::{
-    access::Seat,
     error::{Error, Result},
     limits::FILE_BYTES,
     paging::Encoding,
-    refusal,
+    refusal, require,
     service::{Answers, Wire},
 };
 
@@ -43,17 +42,26 @@ pub fn envelope(flags: u8, message: &[u8]) -> Bytes {
     [&[flags][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
 }
 
-/// The messages of a request's stream, unpacked. What that adds counts against the caller's share too.
-pub fn messages(body: Body, route: Route, is_packed: bool, seat: Arc<Seat>) -> Answers<Bytes> {
+/// The one message in a whole body, and whether it is packed.
+pub fn only_message(mut body: Bytes, route: Route) -> Result<(bool, Bytes)> {
+    require!(!body.is_empty(), MalformedRequest, "the request did not arrive");
+    let cut_short = || refusal!(MalformedRequest, "the request's framing is wrong: it ends in the middle of a message");
+    let flags = body.get_u8();
+    require!(flags <= 1, MalformedRequest, "the request's framing is wrong: a message's flags are 0 or 1, not {flags}");
+    let length = body.try_get_u32().map_err(|_| cut_short())? as usize;
+    match length.cmp(&body.len()) {
+        _ if length > route.largest => Err(too_large(route.largest)),
+        Ordering::Greater => Err(cut_short()),
+        Ordering::Less => Err(refusal!(MalformedRequest, "this method takes one message, and got more")),
+        Ordering::Equal => Ok((flags == 1, body)),
+    }
+}
+
+/// The messages of an upload, unpacked, as they arrive.
+pub fn messages(body: Body, route: Route, is_packed: bool) -> Answers<Bytes> {
     let compression = is_packed.then_some(CompressionEncoding::Gzip);
-    let counted = move |message: Result<Bytes, Status>| {
-        let message = message.map_err(|status| bad_frame(&status, route.largest))?;
-        if is_packed && !route.is_upload {
-            seat.hold_request(message.len(), route.takes_file())?;
-        }
-        Ok(message)
-    };
-    Streaming::new_request(Frames, body, compression, Some(route.largest)).map(counted).boxed()
+    let messages = Streaming::new_request(Frames, body, compression, Some(route.largest));
+    messages.map_err(move |status| bad_frame(&status, route.largest)).boxed()
 }
 
 pub fn too_large(limit: usize) -> Error {
@@ -78,10 +86,5 @@ impl Decoder for Frames {
 
     fn decode(&mut self, frame: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
         Ok(Some(frame.copy_to_bytes(frame.remaining())))
-    }
-
-    /// Most messages are a few hundred bytes, and tonic's buffers start at 8 KiB.
-    fn buffer_settings(&self) -> BufferSettings {
-        BufferSettings::new(1 << 10, 16 << 10)
     }
 }

@@ -11,6 +11,7 @@ use std::{
 
 use axum::{
     Router,
+    body::Body,
     extract::Request,
     response::{IntoResponse, Redirect},
 };
@@ -28,7 +29,10 @@ use tokio::{
 };
 use tower::ServiceExt;
 
-use super::tls::{Door, Entry};
+use super::{
+    socket::Gathering,
+    tls::{Door, Entry},
+};
 use crate::{
     api,
     console::OverTls,
@@ -112,22 +116,21 @@ async fn converse(
     let used = was_used.clone();
     let service = service_fn(move |mut request: Request<Incoming>| {
         used.store(true, Ordering::Relaxed);
-        if api::is_grpc(&request) {
-            in_waves(api::serve_grpc(app.clone(), request))
-                .map(|response| Ok::<_, Infallible>(response.into_response()))
-                .boxed()
-        } else {
-            if is_tls {
-                request.extensions_mut().insert(OverTls);
-            }
-            router.clone().oneshot(request).boxed()
+        if let Some(protocol) = api::Protocol::of(&request) {
+            return in_waves(protocol.serve(app.clone(), request.map(Body::new)));
         }
+        if is_tls {
+            request.extensions_mut().insert(OverTls);
+        }
+        in_waves(router.clone().oneshot(request).boxed())
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http1().timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(2 * SEND_BUFFER);
+    // Otherwise it would copy a whole answer, and let go of the seat that counts it.
+    builder.http1().writev(true);
     builder.http2().timer(TokioTimer::new()).keep_alive_interval(IDLE).keep_alive_timeout(IDLE);
     builder.http2().max_concurrent_streams(STREAMS_PER_CONNECTION).max_send_buf_size(SEND_BUFFER);
-    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(socket), service));
+    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(Gathering(socket)), service));
     let idle = async move {
         sleep(IDLE).await;
         while was_used.swap(false, Ordering::Relaxed) {

@@ -5,6 +5,7 @@ pub mod demo;
 mod greeting;
 pub mod local;
 pub mod options;
+mod socket;
 mod tls;
 
 use std::{net::SocketAddr, path::Path, sync::Arc, time::Duration};

@@ -29,15 +29,24 @@ impl App {
         let as_table = !M::WRITES && request.as_table_mut().is_some_and(|is_set| *is_set);
         let answer = match self.admit::<M>(caller, request.campaign(), as_table).await {
             Ok(pass) if M::WRITES => self.answer_blanked(pass, request).await,
-            Ok(pass) => tokio::select! {
-                biased;
-                answer = self.answer_blanked(pass, request) => answer,
-                error = streams::ending(self, caller, GRACE) => Err(error),
-            },
+            Ok(pass) => Box::pin(self.answer_unless_ended(caller, pass, request)).await,
             Err(error) => Err(error),
         };
         trace.end(answer.as_ref().err());
         answer
+    }
+
+    async fn answer_unless_ended<M: Unary>(
+        self: &Arc<Self>,
+        caller: &Caller,
+        pass: Pass,
+        request: M,
+    ) -> Result<M::Answer> {
+        tokio::select! {
+            biased;
+            answer = self.answer_blanked(pass, request) => answer,
+            error = streams::ending(self, caller, GRACE) => Err(error),
+        }
     }
 
     async fn admit<M: Method>(&self, caller: &Caller, campaign: &str, as_table: bool) -> Result<Pass> {
@@ -52,18 +61,17 @@ impl App {
     /// No method can show redacted words, since every answer and error passes through here.
     async fn answer_blanked<M: Unary>(self: &Arc<Self>, pass: Pass, request: M) -> Result<M::Answer> {
         // Tokens are no part of the log, and need no campaign read into memory.
-        let before = if M::PATH.starts_with("AccessService/") { None } else { pass.redactions().await };
-        let Some(before) = before else { return request.answer(self, pass).await };
+        let found = if M::PATH.starts_with("AccessService/") { None } else { pass.redactions().await };
+        let may_change = M::WRITES && found.is_some();
+        let before = found.unwrap_or_default();
         let answer = before.restore(request).answer(self, pass.clone()).await;
         // The call may itself have been a redaction.
-        let redactions = if M::WRITES { pass.redactions().await.unwrap_or(before) } else { before };
+        let redactions = if may_change { pass.redactions().await.unwrap_or(before) } else { before };
+        if redactions.count() == 0 {
+            return answer;
+        }
         match answer {
-            Ok(answer) => {
-                blocking_if(redactions.count() > 0 && answer.encoded_len() > SMALL_ANSWER, move || {
-                    Ok(redactions.blank(answer))
-                })
-                .await
-            }
+            Ok(answer) => blocking_if(answer.encoded_len() > SMALL_ANSWER, move || Ok(redactions.blank(answer))).await,
             Err(error) => Err(Error { message: redactions.blank_text(&error.message).into_owned(), ..error }),
         }
     }

@@ -24,6 +24,9 @@ use crate::{
 pub struct Action {
     lead: Option<Draft>,
     rest: Drafts,
+    events: usize,
+    /// Of the later commands it keeps only what the first one's record says of them.
+    is_rehearsal: bool,
     skipped: Vec<pb::SkippedStep>,
     dice_of_skipped: Vec<TableDice>,
 }
@@ -42,6 +45,7 @@ pub fn play(game: &mut Game, author: &Author, command: Kind, dice: &mut Dice) ->
 
 impl Action {
     pub fn push(&mut self, mut draft: Draft) {
+        self.events += draft.events.count();
         let Some(lead) = &mut self.lead else {
             self.lead = Some(draft);
             return;
@@ -53,11 +57,9 @@ impl Action {
             }
         }
         lead.record.unused_dice.append(&mut draft.record.unused_dice);
-        self.rest.push(draft);
-    }
-
-    fn events(&self) -> usize {
-        self.lead.as_ref().map_or(0, |lead| lead.events.count()) + self.rest.events()
+        if !self.is_rehearsal {
+            self.rest.push(draft);
+        }
     }
 
     /// `None` if nothing was played.
@@ -79,7 +81,7 @@ pub enum Run {
 
 /// Plays a submission's steps.
 pub fn play_steps(game: &mut Game, submission: &Submission, run: Run) -> Result<(Draft, Drafts)> {
-    let mut action = Action::default();
+    let mut action = Action { is_rehearsal: run == Run::Rehearsal, ..Action::default() };
     let mut has_rolled = false;
     let mut last_task = String::new();
     let mut first_refusal = None;
@@ -90,7 +92,7 @@ pub fn play_steps(game: &mut Game, submission: &Submission, run: Run) -> Result<
         }
         let faces = Faces::from_table(&table_dice);
         let mut dice = if run == Run::Rehearsal { Dice::rehearsing(faces) } else { Dice::new(faces) };
-        let played = limits::events(action.events() + 1, "Send fewer steps at a time.")
+        let played = limits::events(action.events + 1, "Send fewer steps at a time.")
             .and_then(|()| game.check_dice(&command, &table_dice))
             .and_then(|()| play(game, &submission.author, command, &mut dice));
         match played {

@@ -40,7 +40,7 @@ impl Queue {
         queue.take_if(|sender| sender.is_closed());
         let sender = queue.get_or_insert_with(|| {
             let (sender, receiver) = mpsc::unbounded_channel();
-            tokio::spawn(in_waves(drive(lock.clone(), receiver)));
+            tokio::spawn(in_waves(Box::pin(drive(lock.clone(), receiver))));
             sender
         });
         let _the_reply_tells = sender.send(waiting);

@@ -18,8 +18,6 @@ use super::{
 use crate::error::Result;
 
 const REOPEN_EVERY: Duration = Duration::from_millis(250);
-/// How long the writer stays awake for a lone caller who writes back to back. Waking it takes a fifth of a command.
-const LINGER: Duration = Duration::from_micros(300);
 
 /// How far behind a power cut can leave the files that say what the store should have.
 const SYNC_WITNESSES_EVERY: Duration = Duration::from_secs(2);
@@ -32,17 +30,13 @@ pub struct Job {
 
 pub fn run(shared: &Shared, queue: &Receiver<Job>) {
     let mut last_reopening = Instant::now();
-    let mut lingers = false;
     let mut unsynced_since = None;
     loop {
-        let idle_since = Instant::now();
-        let early = lingers.then(|| linger(queue, idle_since)).flatten();
-        let jobs = match early.map_or_else(|| queue.recv_timeout(REOPEN_EVERY), Ok) {
+        let jobs = match queue.recv_timeout(REOPEN_EVERY) {
             Ok(first) => gather(first, queue),
             Err(RecvTimeoutError::Timeout) => Vec::new(),
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        lingers = jobs.len() == 1 && idle_since.elapsed() < LINGER;
         if shared.db.read().is_err() && last_reopening.elapsed() >= REOPEN_EVERY {
             reopen(shared);
             last_reopening = Instant::now();
@@ -69,7 +63,7 @@ pub fn run(shared: &Shared, queue: &Receiver<Job>) {
             shared.close(stopped());
         }
         if !replies.is_empty() {
-            unsynced_since.get_or_insert(idle_since);
+            unsynced_since.get_or_insert_with(Instant::now);
         }
         for (place, reply) in replies.into_iter().enumerate() {
             let _caller_left = reply.send(results.as_ref().map_err(Clone::clone).and_then(|all| all[place].clone()));
@@ -87,17 +81,6 @@ fn sync_witnesses(shared: &Shared) {
     if let Ok(db) = &*shared.db.read() {
         db.sync_witnesses();
     }
-}
-
-/// Waits for a job without sleeping, and gives way to any thread that has work.
-fn linger(queue: &Receiver<Job>, since: Instant) -> Option<Job> {
-    while since.elapsed() < LINGER {
-        match queue.try_recv() {
-            Ok(job) => return Some(job),
-            Err(_) => std::thread::yield_now(),
-        }
-    }
-    None
 }
 
 /// Takes waiting appends, and at most one other write.
