@@ -10,7 +10,6 @@ use tokio::sync::{Notify, watch};
 
 use super::{
     history::History,
-    looks::Looks,
     loss::Stretch,
     read::{Memos, Reader, Redactions, Snapshots},
     write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, set_back},
@@ -28,7 +27,6 @@ pub struct Campaign {
     lock: Arc<WriterLock>,
     queue: Queue,
     memos: RwLock<Arc<Memos>>,
-    pub(super) looks: Looks,
     pub(super) relisting: tokio::sync::Mutex<()>,
     /// Set once the database no longer has its log: the last entries that this node had of it.
     retired: OnceLock<Stretch>,
@@ -52,7 +50,6 @@ impl Campaign {
             lock: Arc::new(lock),
             queue: Queue::default(),
             memos: RwLock::default(),
-            looks: Looks::default(),
             relisting: Default::default(),
             retired: OnceLock::new(),
             last_used: 0.into(),

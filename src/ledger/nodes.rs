@@ -7,7 +7,7 @@ use crate::{
     error::{Result, blocking},
     metrics::METRICS,
     pb,
-    store::{DEADLINE, Postgres, Store, too_slow},
+    store::{Postgres, Store},
 };
 
 /// How often a node asks what the others have written to the campaigns that are being watched.
@@ -16,8 +16,7 @@ const PULSE: Duration = Duration::from_millis(100);
 impl Ledger {
     /// The campaign once it knows of all that was acknowledged before this call, on any node.
     pub(super) async fn current(&self, store: &Postgres, campaign: Arc<Campaign>) -> Result<Arc<Campaign>> {
-        let look = async { Ok(self.look(store, std::slice::from_ref(&campaign)).await?.is_empty()) };
-        let is_sound = tokio::time::timeout(DEADLINE, campaign.looks.share(look)).await.map_err(|_| too_slow())??;
+        let is_sound = self.look(store, std::slice::from_ref(&campaign)).await?.is_empty();
         if is_sound && !campaign.is_retired() { Ok(campaign) } else { self.start_over(campaign).await }
     }
 
@@ -25,7 +24,7 @@ impl Ledger {
     async fn look(&self, store: &Postgres, campaigns: &[Arc<Campaign>]) -> Result<Vec<Arc<Campaign>>> {
         let heads: Vec<u64> = campaigns.iter().map(|campaign| campaign.known_head()).collect();
         let tips: Vec<_> =
-            campaigns.iter().map(|campaign| (&*campaign.listing.campaign.id, campaign.known_tip())).collect();
+            campaigns.iter().map(|campaign| (campaign.listing.campaign.id.clone(), campaign.known_tip())).collect();
         let (sightings, revocations) = store.look(&tips).await?;
         // This comes first, so that no stream is given an event from after its token was revoked.
         self.revocations.send_if_modified(|changes| {
@@ -34,8 +33,8 @@ impl Ledger {
             is_new
         });
         let mut set_back = Vec::new();
-        for (campaign, known_head) in campaigns.iter().zip(heads) {
-            match sightings.get(&campaign.listing.campaign.id) {
+        for ((campaign, known_head), sighting) in campaigns.iter().zip(heads).zip(sightings) {
+            match sighting {
                 Some(seen) if seen.number == campaign.listing.number && seen.head >= known_head && seen.has_tip => {
                     campaign.announce(seen.head);
                 }

@@ -39,7 +39,7 @@ pub struct RawEntry {
 }
 
 /// Where a log ends.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tip {
     pub head: u64,
     /// The last bytes of its last entry, which tell it from another log of the same length. Empty if they don't matter.

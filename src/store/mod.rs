@@ -9,7 +9,7 @@ mod postgres;
 pub use embedded::{Embedded, STORE_FOLDER, STORE_WITNESSES, Salvage, Salvaged};
 use format::READ_BYTES;
 pub use format::{CREDENTIAL_FORMAT, FORMAT, Listing, RawEntry, Tip, check_format, check_format_up_to};
-pub use postgres::{DEADLINE, Exclusive, Postgres, too_slow};
+pub use postgres::{Exclusive, Postgres};
 
 use crate::{
     error::Result,
@@ -72,7 +72,7 @@ impl Store {
         either!(self, store => store.head(number))
     }
 
-    /// Appends all of the entries or none. False if the log no longer ends at `after`.
+    /// Appends all of the entries or none. False if the log no longer ends at `after`, or another node is adding to it.
     pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
         either!(self, store => store.append(number, after, entries))
     }

@@ -68,6 +68,17 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
     assert_eq!(removers.iter().filter(|won| **won == Ok(true)).count(), 1);
     assert_eq!(store.setting("s", "first".into()).await.unwrap(), "first");
 
+    // Appends to several logs at once are each judged alone.
+    let logs = Vec::from_iter(join_all((0..6).map(|_| store.reserve())).await.into_iter().map(Result::unwrap));
+    let append = async |(place, log): (usize, &u64)| {
+        let after = (place % 2) as u64;
+        let entries = Spool::from_iter((1..=place as u64 + 1).map(|last| run(after + last, 10 + place)));
+        store.append(*log, &Tip::at(after), entries).await.unwrap()
+    };
+    assert_eq!(join_all(logs.iter().enumerate().map(append)).await, [true, false, true, false, true, false]);
+    assert_eq!(read(&store, logs[2], 1, 3).await, [run(1, 12), run(2, 12), run(3, 12)]);
+    assert_eq!(join_all(logs.iter().map(|log| store.head(*log))).await, [1, 0, 3, 0, 5, 0].map(Ok));
+
     // Small entries that share sled's values, one append that takes several batches, and a tail after it.
     let c = store.reserve().await.unwrap();
     let long = Vec::from_iter((1..=9_000).map(|n| run(2 * n, n as usize % 700)));

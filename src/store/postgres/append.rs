@@ -1,11 +1,11 @@
-//! Adding to a log: in one statement that may lose a race, or with the log locked against the other nodes.
+//! Adding to logs: many in one statement, where each may lose a race, or one that is locked against the other nodes.
 
 use std::time::{Duration, Instant};
 
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
-    link::{Link, Transaction, params},
+    link::{Link, Param, Transaction, Typed, params},
     schema::number,
 };
 use crate::{
@@ -19,36 +19,85 @@ use crate::{
 /// Well within the time after which the database ends a silent transaction.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
-/// Moving the head takes the campaign's row lock, so of two racing nodes exactly one finds it where it expects.
+/// Moving a head takes the campaign's row lock, so of two racing nodes exactly one finds it where it expects.
+///
+/// A locked row counts as a lost race. Waiting for it would hold up the other campaigns, and two nodes could deadlock.
 const APPEND: &str = "
-    WITH moved AS (
-        UPDATE ledger_campaigns SET head = $4 WHERE number = $1 AND head = $2 AND (length($3) = 0 OR $3 = (
-            SELECT substring(entry FROM length(entry) - length($3) + 1)
-            FROM ledger_entries WHERE campaign = $1 AND sequence = $2))
-        RETURNING number),
-    added AS (INSERT INTO ledger_entries SELECT number, run.* FROM moved, unnest($5, $6) AS run)
-    SELECT CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END
+    WITH free AS (
+        SELECT number, new_head, place
+        FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS asked (log, after, ending, new_head, place)
+        JOIN ledger_campaigns ON number = log AND head = after
+        WHERE length(ending) = 0 OR ending = (
+            SELECT substring(entry FROM length(entry) - length(ending) + 1)
+            FROM ledger_entries WHERE campaign = log AND sequence = after)
+        FOR UPDATE OF ledger_campaigns SKIP LOCKED),
+    moved AS (
+        UPDATE ledger_campaigns SET head = new_head FROM free WHERE ledger_campaigns.number = free.number
+        RETURNING free.number, place),
+    added AS (
+        INSERT INTO ledger_entries SELECT number, sequence, entry
+        FROM moved JOIN unnest($5, $6, $7) AS run (place, sequence, entry) USING (place))
+    SELECT place,
+        CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END
     FROM moved";
 
-struct Run<'a> {
-    head: i64,
+pub struct Append {
+    pub log: u64,
+    pub after: Tip,
+    pub entries: Vec<RawEntry>,
+}
+
+impl Append {
+    fn head(&self) -> u64 {
+        self.entries.last().map_or(self.after.head, |entry| entry.last)
+    }
+}
+
+/// The parameters of [`APPEND`]: four arrays with a row for each append, and three with one for each entry.
+#[derive(Default)]
+struct Columns<'a> {
+    logs: Vec<i64>,
+    afters: Vec<i64>,
+    endings: Vec<&'a [u8]>,
+    heads: Vec<i64>,
+    places: Vec<i64>,
     lasts: Vec<i64>,
     entries: Vec<&'a [u8]>,
 }
 
-impl<'a> Run<'a> {
-    fn of(after: u64, batch: &'a [RawEntry]) -> Self {
-        let (lasts, entries) = batch.iter().map(|entry| (entry.last as i64, &entry.bytes[..])).unzip();
-        Self { head: batch.last().map_or(after, |last| last.last) as i64, lasts, entries }
+impl<'a> Columns<'a> {
+    fn of(appends: &'a [Append]) -> Self {
+        let mut columns = Self::default();
+        for (place, append) in (1..).zip(appends) {
+            columns.logs.push(append.log as i64);
+            columns.afters.push(append.after.head as i64);
+            columns.endings.push(&append.after.ending);
+            columns.heads.push(append.head() as i64);
+            for entry in &append.entries {
+                columns.places.push(place);
+                columns.lasts.push(entry.last as i64);
+                columns.entries.push(&entry.bytes);
+            }
+        }
+        columns
+    }
+
+    fn params(&self) -> [Param<'_>; 7] {
+        let Self { logs, afters, endings, heads, places, lasts, entries } = self;
+        [logs.param(), afters.param(), endings.param(), heads.param(), places.param(), lasts.param(), entries.param()]
     }
 }
 
-pub async fn in_one_statement(link: &Link, log: u64, after: &Tip, batch: &[RawEntry]) -> Result<bool> {
+/// Says of each append whether it was made.
+pub async fn in_one_statement(link: Link, appends: Vec<Append>) -> Result<Vec<bool>> {
     let started = Instant::now();
-    let Run { head, lasts, entries } = Run::of(after.head, batch);
-    let moved = link.query(APPEND, params![log as i64, after.head as i64, after.ending, head, lasts, entries]).await?;
-    METRICS.write(batch.len(), started.elapsed());
-    Ok(!moved.is_empty())
+    let columns = Columns::of(&appends);
+    let mut moved = vec![false; appends.len()];
+    for row in link.query(APPEND, &columns.params()).await? {
+        moved[number(&row, "place") as usize - 1] = true;
+    }
+    METRICS.write(columns.entries.len(), started.elapsed());
+    Ok(moved)
 }
 
 /// A log that no other node can add to until this is used or dropped.
@@ -86,15 +135,12 @@ impl Exclusive {
         let mut after = after.clone();
         let mut written = 0;
         for batch in entries.into_batches() {
-            let batch = batch?;
-            let Run { head, lasts, entries } = Run::of(after.head, &batch);
-            let (log, last) = (self.log as i64, after.head as i64);
-            if self.transaction.query(APPEND, params![log, last, after.ending, head, lasts, entries]).await?.is_empty()
-            {
+            let append = [Append { log: self.log, after, entries: batch? }];
+            if self.transaction.query(APPEND, &Columns::of(&append).params()).await?.is_empty() {
                 return Ok(false);
             }
-            after = Tip::at(head as u64);
-            written += batch.len();
+            after = Tip::at(append[0].head());
+            written += append[0].entries.len();
         }
         self.transaction.commit().await?;
         METRICS.write(written, started.elapsed());

@@ -3,21 +3,23 @@
 mod append;
 mod connect;
 mod link;
+mod look;
 mod schema;
+mod together;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use prost::Message;
 use tokio::{runtime::Handle, sync::Semaphore};
 use tokio_postgres::Row;
 
-pub use self::{
-    append::Exclusive,
-    link::{DEADLINE, too_slow},
-};
+pub use self::append::Exclusive;
 use self::{
-    link::{Link, Param, params},
-    schema::{decode, durably, number},
+    append::Append,
+    link::{DEADLINE, Link, Param, params, too_slow},
+    look::{Credentials, Known, Look, Sighting, credential},
+    schema::{REVOCATIONS, decode, durably, number},
+    together::Together,
 };
 use super::{FORMAT, Listing, READ_BYTES, RawEntry, Tip, check_format};
 use crate::{
@@ -29,21 +31,16 @@ use crate::{
 
 /// Whoever holds a lock reads on other connections, so there must always be some left.
 const LOCKS: usize = connect::CONNECTIONS / 4;
-/// A setting that grows with each revocation, so that a node can tell cheaply that there was one.
-const REVOCATIONS: &str = "revocations";
+/// A larger append has a statement to itself, so that it holds up no other campaign's.
+const SMALL_APPEND_BYTES: usize = 32 << 10;
 
 pub struct Postgres {
     link: Link,
     locks: Arc<Semaphore>,
     runtime: Handle,
-}
-
-/// What the database has under a campaign's id.
-pub struct Sighting {
-    pub number: u64,
-    pub head: u64,
-    /// Its log has the entry that was asked about.
-    pub has_tip: bool,
+    appends: Together<Append, Vec<bool>>,
+    looks: Together<Vec<Known>, Look>,
+    credentials: Together<String, Credentials>,
 }
 
 fn listing(row: &Row) -> Result<Listing> {
@@ -53,18 +50,19 @@ fn listing(row: &Row) -> Result<Listing> {
     })
 }
 
-fn credential(row: &Row) -> Result<Credential> {
-    let mut credential: Credential = decode(row, "credential")?;
-    credential.token.get_or_insert_default().revoked = row.get("revoked");
-    Ok(credential)
-}
-
 impl Postgres {
     /// Connects, and makes the tables if they are not there.
     pub async fn open(url: &str) -> Result<Self> {
         let link = Link(connect::pool(url, |name| std::env::var(name).ok())?);
         schema::make_tables(&link).await?;
-        let store = Self { link, locks: Arc::new(Semaphore::new(LOCKS)), runtime: Handle::current() };
+        let store = Self {
+            locks: Arc::new(Semaphore::new(LOCKS)),
+            runtime: Handle::current(),
+            appends: Together::start(&link, append::in_one_statement),
+            looks: Together::start(&link, look::at_campaigns),
+            credentials: Together::start(&link, look::at_credentials),
+            link,
+        };
         let stored = store.setting("format", FORMAT.to_string()).await?;
         let format = stored.parse().unwrap_or(u32::MAX);
         check_format("the database", format)?;
@@ -152,36 +150,24 @@ impl Postgres {
         Ok(number(&self.one(sql, params![log as i64]).await?, "head"))
     }
 
-    /// What other nodes, or a failover, may have changed: these campaigns by id, and the count of revocations.
-    pub async fn look(&self, known: &[(&str, Tip)]) -> Result<(HashMap<String, Sighting>, u64)> {
-        let sql = "SELECT value::bigint AS revocations, campaigns.id, number, head, length(ending) = 0 OR ending = (
-                SELECT substring(entry FROM length(entry) - length(ending) + 1)
-                FROM ledger_entries WHERE campaign = number AND sequence = last) AS has_tip
-            FROM ledger_settings
-            LEFT JOIN (unnest($2, $3, $4) AS known (id, last, ending)
-                JOIN ledger_campaigns AS campaigns ON campaigns.id = known.id COLLATE \"C\") ON true
-            WHERE name = $1";
-        let ids: Vec<String> = known.iter().map(|(id, _)| (*id).to_owned()).collect();
-        let (heads, endings): (Vec<i64>, Vec<&[u8]>) =
-            known.iter().map(|(_, tip)| (tip.head as i64, &tip.ending[..])).unzip();
-        let rows = self.link.query(sql, params![REVOCATIONS, ids, heads, endings]).await?;
-        let sighting = |row: &Row| {
-            let id = row.get::<_, Option<String>>("id")?;
-            let has_tip = row.get::<_, Option<bool>>("has_tip") == Some(true);
-            Some((id, Sighting { number: number(row, "number"), head: number(row, "head"), has_tip }))
-        };
-        match rows.first() {
-            Some(first) => Ok((rows.iter().filter_map(sighting).collect(), number(first, "revocations"))),
-            // The database has gone back to before this release first opened it.
-            None => self.setting(REVOCATIONS, "0".into()).await.and(Err(too_slow())),
+    /// What the database now has of each of these campaigns, and its count of revocations.
+    pub async fn look(&self, known: &[Known]) -> Result<(Vec<Option<Sighting>>, u64)> {
+        let (look, _) = self.looks.ask(known.to_vec()).await?;
+        match look.revocations {
+            Some(count) => Ok((known.iter().map(|known| look.sightings.get(known).copied()).collect(), count)),
+            None => Box::pin(self.setting(REVOCATIONS, "0".into())).await.and(Err(too_slow())),
         }
     }
 
-    pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
-        match entries.in_memory() {
-            Some(batch) => append::in_one_statement(&self.link, number, after, batch).await,
-            None => self.lock(number).await?.append(after, entries).await,
+    pub async fn append(&self, log: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
+        let Some(entries) = entries.in_memory() else {
+            return Box::pin(async { self.lock(log).await?.append(after, entries).await }).await;
+        };
+        let append = Append { log, after: after.clone(), entries: entries.to_vec() };
+        if entries.iter().map(|entry| entry.bytes.len()).sum::<usize>() > SMALL_APPEND_BYTES {
+            return Ok(Box::pin(append::in_one_statement(self.link.clone(), vec![append])).await? == [true]);
         }
+        self.appends.ask(append).await.map(|(moved, place)| moved[place])
     }
 
     pub async fn lock(&self, number: u64) -> Result<Exclusive> {
@@ -212,8 +198,7 @@ impl Postgres {
     }
 
     pub async fn credential(&self, id: &str) -> Result<Option<Credential>> {
-        let sql = "SELECT credential, revoked FROM ledger_credentials WHERE id = $1";
-        self.link.query(sql, params![id]).await?.first().map(credential).transpose()
+        self.credentials.ask(id.to_owned()).await?.0.get(id).cloned().transpose()
     }
 
     pub async fn credentials(&self, campaign: &str) -> Result<Vec<Credential>> {

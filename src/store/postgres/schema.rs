@@ -6,6 +6,9 @@ use tokio_postgres::Row;
 use super::link::Link;
 use crate::{error::Result, refusal};
 
+/// A setting that grows with each revocation, so that a node can tell cheaply that there was one.
+pub const REVOCATIONS: &str = "revocations";
+
 /// The lock keeps two nodes that start together from racing to make the tables.
 const TABLES: &str = "
     SET LOCAL client_min_messages = warning;
