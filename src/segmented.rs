@@ -15,6 +15,12 @@ pub struct Segment {
     pub bytes: Arc<[u8]>,
 }
 
+impl Segment {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { digest: digest(&[bytes]), bytes: bytes.into() }
+    }
+}
+
 impl PartialEq for Segment {
     fn eq(&self, other: &Self) -> bool {
         self.digest == other.digest
@@ -58,7 +64,7 @@ impl<const WIDTH: usize, const PER_SEGMENT: usize> SegmentedList<WIDTH, PER_SEGM
         let open = Arc::make_mut(&mut self.open);
         open.splice(place * WIDTH..place * WIDTH, record);
         if open.len() == WIDTH * PER_SEGMENT {
-            self.segments.push(Segment { digest: digest(&[open]), bytes: open.as_slice().into() });
+            self.segments.push(Segment::of(open));
             open.clear();
         }
     }

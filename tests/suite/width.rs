@@ -130,6 +130,46 @@ fn a_shared_world_has_small_packed_pages_that_say_what_they_leave_out() {
 }
 
 #[test]
+fn long_delivered_inquiries_leave_the_state_but_are_still_listed_and_not_delivered_twice() {
+    let mut server = Server::playing();
+    let api = Api { campaign: "p".into(), ..server.api.clone() };
+    api.create("CONTACT_POINTS");
+    let npcs = || (0..450).map(|n| format!("n{n:03}"));
+    api.import_roster(format!(
+        "Character,NPC,Level,Knowledge\n{}",
+        String::from_iter(npcs().map(|npc| format!("Ila,{npc},1,Tactics +3\n")))
+    ))
+    .unwrap();
+    let deliver =
+        |session, npc: &str| format!("markDelivered character=ila npc={npc} session={session} answer=a{session}");
+    for session in 1..=6 {
+        api.when("startSession");
+        api.act(npcs().map(|npc| format!("requestInformation character=ila npc={npc} skill=Tactics dc=10 question=q")));
+        api.act(npcs().filter(|npc| npc != "n007").map(|npc| deliver(session, &npc)));
+        api.when("endSession");
+    }
+    api.when(&deliver(1, "n007"));
+    server.stop();
+    server.start().unwrap();
+    let api = Api { campaign: "p".into(), ..server.api.clone() };
+
+    let listed = pages(&api, "LedgerService/ListInquiries", json!({"pageSize": 333}));
+    let listed = listed.iter().flat_map(|page| rows(&page["inquiries"]));
+    let told = |row: &Value| format!("{} {} {}", row["session"], row["npc"], row["answer"]);
+    let expected = |session: i32, npc: String| {
+        let answer = (npc != "n007" || session == 1).then(|| format!("a{session}"));
+        told(&json!({"session": session, "npc": npc, "answer": answer}))
+    };
+    assert!(listed.map(told).eq((1..=6).flat_map(|session| npcs().map(move |npc| expected(session, npc)))));
+    assert_eq!(rows(&api.state()["inquiries"]).len(), 200 + 5);
+    let refusal = |session, npc| api.attempt(&deliver(session, npc)).unwrap_err()["reason"].clone();
+    assert_eq!([refusal(1, "n100"), refusal(1, "n007")], ["ALREADY_DELIVERED"; 2]);
+    api.when("addNpc name=N100b");
+    assert_eq!(refusal(1, "n100b"), "NO_INQUIRY");
+    api.verify();
+}
+
+#[test]
 fn a_stock_client_gets_the_start_of_a_huge_answer_on_every_try_and_can_read_the_rest() {
     let server = Server::capped();
     server.api.when("updateCharacter character=ama trustSheet.diplomacy=30");

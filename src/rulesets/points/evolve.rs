@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{
     ContactPoints, Npc, Screen, State, Table,
-    state::{Connection, Generated, Inquiry, Purse},
+    settled::Inquiry,
+    state::{Connection, Generated, Purse},
 };
 use crate::{
     game::{Evolve, spelling},
@@ -112,10 +113,12 @@ fn apply(state: &mut State, session: i32, pair: &Pair, event: Event) {
         }
         Event::InquiryDelivered(e) => {
             let key = (e.session, pair.clone());
-            state.undelivered.remove(&key);
-            if let Some(inquiry) = state.inquiries.get_mut(&key).map(Arc::make_mut) {
+            if state.undelivered.remove(&key).is_some()
+                && let Some(inquiry) = state.inquiries.get_mut(&key).map(Arc::make_mut)
+            {
                 inquiry.delivered = true;
                 inquiry.answer = e.answer.clone();
+                state.settled.note_delivery(&key, &mut state.inquiries);
             }
         }
         Event::ActivationDeclared(_) => {

@@ -78,15 +78,15 @@ pub fn mark_delivered(scene: Scene, command: &pb::MarkDelivered) -> Result<Plan>
     let session = limits::number("session", command.session, 1..=i32::MAX)?;
     let answer = limits::text("answer", &command.answer)?;
     let (character, npc) = scene.pair(&pair)?;
-    let inquiry = scene.table.own.inquiries.get(&(session, pair.clone())).ok_or_else(|| {
-        refusal!(
-            NoInquiry,
-            "{} asked {} for nothing in session {session}; the state lists what is open",
-            character.name,
-            npc.name
-        )
-    })?;
-    require!(!inquiry.delivered, AlreadyDelivered, "{} has delivered that already", npc.name);
+    let (state, key) = (&scene.table.own, (session, pair.clone()));
+    require!(
+        state.inquiries.contains_key(&key) || state.settled.has(&key),
+        NoInquiry,
+        "{} asked {} for nothing in session {session}; the state lists what is open",
+        character.name,
+        npc.name
+    );
+    require!(state.undelivered.contains(&key), AlreadyDelivered, "{} has delivered that already", npc.name);
     let text = limits::text("gmText", &command.gm_text)?;
     Ok(Plan::new(move |play| {
         play.publish(about!(InquiryDelivered, pair, session, answer));

@@ -15,6 +15,7 @@ mod inquiries;
 mod offers;
 mod origins;
 mod rules;
+mod settled;
 mod stakes;
 mod state;
 mod story;

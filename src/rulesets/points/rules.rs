@@ -10,6 +10,7 @@ use crate::{
     id::{CharacterId, NpcId},
     limits,
     pb::{self, PointsCommand, Subjects, command::Kind},
+    segmented::Segment,
 };
 
 impl Rules for ContactPoints {
@@ -71,6 +72,10 @@ impl Rules for ContactPoints {
 
     fn rows(own: &State) -> usize {
         own.connections.len() + own.inquiries.len()
+    }
+
+    fn segments(own: &mut State) -> &mut [Segment] {
+        &mut own.settled.segments
     }
 
     fn most_events_of_absence(own: &State) -> usize {

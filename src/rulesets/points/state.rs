@@ -5,6 +5,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
+use super::settled::{Inquiry, Key, Settled};
 use crate::{
     error::Result,
     game::{
@@ -103,9 +104,10 @@ pub struct State {
     pub declared: OrdMap<CharacterId, NpcId>,
     /// Each character's contact in the field this session.
     pub in_field: OrdMap<CharacterId, NpcId>,
-    /// By session: a pair has at most one in each.
-    pub inquiries: OrdMap<(i32, Pair), Arc<Inquiry>>,
-    pub undelivered: OrdSet<(i32, Pair)>,
+    /// All but the settled ones.
+    pub inquiries: OrdMap<Key, Arc<Inquiry>>,
+    pub undelivered: OrdSet<Key>,
+    pub settled: Settled,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -131,15 +133,6 @@ pub struct Connection {
     /// The last sessions in which it was used and declared.
     pub used_in: i32,
     pub declared_in: i32,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Inquiry {
-    pub service_type: String,
-    pub request: String,
-    pub answered: bool,
-    pub delivered: bool,
-    pub answer: String,
 }
 
 impl State {

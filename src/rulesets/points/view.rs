@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::{
     ContactPoints, Game, Table,
     acquiring::level_three_cap,
-    state::{Connection, Inquiry, check_free},
+    settled::{Inquiry, Key},
+    state::{Connection, check_free},
 };
 use crate::{
     game::{
@@ -72,8 +73,12 @@ impl Views for ContactPoints {
     }
 
     fn inquiries(table: &Table, session: i32, skip: usize, most: usize) -> Vec<pb::Inquiry> {
-        let rows = table.own.inquiries.range((session, Pair::default())..).skip(skip).take(most);
-        rows.map(|(key, inquiry)| inquiry_row(key, inquiry)).collect()
+        let first = (session, Pair::default());
+        let enough = skip.saturating_add(most);
+        let mut rows = Vec::from_iter(table.own.settled.from(first.clone()).take(enough));
+        rows.extend(table.own.inquiries.range(first..).take(enough).map(|(key, row)| (key.clone(), row.clone())));
+        rows.sort_by(|(one, _), (other, _)| one.cmp(other));
+        rows.iter().skip(skip).take(most).map(|(key, inquiry)| inquiry_row(key, inquiry)).collect()
     }
 }
 
@@ -128,7 +133,7 @@ fn connection_row(table: &Table, pair: &Pair, connection: &Connection) -> pb::Co
     row
 }
 
-fn inquiry_row((session, pair): &(i32, Pair), inquiry: &Inquiry) -> pb::Inquiry {
+fn inquiry_row((session, pair): &Key, inquiry: &Inquiry) -> pb::Inquiry {
     pb::Inquiry {
         character: (&pair.character).into(),
         npc: (&pair.npc).into(),
