@@ -86,9 +86,10 @@ fn character(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Char
 fn npc_row(page: &Page, screens: &dyn Screens, row: &pb::Npc) -> (Markup, Markup) {
     let facts: Vec<String> =
         [list(&row.types)].into_iter().chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
+    let public_tags = row.persona.as_ref().map_or(0, |persona| persona.tags.len());
     let what = html! {
         strong { (parts::npc_link(page, &row.id)) } @if row.needs_gm { " " span.tag { "needs details" } }
-        @for tag in row.tags().take(MOST_TAGS) { " " span.tag { (short(tag)) } }
+        @for (place, tag) in row.tags().enumerate().take(MOST_TAGS) { " " span.tag { (short(tag)) @if place >= public_tags { " (secret)" } } }
         small { (brief(&facts.join(" · "))) }
         @if !row.notes.is_empty() { small.notes { (brief(&row.notes)) } }
     };

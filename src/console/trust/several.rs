@@ -35,9 +35,12 @@ pub fn card(page: &Page) -> Markup {
                 button name="what" value="keepInTouch" { "Keep in touch with all" }
                 @for (policy, label) in POLICIES { button name="what" value=(policy.as_str_name()) { (label) } }
                 button name="what" value="cancelTask" { "Cancel their tasks" }
-                (parts::opens(page, "Clear stale proposals", "cancelStaleTasks", &[("days", "30")]))
             }
             div.outcome role="alert" {}
+        }
+        div.actions {
+            span.muted { "In the whole campaign, whatever the filters:" }
+            (parts::opens(page, "Clear stale proposals", "cancelStaleTasks", &[("days", "30")]))
         }
     };
     parts::card("several", "Several at once", body)

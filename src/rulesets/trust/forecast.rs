@@ -114,7 +114,7 @@ fn fading(
             }
         }
     }
-    Ok(first_check.map(|first| (total, first)))
+    Ok(first_check.filter(|_| total > 0.0).map(|first| (total, first)))
 }
 
 pub fn forecast(scene: Scene, names: &Names, last: i32) -> Result<pb::GetForecastResponse> {
