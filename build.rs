@@ -15,6 +15,8 @@ const LARGE_EVENTS: &[&str] = &[
     "request_made", "debt_recorded", "debt_repaid",
 ];
 
+const LARGE_COMMANDS: &[&str] = &["add_npc", "update_npc", "update_character", "propose_task", "revise_task"];
+
 /// The commands and events that are about the record itself, and are never played in a game.
 const ABOUT_THE_RECORD: &[&str] = &[
     "OpenDispute", "ResolveDispute", "AmendHistory", "UnsealEvent", "RevertAmendment", "Undo", "Redo", "DisputeOpened",
@@ -46,6 +48,11 @@ fn main() -> Result {
     // So are these.
     for kind in LARGE_EVENTS {
         config.boxed(format!(".campaignledger.v1.Event.body.{kind}"));
+    }
+    // A command is moved dozens of times on its way, so its size counts too.
+    config.boxed(".campaignledger.v1.Record.request.creation");
+    for kind in LARGE_COMMANDS {
+        config.boxed(format!(".campaignledger.v1.Command.kind.{kind}"));
     }
     tonic_prost_build::configure().build_server(false).compile_fds_with_config(descriptors, config)?;
     let mut json = pbjson_build::Builder::new();

@@ -1,6 +1,7 @@
 //! A tabletop campaign's contacts as an immutable event log. `docs/architecture.md` maps the code.
 
 pub mod access;
+mod ahead;
 pub mod api;
 pub mod audit;
 pub mod calendar;

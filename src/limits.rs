@@ -7,6 +7,8 @@ use crate::{error::Result, require};
 pub const REQUEST_BYTES: usize = 1 << 20;
 /// What a gRPC client accepts unless it is told otherwise.
 pub const ANSWER_BYTES: usize = 4 << 20;
+/// In the answer to a command. Each takes about a KiB of memory until it is encoded.
+pub const ANSWER_EVENTS: usize = 10_000;
 pub const AMENDMENT_BYTES: usize = 512 << 10;
 pub const CALENDAR_BYTES: usize = 64 << 10;
 pub const FILE_BYTES: usize = 32 << 20;

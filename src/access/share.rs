@@ -18,7 +18,7 @@ fn quick_turns() -> usize {
     (2 * cores()).clamp(6, 24)
 }
 
-/// Whole-log work leaves half of the machine to everything else.
+/// Whole-log work has half as many turns as there are cores. A long replay takes a second core for its hashes.
 fn slow_turns() -> usize {
     (cores() / 2).clamp(1, 4)
 }

@@ -34,6 +34,10 @@ impl Events {
             self.in_closed += self.open.len();
             self.closed.push(Run { events: std::mem::take(&mut self.open) }.encode_to_vec());
         }
+        // Most commands have one or two, and a vector would make room for four.
+        if self.open.is_empty() {
+            self.open.reserve_exact(2);
+        }
         self.open.push(event);
     }
 

@@ -45,9 +45,10 @@ pub fn slips<'a>(what: &str, names: impl IntoIterator<Item = &'a String>, known:
     let mut seen = BTreeSet::new();
     let warn = |name: &String| {
         let word = likely(name, known)?;
-        Some(format!("{name:?} is not a known {what}, and was kept as written. Did you mean {word:?}?"))
+        let warning = || format!("{name:?} is not a known {what}, and was kept as written. Did you mean {word:?}?");
+        seen.insert(key(name)).then(warning)
     };
-    names.into_iter().filter(|name| seen.insert(key(name))).filter_map(warn).collect()
+    names.into_iter().filter_map(warn).collect()
 }
 
 /// The end of an error message about an unknown name.

@@ -1,4 +1,4 @@
-//! All the campaigns of a store: finding, creating and importing them, and keeping only the busy ones in memory.
+//! All the campaigns of a store: finding and creating them, and keeping only the busy ones in memory.
 
 use std::{
     cmp::Reverse,
@@ -25,7 +25,7 @@ use crate::{
     proof::Notary,
     refusal, require,
     rulesets::Game,
-    store::{Listing, RawEntry, Store, Tip},
+    store::{Listing, Store},
 };
 
 pub const SIGNING_KEYS: &str = "signing-keys";
@@ -38,8 +38,6 @@ const MIN_LOADED_CAMPAIGNS: usize = 64;
 /// The time between evictions while campaigns are being loaded.
 const EVICT_WHEN_BUSY: Duration = Duration::from_millis(50);
 const EVICT_WHEN_QUIET: Duration = Duration::from_secs(2);
-const IMPORT_BATCH_ENTRIES: usize = 256;
-const IMPORT_BATCH_BYTES: usize = crate::spool::BATCH_BYTES / 2;
 
 pub struct Ledger {
     pub store: Arc<Store>,
@@ -59,20 +57,6 @@ pub struct Ledger {
     pub(super) campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
     /// Told whenever a campaign is read into memory.
     on_load: Arc<Notify>,
-}
-
-fn next_batch(history: &History, from: u64, end: u64) -> Result<Vec<RawEntry>> {
-    let mut batch = Vec::new();
-    let mut bytes = 0;
-    for entry in history.entries(from, end) {
-        let raw = entry?.to_raw();
-        bytes += raw.bytes.len();
-        batch.push(raw);
-        if batch.len() >= IMPORT_BATCH_ENTRIES || bytes >= IMPORT_BATCH_BYTES {
-            break;
-        }
-    }
-    Ok(batch)
 }
 
 impl Ledger {
@@ -132,7 +116,7 @@ impl Ledger {
         }
         let nothing = History::from_fn(|_, _| Ok(Vec::new()));
         let mut writer = CampaignWriter::new(Projection::new(game), Requests::default(), nothing, Snapshots::default());
-        let mut record = author.record(Request::Creation(request.clone()));
+        let mut record = author.record(Request::Creation(request.clone().into()));
         identity.inspect(|identity| identity.put_in(&mut record));
         let draft = Draft { header: author.header(EntryKind::Creation), record, events: [event].into_iter().collect() };
         writer.stage(draft, Drafts::default())?;
@@ -166,42 +150,6 @@ impl Ledger {
     /// A campaign's stored log, without reading the campaign into memory.
     pub async fn history_of(&self, id: &str) -> Result<History> {
         Ok(self.campaign(id).await?.history())
-    }
-
-    /// Copies a whole log in batches, and publishes it with one last key. False if the id is taken.
-    ///
-    /// In a shared store it can take the place of another, unless that has grown meanwhile.
-    pub async fn adopt_history(
-        &self,
-        campaign: pb::Campaign,
-        history: &History,
-        replaces: Option<&Listing>,
-    ) -> Result<bool> {
-        let number = self.store.reserve().await?;
-        let published = async {
-            let mut head = 0;
-            let end = campaign.sequence;
-            while head < end {
-                let history = history.clone();
-                let batch = blocking(move || next_batch(&history, head + 1, end)).await?;
-                let last = batch.last().map_or(head, |raw| raw.last);
-                require!(
-                    self.store.append(number, &Tip::at(head), batch.into_iter().collect()).await?,
-                    StoreUnavailable,
-                    "the store lost its place; try again"
-                );
-                head = last;
-            }
-            match (&*self.store, replaces) {
-                (Store::Postgres(store), Some(old)) => store.replace(old, number, campaign).await,
-                _ => self.store.publish(number, campaign).await,
-            }
-        };
-        let published = published.await;
-        if published != Ok(true) {
-            let _only_takes_room = self.store.discard(number).await;
-        }
-        published
     }
 
     pub async fn list(&self) -> Result<Vec<pb::Campaign>> {

@@ -29,8 +29,8 @@ pub struct Drafts {
 /// A draft's start, or some of its events.
 #[derive(Message)]
 pub struct Piece {
-    #[prost(message, optional, tag = "1")]
-    pub start: Option<Start>,
+    #[prost(message, optional, boxed, tag = "1")]
+    pub start: Option<Box<Start>>,
     #[prost(message, repeated, tag = "2")]
     pub events: Vec<Event>,
 }
@@ -50,7 +50,7 @@ impl Draft {
     /// One piece for each entry that it will be.
     pub fn into_pieces(self) -> impl Iterator<Item = Piece> {
         let Self { header, record, events } = self;
-        let mut start = Some(Start { header, record, events: events.count() as u64 });
+        let mut start = Some(Box::new(Start { header, record, events: events.count() as u64 }));
         events.into_runs().map(move |events| Piece { start: start.take(), events })
     }
 }

@@ -26,6 +26,18 @@ pub struct Entry {
     pub header: EntryHeader,
 }
 
+/// An entry with the hash of each event's leaf.
+pub struct Hashed {
+    pub entry: Entry,
+    pub leaves: Vec<Hash>,
+}
+
+impl Hashed {
+    pub fn size(&self) -> usize {
+        self.entry.size() + self.entry.stored.record.as_ref().map_or(0, |record| record.data.len())
+    }
+}
+
 impl EntryHeader {
     /// The first event of the command's first version. Only game commands have one.
     pub fn played_slot(&self) -> Option<u64> {
@@ -60,7 +72,7 @@ impl Entry {
     pub fn decode(bytes: Bytes, near: u64) -> Result<Self> {
         let stored = pb::Entry::decode(bytes).map_err(|error| damaged(near, error))?;
         check_format("an entry of the log", stored.format)?;
-        let header = EntryHeader::decode(stored.header.clone()).map_err(|error| damaged(near, error))?;
+        let header = EntryHeader::decode(&stored.header[..]).map_err(|error| damaged(near, error))?;
         let is_sound = stored.format > 0 && (1..=LONGEST_RUN).contains(&stored.events.len());
         if !is_sound || !(1..1 << 62).contains(&header.first) {
             return Err(damaged(near, "an entry is malformed"));
@@ -74,10 +86,18 @@ impl Entry {
 
     /// The events as the rules wrote them, with their sequences. A withheld one has no body.
     pub fn events(&self) -> Result<Vec<Event>> {
-        (self.header.first..)
-            .zip(&self.stored.events)
-            .map(|(sequence, stored)| decode_event(sequence, stored))
-            .collect()
+        let mut events = Vec::with_capacity(self.stored.events.len());
+        for (sequence, stored) in (self.header.first..).zip(&self.stored.events) {
+            events.push(decode_event(sequence, stored)?);
+        }
+        Ok(events)
+    }
+
+    /// The bytes of its events, without their salts.
+    pub fn size(&self) -> usize {
+        let size =
+            |event: &pb::StoredEvent| event.envelope.len() + event.body.as_ref().map_or(0, |body| body.data.len());
+        self.stored.events.iter().map(size).sum()
     }
 
     /// The events with what they take from their entry's header.
@@ -104,6 +124,10 @@ impl Entry {
 
     pub fn leaf_hashes(&self) -> impl Iterator<Item = Result<Hash>> {
         (0..self.stored.events.len()).map(|place| Ok(proof::record_hash(&self.leaf(place)?)))
+    }
+
+    pub fn hashed(self) -> Result<Hashed> {
+        Ok(Hashed { leaves: self.leaf_hashes().collect::<Result<_>>()?, entry: self })
     }
 
     pub fn to_raw(&self) -> RawEntry {

@@ -2,6 +2,7 @@
 //!
 //! The log is the only truth, and all else here is derived from it.
 
+mod adopt;
 mod amend;
 mod author;
 mod campaign;
@@ -11,7 +12,6 @@ mod entry;
 mod history;
 mod housekeeping;
 mod leash;
-mod looks;
 mod loss;
 mod nodes;
 mod read;
@@ -24,7 +24,7 @@ pub use amend::{Findings, Identity, Note, Place, Purpose, RETOLD_EVENTS, Retold,
 pub use author::Author;
 pub use campaign::Campaign;
 pub use campaigns::{BRANCH, Ledger, SIGNING_KEYS};
-pub use entry::{Entry, ROOT_BYTES, one_by_one};
+pub use entry::{Entry, Hashed, ROOT_BYTES, one_by_one};
 pub use history::History;
 pub use leash::Leash;
 pub use loss::{Lost, Stretch, new_branch};

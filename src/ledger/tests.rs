@@ -33,7 +33,7 @@ fn log() -> Vec<Entry> {
     let mut writer =
         CampaignWriter::new(Projection::new(game), Requests::default(), history(Vec::new()), Snapshots::default());
     for (kind, request, event) in [
-        (EntryKind::Creation, Request::Creation(request.clone()), creation),
+        (EntryKind::Creation, Request::Creation(request.clone().into()), creation),
         play(pb::StartSession {}.into(), event(pb::SessionStarted { session: 1 }.into(), 1)),
         play(
             pb::AddCharacter { character: "ama".into(), name: "Ama".into(), ..Default::default() }.into(),

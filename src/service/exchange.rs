@@ -11,10 +11,10 @@ use super::{Answers, App, Method, Streaming, Unary, trace::Trace};
 use crate::{
     access::{Caller, Pass},
     audit::proofs::bytes_of,
-    error::{Result, blocking},
+    error::Result,
     exchange::{
         Entered,
-        archive::{self, Archive, unreadable},
+        archive::{self, unreadable},
         backup::Round,
         chronicle, rolls, roster, sheet,
     },
@@ -63,7 +63,7 @@ impl Streaming for pb::ExportArchiveRequest {
 }
 
 impl App {
-    /// Keeps the upload in a file, checks and replays all of it there, and only then writes to the store.
+    /// Keeps the upload in a file, and checks and replays all of it there before anyone sees the campaign.
     pub async fn import_archive(
         self: &Arc<Self>,
         caller: &Caller,
@@ -73,13 +73,11 @@ impl App {
         let answer = async {
             self.gate.admit(caller, pb::ImportArchiveRequest::PATH, "").await?;
             let (options, file) = self.receive(pieces).await?;
-            let archive = blocking(move || Archive::open(file, 0)).await?;
             let ledger = self.gate.ledger.clone();
-            let root = bytes_of(archive.reader.projection.tree.root());
             // It goes on if the caller leaves, so that no half-written log stays behind.
-            let imported =
-                tokio::spawn(async move { archive.import(&ledger, &options.campaign, options.dry_run).await });
-            Ok(pb::ImportArchiveResponse { campaign: Some(imported.await??), root })
+            let imported = async move { archive::import(file, &ledger, options.campaign, options.dry_run).await };
+            let (campaign, root) = tokio::spawn(imported).await??;
+            Ok(pb::ImportArchiveResponse { campaign: Some(campaign), root: bytes_of(root) })
         };
         let answer = answer.await;
         trace.end(answer.as_ref().err());

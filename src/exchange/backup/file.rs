@@ -26,7 +26,7 @@ pub fn back_up(
     let io = failed(path);
     let head = campaign.sequence;
     let mut file = files::open_private(path).map_err(&io)?;
-    let sealed = archive::last_seal(&mut file);
+    let sealed = archive::last_seal(&file);
     let length = file.metadata().map_err(&io)?.len();
     let known = known.filter(|tip| tip.bytes == length);
     // After a failover or a restore, a backup can have as many events as the log, and other ones.
@@ -35,7 +35,10 @@ pub fn back_up(
     {
         return Ok(known);
     }
-    let mut tip = known.unwrap_or_else(|| Survey::from(&file, Tip::default(), 0).tip);
+    let mut tip = match known {
+        Some(tip) => tip,
+        None => Survey::whole(file.try_clone().map_err(&io)?, Tip::default()).tip,
+    };
     // A backup that has more than the store, or something else, may be the only copy. It is never written over.
     let size = tip.tree.size();
     let is_prefix = size == 0 || (size <= head && history.entry_at(size)?.has_root(tip.tree.root()));
@@ -49,7 +52,7 @@ pub fn back_up(
     if tip.bytes == 0 {
         files::sync_dir(files::folder_of(path)).map_err(&io)?;
     }
-    let read_back = Survey::from(&file, tip, 0);
+    let read_back = Survey::whole(file, tip);
     read_back.damage.map_or(Ok(()), |damage| Err(damage.at(path.display())))?;
     require!(
         read_back.tip.tree.size() == head,

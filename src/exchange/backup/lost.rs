@@ -21,9 +21,8 @@ pub fn keep(
     stored: Option<History>,
     key: &str,
 ) -> Result<(PathBuf, u64)> {
-    let backup = File::open(folder.file_of(&campaign.id))
-        .ok()
-        .map(|file| Survey::from(&file, Tip::default(), 0).sound_part_of(file));
+    let backup =
+        File::open(folder.file_of(&campaign.id)).ok().map(|file| Survey::whole(file, Tip::default()).sound_part());
     let stored = stored.map(|history| Stretch::whole(history, tail.after));
     let sources: Vec<Stretch> = [Some(tail), backup, stored].into_iter().flatten().collect();
 

@@ -76,7 +76,7 @@ impl BackupFiles {
 
     fn add(&mut self, path: &Path) -> Result {
         let file = File::open(path).map_err(unreadable)?;
-        let mut survey = Survey::from(&file, Tip::default(), 0);
+        let mut survey = Survey::whole(file, Tip::default());
         if survey.withholds {
             return Err(refusal!(InvalidFile, "this is a player's archive, with sealed events"));
         }
@@ -86,9 +86,9 @@ impl BackupFiles {
                 self.warnings.extend(damage.map(|damage| format!("{} goes no further: {damage}", path.display())))
             }
         }
-        let id = survey.header.campaign.clone().unwrap_or_default().id;
+        let id = survey.campaign_id();
         crate::id::check("campaign", &id)?;
-        self.by_id.entry(id).or_default().push(survey.sound_part_of(file));
+        self.by_id.entry(id).or_default().push(survey.sound_part());
         Ok(())
     }
 

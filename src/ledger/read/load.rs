@@ -11,16 +11,20 @@ use super::{
     snapshots::SNAPSHOT_EVENTS,
 };
 use crate::{
+    ahead::read_ahead,
     error::Result,
     ledger::{
         author::request_key,
-        entry::{Entry, damaged},
+        entry::{Entry, Hashed, damaged},
         history::History,
     },
     limits::REMEMBERED_REQUESTS,
     pb::{EntryKind, Record},
     proof::Frontier,
 };
+
+/// A longer stretch is read and hashed on another core.
+const SHORT_STRETCH: u64 = 4_096;
 
 /// Reads a campaign up to `head`, from its newest sound snapshot.
 pub fn load(history: &History, snapshots: &Snapshots, head: u64) -> Result<(Projection, Requests)> {
@@ -48,16 +52,36 @@ pub fn catch_up(
     snapshots: &Snapshots,
     head: u64,
 ) -> Result {
+    let from = projection.head() + 1;
+    let mut entries = history.entries(from, head).map(|entry| entry?.hashed());
+    let mut take =
+        |entries: &mut dyn Iterator<Item = _>| take_in(projection, requests, history, snapshots, entries, head);
+    if head < from + SHORT_STRETCH {
+        return take(&mut entries);
+    }
+    read_ahead(entries, |entry| entry.as_ref().map_or(0, Hashed::size), take)
+}
+
+/// `entries` are those of the history, from the projection's head to `head`.
+pub fn take_in(
+    projection: &mut Projection,
+    requests: &mut Requests,
+    history: &History,
+    snapshots: &Snapshots,
+    entries: &mut dyn Iterator<Item = Result<Hashed>>,
+    head: u64,
+) -> Result {
     // After an amendment the game is folded anew, but only once it is needed.
     let mut is_game_stale = false;
     let mut checked = projection.head();
     // Only the last requests are remembered, so only their records are decoded.
     let mut recent_records = VecDeque::<(u64, Bytes)>::new();
-    for entry in history.entries(projection.head() + 1, head) {
-        let entry = entry?;
-        let events = entry.events()?;
+    for hashed in entries {
+        let hashed = hashed?;
+        let events = hashed.entry.events()?;
+        projection.absorb(&hashed, &events)?;
+        let entry = hashed.entry;
         let kind = entry.header.kind();
-        projection.absorb(&entry, &events)?;
         if kind == EntryKind::Amendment {
             projection.recent.forget_after(projection.timeline.anchor(entry.header.slot));
             is_game_stale = true;
@@ -89,8 +113,10 @@ pub fn catch_up(
         let may_have_request_id =
             entry.header.action == 0 && matches!(kind, EntryKind::Play | EntryKind::Note | EntryKind::Amendment);
         if let Some(record) = entry.stored.record.filter(|_| may_have_request_id) {
+            if recent_records.len() == REMEMBERED_REQUESTS {
+                recent_records.pop_front();
+            }
             recent_records.push_back((entry.header.opening, record.data));
-            recent_records.drain(..recent_records.len().saturating_sub(REMEMBERED_REQUESTS));
         }
     }
     if !projection.is_between_commits() {

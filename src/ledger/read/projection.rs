@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    ledger::entry::{Entry, ROOT_BYTES, damaged},
+    ledger::entry::{Entry, Hashed, ROOT_BYTES, damaged},
     pb::{self, EntryHeader, EntryKind, Event, event::Body},
     proof::Frontier,
     rulesets::Game,
@@ -118,7 +118,7 @@ impl Projection {
     }
 
     /// Takes in the next entry: all but the game, which an amendment may fold anew.
-    pub fn absorb(&mut self, entry: &Entry, events: &[Event]) -> Result {
+    pub fn absorb(&mut self, Hashed { entry, leaves }: &Hashed, events: &[Event]) -> Result {
         let header = &entry.header;
         self.check_place(entry)
             .map_err(|problem| damaged(self.head() + 1, format_args!("an entry is out of place: {problem}")))?;
@@ -131,17 +131,17 @@ impl Projection {
             self.first_rules = header.rules_version;
         }
         let is_note = matches!(header.kind(), EntryKind::Note | EntryKind::Amendment);
-        let record = if is_note { entry.record()?.unwrap_or_default() } else { Default::default() };
+        let note = if is_note { Some(entry.record()?.unwrap_or_default()) } else { None };
         if header.first == header.opening {
-            self.timeline.absorb(header, &record.left_out);
+            self.timeline.absorb(header, note.as_ref().map_or(&[], |note| &note.left_out));
         }
-        for (event, leaf) in events.iter().zip(entry.leaf_hashes()) {
-            self.index.absorb(event, self.tree.push(leaf?));
+        for (event, leaf) in events.iter().zip(leaves) {
+            self.index.absorb(event, self.tree.push(*leaf));
             if !event.secret {
                 self.last_public = event.sequence;
             }
-            if is_note {
-                self.disputes.absorb(event, &header.actor, &record.token_id);
+            if let Some(note) = &note {
+                self.disputes.absorb(event, &header.actor, &note.token_id);
                 self.redactions.absorb(event);
                 if let Some(Body::HistoryRestored(restored)) = &event.body {
                     self.restores.push(Restore {

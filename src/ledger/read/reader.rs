@@ -8,15 +8,19 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Key, Memos, Probe, Projection, Snapshots,
+    Key, Memos, Probe, Projection, Requests, Snapshots,
     disputes::check_sequence,
     fold::{Point, fold},
-    load::load,
+    load::{load, take_in},
     slot::Slot,
 };
 use crate::{
     error::Result,
-    ledger::{entry::Entry, history::History, leash::Leash},
+    ledger::{
+        entry::{Entry, Hashed},
+        history::History,
+        leash::Leash,
+    },
     pb::EntryKind,
     proof::{BLOCK, Hash, Prover},
     refusal,
@@ -57,6 +61,17 @@ impl Reader {
     pub fn replay(history: &History, head: u64) -> Result<Self> {
         let snapshots = Snapshots::default();
         let (projection, _) = load(history, &snapshots, head)?;
+        Ok(Self::new(Arc::new(projection), history.clone(), snapshots))
+    }
+
+    /// The same, with the history's entries from someone who has hashed them. It has those that have been given.
+    pub fn replay_of(history: &History, entries: impl Iterator<Item = Result<Hashed>>, head: u64) -> Result<Self> {
+        let mut entries = entries.peekable();
+        // The first entry says what rules it plays.
+        entries.peek();
+        let mut projection = Projection::new(history.blank_game()?);
+        let snapshots = Snapshots::default();
+        take_in(&mut projection, &mut Requests::default(), history, &snapshots, &mut entries, head)?;
         Ok(Self::new(Arc::new(projection), history.clone(), snapshots))
     }
 

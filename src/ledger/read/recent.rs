@@ -11,7 +11,7 @@ const KEPT: usize = 12;
 
 /// Oldest first. Each game has played the commands that are anchored before its sequence, in today's order of play.
 #[derive(Clone, Debug, Default)]
-pub struct RecentGames(Arc<Vec<(u64, Game)>>);
+pub struct RecentGames(Arc<Vec<(u64, Arc<Game>)>>);
 
 /// They only save time, so they make no two projections differ.
 impl PartialEq for RecentGames {
@@ -28,7 +28,7 @@ impl RecentGames {
     pub fn note(&mut self, before: u64, game: &Game) {
         if self.0.last().is_none_or(|(last, _)| before >= last + EVERY_EVENTS) {
             let games = Arc::make_mut(&mut self.0);
-            games.push((before, game.clone()));
+            games.push((before, Arc::new(game.clone())));
             games.drain(..games.len().saturating_sub(KEPT));
         }
     }
@@ -44,6 +44,6 @@ impl RecentGames {
 
     /// The latest that has played nothing anchored at `before` or later, with the first anchor that it has not played.
     pub fn latest(&self, before: u64) -> Option<(u64, Game)> {
-        self.0.iter().rev().find(|(start, _)| *start <= before).cloned()
+        self.0.iter().rev().find(|(start, _)| *start <= before).map(|(start, game)| (*start, Game::clone(game)))
     }
 }

@@ -6,7 +6,7 @@ use super::Submission;
 use crate::{
     error::{Error, Result},
     ledger::{entry::Entry, history::History},
-    limits::ANSWER_BYTES,
+    limits::{ANSWER_BYTES, ANSWER_EVENTS},
     pb::{self, Event, ExecuteResponse},
 };
 
@@ -20,16 +20,15 @@ pub struct FirstEvents {
 
 impl FirstEvents {
     pub fn is_full(&self) -> bool {
-        self.bytes > ANSWER_BYTES
+        self.bytes > ANSWER_BYTES || self.events.len() >= ANSWER_EVENTS
     }
 
     pub fn add(&mut self, entry: &Entry, mut events: Vec<Event>) {
-        let size =
-            |event: &pb::StoredEvent| event.envelope.len() + event.body.as_ref().map_or(0, |body| body.data.len());
-        self.bytes += entry.stored.events.iter().map(size).sum::<usize>();
+        self.bytes += entry.size();
         if self.events.is_empty() {
             self.events = events;
         } else {
+            events.truncate(ANSWER_EVENTS.saturating_sub(self.events.len()));
             self.events.append(&mut events);
         }
     }

@@ -10,7 +10,7 @@ use crate::{
         entry::{Entry, ROOT_BYTES, encode_event, stamp},
         read::Projection,
     },
-    pb::{self, EntryHeader, EntryKind, Event, Record, Salted},
+    pb::{self, EntryHeader, EntryKind, Event, Salted},
     spool::Spool,
     store::{FORMAT, RawEntry},
 };
@@ -50,9 +50,10 @@ struct Commit<'a> {
 }
 
 impl Commit<'_> {
-    fn begin_command(&mut self, Start { mut header, record, events }: Start) -> Record {
+    fn begin_command(&mut self, start: &mut Start) -> Salted {
+        let mut header = std::mem::take(&mut start.header);
         header.opening = self.projection.head() + 1;
-        header.closing = self.projection.head() + events;
+        header.closing = self.projection.head() + start.events;
         header.action = if header.opening == self.opening { 0 } else { self.opening };
         header.commit_end = self.end;
         header.record_time = Some(self.time);
@@ -61,11 +62,11 @@ impl Commit<'_> {
             header.slot = header.opening;
         }
         self.header = header;
-        record
+        Salted::new(start.record.encode_to_vec().into())
     }
 
     fn add(&mut self, Piece { start, mut events }: Piece) -> Result {
-        let record = start.map(|start| self.begin_command(start));
+        let record = start.map(|mut start| self.begin_command(&mut start));
         let mut header = std::mem::take(&mut self.header);
         header.first = self.projection.head() + 1;
         // The rules date their own events. A note about the record is dated when it is written.
@@ -78,12 +79,13 @@ impl Commit<'_> {
         let stored = pb::Entry {
             format: FORMAT,
             header: header.encode_to_vec().into(),
-            record: record.map(|record| Salted::new(record.encode_to_vec().into())),
+            record,
             events: events.iter_mut().zip(header.first..).map(|(event, at)| encode_event(event, at)).collect(),
             root: Default::default(),
         };
-        let mut entry = Entry { stored, header };
-        self.projection.absorb(&entry, &events)?;
+        let hashed = Entry { stored, header }.hashed()?;
+        self.projection.absorb(&hashed, &events)?;
+        let mut entry = hashed.entry;
         entry.stored.root = self.projection.tree.root().0[..ROOT_BYTES].to_vec().into();
         self.sealed.push(entry.to_raw());
         if !self.answer.is_full() {

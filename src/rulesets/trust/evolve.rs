@@ -356,7 +356,7 @@ impl Secrets {
     /// Today's count of a pair's company. Days too old to draw attention are forgotten.
     fn company_on(&mut self, today: i32, subjects: Subjects) -> &mut Company {
         let days = self.company.entry(Pair::of(subjects.character, subjects.npc)).or_default();
-        days.retain(|company| company.day > today - ATTENTION_DAYS);
+        while days.pop_front_if(|company| company.day <= today - ATTENTION_DAYS).is_some() {}
         if days.back().is_none_or(|company| company.day != today) {
             days.push_back(Company { day: today, ..Company::default() });
         }
