@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     copy_folder, eventually, once_unlocked,
+    postgres::{new_database, sql},
     server::{Api, Server},
     words::{matches, rows},
 };
@@ -43,40 +44,58 @@ fn fixture(format: u32) -> (PathBuf, Value) {
     (folder, expected)
 }
 
-/// The store of format 2 is as a kill left it, with commands in its journal.
+fn opens_whole_and_takes_more(mut server: Server, expected: &Value) {
+    server.start().unwrap();
+    for campaign in rows(&expected["campaigns"]) {
+        check(&server.api, campaign);
+    }
+    let who = |token: &Value| {
+        Api { token: token.as_str().unwrap().into(), ..server.api.clone() }.send("AccessService/WhoAmI", &json!({}))
+    };
+    assert_eq!(
+        (&who(&expected["token"]).unwrap()["role"], who(&expected["revokedToken"]).is_err()),
+        (&json!("ROLE_PLAYER"), true)
+    );
+
+    let api = Api { campaign: "harbour-lights".into(), ..server.api.clone() };
+    api.when("advanceTime days=1");
+    let events = api.events().unwrap();
+    server.kill();
+    server.start().unwrap();
+    assert_eq!(api.events().unwrap(), events);
+}
+
+/// The stores of formats 2 and 3 are as a kill left them, with commands in their journals.
 #[test]
 fn a_store_of_each_format_opens_whole_and_takes_more() {
-    for (folder, expected) in [1, 2].map(fixture) {
-        let mut server = Server::with(&[]);
+    for (folder, expected) in [1, 2, 3].map(fixture) {
+        let server = Server::with(&[]);
         copy_folder(&folder.join("data"), &server.data());
-        server.start().unwrap();
-        for campaign in rows(&expected["campaigns"]) {
-            check(&server.api, campaign);
-        }
-        let who = |token: &Value| {
-            Api { token: token.as_str().unwrap().into(), ..server.api.clone() }.send("AccessService/WhoAmI", &json!({}))
-        };
-        assert_eq!(
-            (&who(&expected["token"]).unwrap()["role"], who(&expected["revokedToken"]).is_err()),
-            (&json!("ROLE_PLAYER"), true)
-        );
+        opens_whole_and_takes_more(server, &expected);
+    }
+}
 
-        let api = Api { campaign: "harbour-lights".into(), ..server.api.clone() };
-        api.when("advanceTime days=1");
-        let events = api.events().unwrap();
-        server.kill();
-        server.start().unwrap();
-        assert_eq!(api.events().unwrap(), events);
+/// Each folder is named for its store's format. Its tables and archives are of format 1, or beside store 3 of format 2.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_tables_of_each_format_open_whole_and_take_more() {
+    for (folder, expected) in [1, 3].map(fixture) {
+        let url = new_database();
+        sql(&url, &fs::read_to_string(folder.join("tables.sql")).unwrap());
+        opens_whole_and_takes_more(Server::with(&["--store", &url]), &expected);
+        assert_eq!(sql(&url, "SELECT value FROM ledger_settings WHERE name = 'format'").unwrap(), "2");
     }
 }
 
 #[test]
-fn the_archives_of_format_1_open_whole() {
-    let ((folder, expected), server) = (fixture(1), Server::started(&[]));
-    for campaign in rows(&expected["campaigns"]) {
-        let archive = folder.join(format!("{}.ledger", campaign["campaign"].as_str().unwrap()));
-        server.run(&format!("import '{}'", archive.display()));
-        check(&server.api, campaign);
+fn the_archives_of_each_format_open_whole() {
+    for (folder, expected) in [1, 3].map(fixture) {
+        let server = Server::started(&[]);
+        for campaign in rows(&expected["campaigns"]) {
+            let archive = folder.join(format!("{}.ledger", campaign["campaign"].as_str().unwrap()));
+            server.run(&format!("import '{}'", archive.display()));
+            check(&server.api, campaign);
+        }
     }
 }
 
@@ -94,7 +113,7 @@ fn a_store_of_a_newer_format_is_refused() {
 }
 
 #[test]
-fn campaigns_of_each_format_are_undone_to_their_start_and_redone_and_amended() {
+fn campaigns_from_before_actions_are_undone_to_their_start_and_redone_and_amended() {
     for (folder, expected) in [1, 2].map(fixture) {
         let mut server = Server::with(&[]);
         copy_folder(&folder.join("data"), &server.data());
