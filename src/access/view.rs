@@ -13,7 +13,7 @@ use crate::{
     pb::{self, Event},
     proof::Hash,
     require,
-    rulesets::{Game, GameView},
+    rulesets::GameView,
     wording::Namesakes,
 };
 
@@ -150,31 +150,29 @@ impl View {
     }
 
     pub fn state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
-        let make = || Ok(self.state_of(&self.reader.game_at(commit_end)?, commit_end));
         let memos = &self.reader.memos;
         let whose = usize::from(self.is_gm);
-        match commit_end == self.head() {
-            true => memos.present[whose].get_together(commit_end, make),
-            false => memos.past[whose].get(commit_end, make),
+        let with_disputes = |mut state| {
+            self.disputes().fill(&mut state, commit_end);
+            state
+        };
+        if commit_end != self.head() {
+            let make = || self.with_game_at(commit_end, |game| with_disputes(game.state()));
+            return memos.past[whose].get(commit_end, make);
         }
+        Ok(memos.present[whose].state(commit_end, &self.reader.projection.game, |last| {
+            with_disputes(match last {
+                Some((game, state)) => self.game().state_from(&game, state),
+                None => self.game().state(),
+            })
+        }))
     }
 
     /// The state without redacted words, for whatever uses its text before it becomes an answer.
     pub fn shown(&self, commit_end: u64) -> Result<Arc<Namesakes>> {
-        let make = || {
-            let state = self.state(commit_end)?;
-            Ok(Namesakes::of(self.redactions().blanked(&*state).map_or(state, Arc::new)))
-        };
-        match commit_end == self.head() {
-            true => self.reader.memos.shown[usize::from(self.is_gm)].get_together(commit_end, make),
-            false => make().map(Arc::new),
-        }
-    }
-
-    fn state_of(&self, game: &Game, sequence: u64) -> pb::State {
-        let mut state = GameView::new(game, self.is_gm).state();
-        self.disputes().fill(&mut state, sequence);
-        state
+        let make =
+            |state: Arc<pb::State>| Arc::new(Namesakes::of(self.redactions().blanked(&*state).map_or(state, Arc::new)));
+        Ok(self.reader.memos.present[usize::from(self.is_gm)].shown(self.state(commit_end)?, make))
     }
 
     /// What differs between the ends of two commits, in sentences.

@@ -18,7 +18,9 @@ pub trait Views: Rules {
     /// `view.npcs` is in the order of `screen.npcs`.
     fn fill_gm_view(view: &mut pb::State, game: &Game<Self>);
 
-    /// Adds each pair whose row may differ between two games, and each NPC whose row its own state makes differ.
+    /// Adds each pair whose rows may differ between two games, and each NPC whose row its own state makes differ.
+    ///
+    /// If the open session differs, it need add only the pairs of which a change is told.
     fn add_differences(cast: &mut Cast, one: &Game<Self>, other: &Game<Self>);
 
     /// Takes the other pairs out of all that the views list by pair.
@@ -112,10 +114,13 @@ pub fn differences<R: Views>(one: &Game<R>, other: &Game<R>) -> Cast {
     let mut cast = Cast::default();
     cast.npcs.extend(differing(&one.screen.npcs, &other.screen.npcs));
     cast.npcs.extend(differing(&one.table.met, &other.table.met));
+    R::add_differences(&mut cast, one, other);
+    for former in differing(&one.screen.former_ids, &other.screen.former_ids) {
+        cast.npcs.extend([one, other].iter().filter_map(|game| game.screen.former_ids.get(&former)).cloned());
+    }
     for (one, other) in [(&one.table.lore, &other.table.lore), (&one.screen.lore, &other.screen.lore)] {
         cast.npcs.extend(differing(&one.links, &other.links).into_iter().map(|(from, _)| from));
     }
-    R::add_differences(&mut cast, one, other);
     cast.npcs.extend(cast.pairs.iter().map(|pair| pair.npc.clone()));
     cast
 }

@@ -8,6 +8,9 @@ use crate::{
     wording::{Agenda, Names, People, Telling, diff, phrases},
 };
 
+/// With more NPCs and pairs than this to put in, a state is made anew.
+const MOST_PATCHED: usize = 2_000;
+
 #[derive(Clone, Copy)]
 pub struct GameView<'a> {
     game: &'a Game,
@@ -123,6 +126,16 @@ impl<'a> GameView<'a> {
 
     pub fn state(self) -> pb::State {
         with_game!(self.game, game => if self.is_gm { game::gm_view(game) } else { game::table_view(&game.table) })
+    }
+
+    /// The same state, made from that of another game of the campaign where little differs.
+    pub fn state_from(self, other: &Game, its_state: pb::State) -> pb::State {
+        let session = |game: GameView| (game.session(), game.open_session());
+        let cast = (session(self) == session(other.for_table())).then(|| other.differences(self.game));
+        match cast.filter(|cast| cast.size() <= MOST_PATCHED) {
+            Some(cast) => cast.patch(its_state, self.state_of_cast(&cast)),
+            None => self.state(),
+        }
     }
 
     /// The state with only some of its NPCs and pairs.

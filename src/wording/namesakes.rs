@@ -9,7 +9,6 @@ use super::People;
 use crate::pb;
 
 /// A state, and the names in it that are borne twice. They are found when a name is first asked for.
-#[derive(Default)]
 pub struct Namesakes {
     pub state: Arc<pb::State>,
     /// For the characters and for the NPCs: by id, the name with that id after it.

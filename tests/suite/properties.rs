@@ -102,9 +102,9 @@ fn replay_gives_the_live_state_and_every_number_keeps_its_bounds() {
 }
 
 #[test]
-fn comparing_only_what_two_games_do_not_share_finds_every_change() {
+fn what_two_games_do_not_share_is_enough_to_tell_every_change_and_to_make_one_state_from_the_other() {
     let mut told = 0;
-    for_campaigns(BOTH, 4, 400, |rule_set, steps| {
+    for_campaigns(BOTH, 6, 400, |rule_set, steps| {
         let mut games = vec![new_game(rule_set)];
         for mut rng in steps {
             // Going on from an earlier game makes two lines of play, as an amendment does.
@@ -118,6 +118,7 @@ fn comparing_only_what_two_games_do_not_share_finds_every_change() {
                 let [old, new] = states.each_ref().map(|state| rulesets::agenda(state).unwrap());
                 let changes = view(other).changes(view(&game), |_| {});
                 assert_eq!(changes, diff::changes(&old, &new));
+                assert_eq!(view(&game).state_from(other, states[0].clone()), states[1]);
                 told += changes.len();
             }
             games.push(game);

@@ -4,23 +4,57 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::{error::Result, pb, wording::Namesakes};
+use crate::{error::Result, pb, rulesets::Game, wording::Namesakes};
 
 /// One campaign's, while it is in memory. Each pair is for the table and then the GM.
 #[derive(Default)]
 pub struct Memos {
-    pub present: [Memo<pb::State>; 2],
-    /// The present without redacted words.
-    pub shown: [Memo<Namesakes>; 2],
+    pub present: [Present; 2],
     pub past: [Memo<pb::State>; 2],
     pub last_command: Memo<pb::GetLastCommandResponse>,
+}
+
+/// The state at the head that was last asked for. Callers who come together wait for the first.
+#[derive(Default)]
+pub struct Present(Mutex<Option<Kept>>);
+
+struct Kept {
+    game: Game,
+    state: Arc<pb::State>,
+    /// The same, without redacted words.
+    shown: Option<Arc<Namesakes>>,
+}
+
+impl Present {
+    /// `make` is given the last game and its state to build on, unless someone is still reading that.
+    pub fn state(
+        &self,
+        head: u64,
+        game: &Game,
+        make: impl FnOnce(Option<(Game, pb::State)>) -> pb::State,
+    ) -> Arc<pb::State> {
+        let mut kept = self.0.lock();
+        if let Some(kept) = kept.as_ref().filter(|kept| kept.state.sequence == head) {
+            return kept.state.clone();
+        }
+        let last = kept.take().map(|Kept { game, state, .. }| (game, state));
+        let state = Arc::new(make(last.and_then(|(game, state)| Some((game, Arc::into_inner(state)?)))));
+        kept.insert(Kept { game: game.clone(), state, shown: None }).state.clone()
+    }
+
+    /// What is made of a state for showing it. That is kept too, for as long as the state is.
+    pub fn shown(&self, state: Arc<pb::State>, make: impl FnOnce(Arc<pb::State>) -> Arc<Namesakes>) -> Arc<Namesakes> {
+        if let Some(kept) = self.0.lock().as_mut().filter(|kept| Arc::ptr_eq(&kept.state, &state)) {
+            return kept.shown.get_or_insert_with(|| make(state)).clone();
+        }
+        make(state)
+    }
 }
 
 /// What was last worked out, and for which point in the log.
 #[derive(Default)]
 pub struct Memo<T> {
     kept: Mutex<Option<(u64, Arc<T>)>>,
-    making: Mutex<()>,
 }
 
 impl<T> Memo<T> {
@@ -31,11 +65,5 @@ impl<T> Memo<T> {
         let value = Arc::new(make()?);
         let _dropped_after_the_lock = self.kept.lock().replace((sequence, value.clone()));
         Ok(value)
-    }
-
-    /// Callers who come together wait for the first. It is for work that reads nothing of the log, and so is short.
-    pub fn get_together(&self, sequence: u64, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        let _my_turn = self.making.lock();
-        self.get(sequence, make)
     }
 }

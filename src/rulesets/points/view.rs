@@ -53,13 +53,19 @@ impl Views for ContactPoints {
         }
     }
 
-    /// Whether a contact can be used is left out, since no change is told of that.
+    /// Whether a contact can be used goes by the NPC, the character and their calls into the field.
     fn add_differences(cast: &mut Cast, one: &Game, other: &Game) {
         cast.npcs.extend(differing(&one.screen.own.generated, &other.screen.own.generated));
         let (one, other) = (&one.table, &other.table);
         cast.pairs.extend(differing(&one.own.connections, &other.own.connections));
-        for character in differing(&one.own.in_field, &other.own.in_field) {
-            cast.add_pairs_of(&character, &one.own.connections);
+        cast.add_pairs_of_npcs(&one.own.connections);
+        let characters = [
+            differing(&one.characters, &other.characters),
+            differing(&one.own.in_field, &other.own.in_field),
+            differing(&one.own.declared, &other.own.declared),
+        ];
+        for character in characters.iter().flatten() {
+            cast.add_pairs_of(character, &one.own.connections);
         }
         if one.open_session() != other.open_session() {
             let used =

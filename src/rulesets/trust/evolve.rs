@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Screen, Secrets, State, Table, Trust, TrustAndRisk, decay,
-    state::{AS_IMPORTED, ATTENTION_DAYS, Company, Relationship, Task, retired_key},
+    state::{AS_IMPORTED, Company, Relationship, Task, retired_key},
 };
 use crate::{
     game::{Evolve, HouseRules, rows_of},
@@ -356,7 +356,7 @@ impl Secrets {
     /// Today's count of a pair's company. Days too old to draw attention are forgotten.
     fn company_on(&mut self, today: i32, subjects: Subjects) -> &mut Company {
         let days = self.company.entry(Pair::of(subjects.character, subjects.npc)).or_default();
-        while days.pop_front_if(|company| company.day <= today - ATTENTION_DAYS).is_some() {}
+        while days.pop_front_if(|company| !company.is_recent(today)).is_some() {}
         if days.back().is_none_or(|company| company.day != today) {
             days.push_back(Company { day: today, ..Company::default() });
         }

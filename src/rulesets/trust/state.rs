@@ -59,7 +59,7 @@ sheet!(pb::NpcTrustSheet, "trustSheet", [level, heroic, gear_value, diplomacy, s
 pub const AS_IMPORTED: &str = "As the imported roster has it";
 
 /// How long company with a risky contact is remembered (T28).
-pub const ATTENTION_DAYS: i32 = 30;
+const ATTENTION_DAYS: i32 = 30;
 
 /// The table's half.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,6 +96,12 @@ pub struct Company {
     pub day: i32,
     pub interactions: i32,
     pub negotiations: i32,
+}
+
+impl Company {
+    pub fn is_recent(&self, today: i32) -> bool {
+        self.day > today - ATTENTION_DAYS
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

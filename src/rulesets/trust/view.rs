@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     Game, Screen, Secrets, Table, TrustAndRisk,
     cultivation::Attempt,
-    state::{ASKABLE, ATTENTION_DAYS, Relationship, Task},
+    state::{ASKABLE, Company, Relationship, Task},
     tables,
 };
 use crate::{
@@ -57,10 +57,19 @@ impl Views for TrustAndRisk {
         fill_gm_view(view, game);
     }
 
-    /// A character's level and penalties set the DC in each of their rows.
     fn add_differences(cast: &mut Cast, one: &Game, other: &Game) {
+        // Attention goes by the NPC's sheet, and by the company that is still remembered.
+        let company = &one.screen.own.company;
+        cast.add_pairs_of_npcs(company);
+        cast.pairs.extend(differing(company, &other.screen.own.company));
         let (one, other) = (&one.table, &other.table);
+        if one.day != other.day {
+            let is_forgotten_by_one = |kept: &Company| kept.is_recent(one.day) != kept.is_recent(other.day);
+            let changed = company.iter().filter(|(_, days)| days.iter().any(is_forgotten_by_one));
+            cast.pairs.extend(changed.map(|(pair, _)| pair.clone()));
+        }
         cast.pairs.extend(differing(&one.own.relationships, &other.own.relationships));
+        // A character's level and penalties set the DC in each of their rows.
         let characters =
             [differing(&one.characters, &other.characters), differing(&one.own.penalties, &other.own.penalties)];
         for character in characters.iter().flatten() {
@@ -192,7 +201,7 @@ fn fill_gm_view(view: &mut pb::State, game: &Game) {
     }
     for (pair, days) in &screen.own.company {
         let minimum_risk = view.npc_row(&pair.npc).map_or(0, |npc| npc.minimum_risk);
-        let recent = days.iter().filter(|company| company.day > game.table.day - ATTENTION_DAYS);
+        let recent = days.iter().filter(|company| company.is_recent(game.table.day));
         let interactions: i32 = recent.clone().map(|company| company.interactions).sum();
         let negotiations: i32 = recent.map(|company| company.negotiations).sum();
         if minimum_risk >= 2 && interactions + negotiations > 0 {
