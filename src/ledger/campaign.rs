@@ -171,7 +171,7 @@ impl Campaign {
     pub(super) fn usage(&self) -> Option<Usage> {
         let projection = self.lock.published.latest()?;
         let requests_kib = projection.head().min(2 * REMEMBERED_REQUESTS as u64) / 48;
-        let kib = 32 + projection.game.rows() as u64 + requests_kib + (self.lock.tail.bytes() >> 10) as u64;
+        let kib = 64 + projection.game.rows() as u64 + requests_kib + (self.lock.tail.bytes() >> 10) as u64;
         Some(Usage { last_used: self.last_used.load(Ordering::Relaxed), kib })
     }
 

@@ -75,7 +75,7 @@ impl<R: Read> Frames<R> {
     }
 
     /// `None` at the end of the file.
-    pub fn next(&mut self) -> Result<Option<(u8, Bytes)>> {
+    pub fn read_next(&mut self) -> Result<Option<(u8, Bytes)>> {
         while let missing @ 1.. = frame_size(&self.unread)?.saturating_sub(self.unread.len()) {
             let mut more = Vec::with_capacity(self.unread.len() + CHUNK_BYTES as usize);
             more.put_slice(&self.unread);
@@ -92,7 +92,7 @@ impl<R: Read> Frames<R> {
 /// The size and root that a file's last seal states, if it ends in a sound one.
 pub fn last_seal(mut file: &File) -> Option<(u64, Hash)> {
     file.seek(SeekFrom::End(-(SEAL_BYTES as i64))).ok()?;
-    let (tag, payload) = Frames::of(file).next().ok()??;
+    let (tag, payload) = Frames::of(file).read_next().ok()??;
     let (size, root) = payload.split_first_chunk().filter(|_| tag == SEAL)?;
     Some((u64::from_be_bytes(*size), Hash(root.try_into().ok()?)))
 }

@@ -97,7 +97,9 @@ impl Survey {
         from_the_start.take(MAGIC.len() as u64).read_to_end(&mut magic).map_err(unreadable)?;
         check_magic(&magic)?;
         self.at.bytes = MAGIC.len() as u64;
-        let Some((HEADER, header)) = self.frames.next()? else { return Err(refusal!(InvalidFile, "it has no header")) };
+        let Some((HEADER, header)) = self.frames.read_next()? else {
+            return Err(refusal!(InvalidFile, "it has no header"));
+        };
         self.header =
             ArchiveHeader::decode(&header[..]).map_err(|error| refusal!(InvalidFile, "its header: {error}"))?;
         check_format("the archive", self.header.format)?;
@@ -106,7 +108,7 @@ impl Survey {
     }
 
     fn read_entry(&mut self) -> Result<Option<Hashed>> {
-        while let Some((tag, payload)) = self.frames.next()? {
+        while let Some((tag, payload)) = self.frames.read_next()? {
             let end = self.at.bytes + (payload.len() + FRAMING) as u64;
             if tag != SEAL {
                 require!(tag == ENTRY, InvalidFile, "a frame is of no known kind");

@@ -1,6 +1,6 @@
 //! The game at a few points just before the head, so that undoing or previewing a late command replays little.
 //!
-//! A copy of a game shares all that has not changed, so these take little memory.
+//! A copy of a game shares all that has not changed, so each takes about 10 KB.
 
 use std::sync::Arc;
 
@@ -8,6 +8,9 @@ use crate::rulesets::Game;
 
 const EVERY_EVENTS: u64 = 32;
 const KEPT: usize = 12;
+/// A game of fewer rows is quickly read from a snapshot, and a server may have hundreds of them in memory.
+const FEW_ROWS: usize = 1_000;
+const KEPT_OF_SMALL: usize = 3;
 
 /// Oldest first. Each game has played the commands that are anchored before its sequence, in today's order of play.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +32,8 @@ impl RecentGames {
         if self.0.last().is_none_or(|(last, _)| before >= last + EVERY_EVENTS) {
             let games = Arc::make_mut(&mut self.0);
             games.push((before, Arc::new(game.clone())));
-            games.drain(..games.len().saturating_sub(KEPT));
+            let kept = if game.rows() < FEW_ROWS { KEPT_OF_SMALL } else { KEPT };
+            games.drain(..games.len().saturating_sub(kept));
         }
     }
 
