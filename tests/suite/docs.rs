@@ -45,6 +45,20 @@ fn every_method_command_refusal_verb_and_flag_is_in_the_manual() {
 }
 
 #[test]
+fn the_readmes_example_prints_what_it_shows() {
+    let (server, readme) = (Server::started(&[]), page("README.md"));
+    let example = readme.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(example.lines().count() > 8);
+    let mut printed = String::new();
+    for line in example.lines() {
+        match line.strip_prefix("$ campaign-ledger ") {
+            Some(verb) => printed = server.run(verb),
+            None => assert!(line.split('…').all(|part| printed.contains(part.trim())), "{line}\n{printed}"),
+        }
+    }
+}
+
+#[test]
 fn the_game_masters_guide_can_be_typed_in_from_top_to_bottom() {
     let (server, guide) = (Server::started(&[]), page("docs/guide.md"));
     crate::support::copy_folder(
