@@ -35,10 +35,10 @@ fn a_forecast_gives_the_exact_chance_and_appends_nothing() {
     assert_eq!((forecast.fading.len(), forecast.fading[0].first_check_day), (1, 31));
     assert_eq!(Vec::from_iter(forecast.upcoming.iter().map(|row| (row.day, &*row.task))), [(8, "writ")]);
     assert_eq!(t.ask::<pb::GetForecastRequest>("days=29").fading, []);
+
+    assert_eq!(t.state(), pb::State { sequence: head, ..before });
     t.when("updateCharacter character=ama trustSheet.diplomacy=40");
     assert_eq!(t.ask::<pb::GetForecastRequest>("days=60").fading, []);
-    t.when("undo");
-    assert_eq!(t.state(), pb::State { sequence: head, ..before });
     let refused = t.invite("PLAYER", "ama").call::<pb::GetForecastRequest>(json!({"days": 60}));
     assert_eq!(refused.unwrap_err().refusal, Refusal::NotAllowed);
 }
