@@ -33,6 +33,7 @@ fn gzip_goes_both_ways_and_the_limit_is_on_what_is_unpacked() {
     GzDecoder::new(&body[..]).read_to_string(&mut text).unwrap();
     assert!(headers["content-encoding"] == "gzip" && body.len() < 2_000 && text.len() > 9_000);
 
+    let before_the_bombs = server.peak_mebibytes();
     let bomb = gzip(&vec![b' '; 1 << 20]).repeat(100);
     let says = |(status, _, body): (u16, _, Vec<u8>)| {
         (status, serde_json::from_slice::<Value>(&body).unwrap()["reason"].clone())
@@ -47,7 +48,8 @@ fn gzip_goes_both_ways_and_the_limit_is_on_what_is_unpacked() {
     let (_, headers, _) =
         post(api, "GetState", &[("content-type", "application/grpc-web"), ("grpc-encoding", "gzip")], &frame);
     assert_eq!(headers["grpc-status"], "8");
-    assert!(server.peak_mebibytes() < 100);
+    let grown = server.peak_mebibytes() - before_the_bombs;
+    assert!(grown < 35, "{grown} MiB");
 }
 
 #[test]
