@@ -19,7 +19,7 @@ pub fn resolve(view: &View, request: &pb::ResolveNameRequest) -> Result<pb::Reso
     Ok(match kind {
         NameKind::Character => look_up("character", typed, &Vec::from_iter(characters)),
         NameKind::Npc => look_up("NPC", typed, &Vec::from_iter(npcs)),
-        NameKind::Task => task(view, &state, &view.redactions().blank_text(typed)),
+        NameKind::Task => task(view, state, &view.redactions().blank_text(typed)),
         NameKind::Person | NameKind::Unspecified => {
             look_up("character or NPC", typed, &Vec::from_iter(npcs.chain(characters)))
         }

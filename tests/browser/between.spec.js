@@ -56,7 +56,7 @@ test("a player asks from a phone, and the GM answers from the queue", async ({ s
   await gm.getByRole("button", { name: "Never decay" }).click();
   await expect(gm.locator("#toast")).toContainText("Mira Voss's Trust in Bo");
   await gm.goto(`${server.url}${HARBOUR}/forecast`);
-  await expect(gm.locator("#fading")).toContainText("Sergeant Hale");
+  await expect(gm.locator("#fading")).toContainText("Odile Marsh");
   await expect(gm.locator("#fading")).not.toContainText("Mira");
 
   await menu(gm, "Settings");
