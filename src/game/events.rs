@@ -1,4 +1,4 @@
-//! The events of one command. A long advance has 100,000, so all but the latest are kept encoded, at an eighth of the size.
+//! The events of one command. A long advance has 100,000, so all but the latest are kept encoded.
 
 use std::borrow::Cow;
 

@@ -113,9 +113,7 @@ fn apply(state: &mut State, session: i32, pair: &Pair, event: Event) {
         }
         Event::InquiryDelivered(e) => {
             let key = (e.session, pair.clone());
-            if state.undelivered.remove(&key).is_some()
-                && let Some(inquiry) = state.inquiries.get_mut(&key).map(Arc::make_mut)
-            {
+            if let Some(inquiry) = state.inquiries.get_mut(&key).filter(|row| !row.delivered).map(Arc::make_mut) {
                 inquiry.delivered = true;
                 inquiry.answer = e.answer.clone();
                 state.settled.note_delivery(&key, &mut state.inquiries);
@@ -175,6 +173,5 @@ impl State {
     fn ask(&mut self, pair: &Pair, session: i32, inquiry: Inquiry) {
         self.connection(pair).used_in = session;
         self.inquiries.insert((session, pair.clone()), Arc::new(inquiry));
-        self.undelivered.insert((session, pair.clone()));
     }
 }

@@ -79,14 +79,16 @@ pub fn mark_delivered(scene: Scene, command: &pb::MarkDelivered) -> Result<Plan>
     let answer = limits::text("answer", &command.answer)?;
     let (character, npc) = scene.pair(&pair)?;
     let (state, key) = (&scene.table.own, (session, pair.clone()));
+    let inquiry = state.inquiries.get(&key);
     require!(
-        state.inquiries.contains_key(&key) || state.settled.has(&key),
+        inquiry.is_some() || state.settled.has(&key),
         NoInquiry,
         "{} asked {} for nothing in session {session}; the state lists what is open",
         character.name,
         npc.name
     );
-    require!(state.undelivered.contains(&key), AlreadyDelivered, "{} has delivered that already", npc.name);
+    let is_open = inquiry.is_some_and(|inquiry| !inquiry.delivered);
+    require!(is_open, AlreadyDelivered, "{} has delivered that already", npc.name);
     let text = limits::text("gmText", &command.gm_text)?;
     Ok(Plan::new(move |play| {
         play.publish(about!(InquiryDelivered, pair, session, answer));

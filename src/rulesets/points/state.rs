@@ -106,7 +106,6 @@ pub struct State {
     pub in_field: OrdMap<CharacterId, NpcId>,
     /// All but the settled ones.
     pub inquiries: OrdMap<Key, Arc<Inquiry>>,
-    pub undelivered: OrdSet<Key>,
     pub settled: Settled,
 }
 

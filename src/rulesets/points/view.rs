@@ -102,11 +102,14 @@ fn fill_table_view(view: &mut pb::State, table: &Table) {
         row.story_feats_omitted = omitted as i32;
     }
     view.connections = state.connections.iter().map(|(pair, row)| connection_row(table, pair, row)).collect();
-    let delivered = state.inquiries.iter().rev().filter(|(_, inquiry)| inquiry.delivered).take(RECENT_ROWS);
-    let undelivered = state.undelivered.iter().filter_map(|key| state.inquiries.get_key_value(key));
-    let mut inquiries = Vec::from_iter(delivered.chain(undelivered));
-    inquiries.sort_unstable_by_key(|(key, _)| *key);
-    view.inquiries = inquiries.into_iter().map(|(key, inquiry)| inquiry_row(key, inquiry)).collect();
+    let mut delivered = 0;
+    for (key, inquiry) in state.inquiries.iter().rev() {
+        delivered += usize::from(inquiry.delivered);
+        if !inquiry.delivered || delivered <= RECENT_ROWS {
+            view.inquiries.push(inquiry_row(key, inquiry));
+        }
+    }
+    view.inquiries.reverse();
 }
 
 fn connection_row(table: &Table, pair: &Pair, connection: &Connection) -> pb::Connection {

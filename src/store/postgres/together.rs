@@ -21,7 +21,6 @@ impl<Q: Send + 'static, A: Send + Sync + 'static> Together<Q, A> {
         let link = link.clone();
         tokio::spawn(async move {
             let mut waiting = Vec::new();
-
             while receiver.recv_many(&mut waiting, MOST_CALLS).await > 0 {
                 let still_wanted = waiting.drain(..).filter(|(_, reply)| !reply.is_closed());
                 let (questions, replies): (Vec<_>, Vec<_>) = still_wanted.unzip();
