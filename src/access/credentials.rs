@@ -70,7 +70,7 @@ impl Gate {
     }
 
     fn seat(&self, token: Arc<pb::Token>, session: Option<Arc<str>>, revocations_seen: u64) -> Result<Caller> {
-        let seat = Seat::take(self.shares.of(&token.token_id))?;
+        let seat = Seat::take(self.shares.of(&token.token_id, &token.campaign))?;
         Ok(Caller { token, session, seat, encoding: None, revocations_seen })
     }
 

@@ -86,7 +86,7 @@ impl Gate {
             caller.token.campaign
         );
         let opened = self.ledger.campaign(campaign).await?;
-        let share = if is_admin { self.shares.of(&[ADMIN, campaign].join(" ")) } else { share };
+        let share = if is_admin { self.shares.of(&[ADMIN, campaign].join(" "), "") } else { share };
         Ok(Pass { caller: caller.clone(), campaign: Some(opened), share })
     }
 

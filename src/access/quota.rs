@@ -7,56 +7,69 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::limits::Rate;
 
-/// One token's part of something that the whole server also has only so much of.
+/// One token's part of something of which its campaign, and perhaps the whole server, also has only so much.
 ///
-/// A caller waits for their own part first, so one token has few places in the server's queue however much it asks.
+/// A caller waits for each in that order, so a token or a campaign has few places in the next queue however much it asks.
 #[derive(Clone)]
 pub struct Quota {
     own: Arc<Semaphore>,
+    campaign: Option<Arc<Semaphore>>,
     server: Option<Arc<Semaphore>>,
 }
 
 /// It is given back when this is dropped.
 pub struct Hold {
     _own: Option<OwnedSemaphorePermit>,
+    campaign: Option<OwnedSemaphorePermit>,
     server: Option<OwnedSemaphorePermit>,
 }
 
 impl Quota {
-    pub fn new(own: usize, server: Option<&Arc<Semaphore>>) -> Self {
-        Self { own: Arc::new(Semaphore::new(own)), server: server.cloned() }
+    pub fn new(own: usize, campaign: Option<&Arc<Semaphore>>, server: Option<&Arc<Semaphore>>) -> Self {
+        Self { own: Arc::new(Semaphore::new(own)), campaign: campaign.cloned(), server: server.cloned() }
     }
 
-    /// The token's part alone, for amounts so small that no other token's greed should hold them up.
-    pub fn own_part(&self) -> Self {
-        Self { own: self.own.clone(), server: None }
+    /// Without the server's limit, for amounts so small that no other campaign's greed should hold them up.
+    pub fn within_campaign(&self) -> Self {
+        Self { server: None, ..self.clone() }
+    }
+
+    pub fn has_own(&self, amount: usize) -> bool {
+        self.own.available_permits() >= amount
     }
 
     pub fn try_take(&self, amount: usize) -> Option<Hold> {
-        let take = |from: &Arc<Semaphore>| from.clone().try_acquire_many_owned(u32::try_from(amount).ok()?).ok();
-        let own = take(&self.own)?;
-        let server = match &self.server {
-            Some(server) => Some(take(server)?),
-            None => None,
+        let amount = u32::try_from(amount).ok()?;
+        let take = |from: Option<&Arc<Semaphore>>| {
+            from.map(|from| from.clone().try_acquire_many_owned(amount)).transpose().ok()
         };
-        Some(Hold { _own: Some(own), server })
+        Some(Hold {
+            _own: take(Some(&self.own))?,
+            campaign: take(self.campaign.as_ref())?,
+            server: take(self.server.as_ref())?,
+        })
     }
 
     /// The amount must be within the token's part.
     pub async fn take(&self, amount: usize) -> Hold {
-        let own = self.own.clone().acquire_many_owned(amount as u32).await.ok();
-        let server = match &self.server {
-            Some(server) => server.clone().acquire_many_owned(amount as u32).await.ok(),
-            None => None,
-        };
-        Hold { _own: own, server }
+        let take = async |from: Option<Arc<Semaphore>>| from?.acquire_many_owned(amount as u32).await.ok();
+        Hold {
+            _own: take(Some(self.own.clone())).await,
+            campaign: take(self.campaign.clone()).await,
+            server: take(self.server.clone()).await,
+        }
     }
 }
 
 impl Hold {
-    /// Keeps only the token's own part.
-    pub fn let_others_pass(&mut self) {
+    pub fn let_other_campaigns_pass(&mut self) {
         self.server = None;
+    }
+
+    /// Keeps only the token's own part.
+    pub fn let_other_tokens_pass(&mut self) {
+        self.server = None;
+        self.campaign = None;
     }
 }
 
@@ -112,13 +125,16 @@ mod tests {
     }
 
     #[test]
-    fn a_token_is_held_to_its_part_and_all_of_them_to_the_servers() {
-        let server = Arc::new(Semaphore::new(3));
-        let [first, second] = [2, 2].map(|own| Quota::new(own, Some(&server)));
+    fn a_token_is_held_to_its_part_to_its_campaigns_and_to_the_servers() {
+        let [server, near, far] = [4, 3, 3].map(|all| Arc::new(Semaphore::new(all)));
+        let [first, neighbour, stranger] =
+            [&near, &near, &far].map(|campaign| Quota::new(2, Some(campaign), Some(&server)));
         let held = first.try_take(2);
         assert!(held.is_some() && first.try_take(1).is_none());
-        assert!(second.try_take(2).is_none() && second.own_part().try_take(2).is_some());
+        assert!(neighbour.try_take(2).is_none() && stranger.try_take(2).is_some());
+        let _also_held = neighbour.try_take(1).unwrap();
+        assert!(stranger.try_take(2).is_none() && stranger.within_campaign().try_take(2).is_some());
         drop(held);
-        assert!(second.try_take(2).is_some());
+        assert!(stranger.try_take(2).is_some());
     }
 }

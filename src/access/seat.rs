@@ -11,7 +11,7 @@ use crate::{error::Result, limits::OPEN_CALLS_PER_TOKEN, refusal};
 
 /// A request or an answer of up to this size is paid for by its seat alone.
 const FREE_BYTES: usize = 8 << 10;
-/// Up to this size it counts only against its own token, so that other tokens can't crowd it out.
+/// Up to this size it counts only against its token and its campaign, so that other campaigns can't crowd it out.
 const SMALL_BYTES: usize = 128 << 10;
 /// How long after its start a read still waits for its caller to take earlier answers.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -52,7 +52,7 @@ impl Seat {
         let open = share.open_calls.try_take(1).ok_or_else(|| {
             refusal!(
                 TooManyCalls,
-                "this token has {OPEN_CALLS_PER_TOKEN} calls open; wait for their answers, then retry"
+                "this token has {OPEN_CALLS_PER_TOKEN} calls open, or its campaign too many; wait for answers, then retry"
             )
         })?;
         Ok(Arc::new(Self { share, arrived: Instant::now(), _open: open, held: Mutex::default() }))
@@ -68,7 +68,7 @@ impl Seat {
         held.request_bytes = held.request_bytes.saturating_add(bytes);
         let hold = match held.request_bytes {
             ..=FREE_BYTES => return Ok(()),
-            all if all <= SMALL_BYTES => self.share.requests.own_part().try_take(bytes),
+            all if all <= SMALL_BYTES => self.share.requests.within_campaign().try_take(bytes),
             _ => self.share.requests.try_take(bytes),
         };
         let crowded = || refusal!(TooManyCalls, "too many large requests are under way; wait for them, then retry");
@@ -99,13 +99,16 @@ impl Seat {
             held.answer = None;
             (held.turn.take(), held.answered_from.take())
         };
-        if let Some(turn) = &mut turn {
-            turn.let_others_pass();
-        }
         let unread = &share.as_ref().unwrap_or(&self.share).unread;
+        // Whoever has left too much unread waits with the turn, and so can make no more answers.
+        match &mut turn {
+            Some(turn) if unread.has_own(bytes) => turn.let_other_campaigns_pass(),
+            Some(turn) => turn.let_other_tokens_pass(),
+            None => {}
+        }
         let hold = match bytes {
             ..=FREE_BYTES => return,
-            all if all <= SMALL_BYTES => unread.own_part().take(bytes).await,
+            all if all <= SMALL_BYTES => unread.within_campaign().take(bytes).await,
             _ => unread.take(bytes).await,
         };
         self.held.lock().answer = Some(hold);

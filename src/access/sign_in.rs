@@ -36,24 +36,25 @@ fn too_often() -> Error {
 impl Gate {
     /// A link for the caller, or for a token of the campaign that the pass opens.
     pub async fn create_link(&self, pass: &Pass, token_id: Option<&str>) -> Result<pb::CreateSignInLinkResponse> {
-        let (parent, seconds) = match token_id {
+        let own = &pass.caller.token;
+        let (parent, campaign, seconds) = match token_id {
             Some(id) => {
                 let token = self.token_of(pass, id).await?;
                 let ended = token.revoked || token.expire_time.is_some_and(has_passed);
                 require!(!ended, UnknownToken, "that token has ended; invite its holder again");
-                (token.token_id, LINK_SECONDS)
+                (token.token_id, token.campaign, LINK_SECONDS)
             }
-            None if pass.caller.token.token_id == ADMIN => (self.admin.mark.clone(), ADMIN_LINK_SECONDS),
-            None => (pass.caller.token.token_id.clone(), LINK_SECONDS),
+            None if own.token_id == ADMIN => (self.admin.mark.clone(), String::new(), ADMIN_LINK_SECONDS),
+            None => (own.token_id.clone(), own.campaign.clone(), LINK_SECONDS),
         };
-        self.spend_sign_in(&parent)?;
+        self.spend_sign_in(&parent, &campaign)?;
         let expire_time = in_seconds(seconds);
         let code = self.issue_for(Secret::short(), parent, CredentialKind::Link, expire_time).await?;
         Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time, ..Default::default() })
     }
 
-    fn spend_sign_in(&self, parent: &str) -> Result {
-        if self.shares.of(parent).sign_ins.spend() { Ok(()) } else { Err(too_often()) }
+    fn spend_sign_in(&self, parent: &str, campaign: &str) -> Result {
+        if self.shares.of(parent, campaign).sign_ins.spend() { Ok(()) } else { Err(too_often()) }
     }
 
     /// The session that this browser has had from this link, if it has not ended.
@@ -102,17 +103,18 @@ impl Gate {
     /// What a session that is opened with this secret stands for. A link that is refused for its rate is not spent.
     async fn parent_by(&self, secret: &str) -> Result<(String, CredentialKind)> {
         if let Ok(link) = self.open(secret, CredentialKind::Link).await {
-            self.parent(&link.parent).await?;
-            self.spend_sign_in(&link.parent)?;
+            let token = self.parent(&link.parent).await?;
+            self.spend_sign_in(&link.parent, &token.campaign)?;
             if self.ledger.store.remove_credentials(vec![link.id().into()]).await? {
                 return Ok((link.parent, CredentialKind::Link));
             }
         }
-        let parent = match self.authenticate(secret).await?.token.token_id.as_str() {
+        let token = self.authenticate(secret).await?.token;
+        let parent = match token.token_id.as_str() {
             ADMIN => self.admin.mark.clone(),
             id => id.to_owned(),
         };
-        self.spend_sign_in(&parent).map(|()| (parent, CredentialKind::Token))
+        self.spend_sign_in(&parent, &token.campaign).map(|()| (parent, CredentialKind::Token))
     }
 
     /// Stores a link or a session, and ends the token's oldest ones if it then has too many.

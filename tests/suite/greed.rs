@@ -55,6 +55,18 @@ fn slow_work_takes_turns_by_token_and_holds_up_no_quick_read() {
 }
 
 #[test]
+fn many_tokens_of_one_campaign_have_only_two_places_before_another_campaign() {
+    let table = trust();
+    let other = table.beside("other", "TRUST", "").invite("VIEWER", "");
+    let began = Arc::default();
+    let mut running = Vec::from_iter((0..48).map(|_| start_slow(&pass(&table.invite("VIEWER", "")), "many", &began)));
+    running.push(start_slow(&pass(&other), "other", &began));
+    running.drain(..2);
+    eventually("three have begun", || began.lock().unwrap().len() >= 3);
+    eventually("the other campaign has its turn", || began.lock().unwrap().contains(&"other"));
+}
+
+#[test]
 fn a_read_ends_when_its_caller_leaves_its_token_is_revoked_or_the_server_stops() {
     let table = trust();
     let viewer = table.invite("VIEWER", "");
@@ -129,36 +141,65 @@ fn unread(api: &Api, method: &str, request: &Value) -> TcpStream {
     socket
 }
 
+/// Asks for the state many times with each token. Over HTTP/2 a caller can refuse every byte, so that not even the
+/// kernel takes an answer off the server.
+fn leave_states_unread(tokens: &[Api], times: usize) -> Vec<http::Response<h2::RecvStream>> {
+    wait(async {
+        let mut calls = Vec::new();
+        for api in tokens {
+            let socket = tokio::net::TcpStream::connect(api.url.trim_start_matches("http://")).await.unwrap();
+            let (mut sender, connection) =
+                h2::client::Builder::new().initial_window_size(0).handshake(socket).await.unwrap();
+            tokio::spawn(connection);
+            for _ in 0..times {
+                let request = http::Request::post(format!("{}/campaignledger.v1.LedgerService/GetState", api.url));
+                let request = request
+                    .header("content-type", "application/grpc")
+                    .header("authorization", format!("Bearer {}", api.token));
+                sender = sender.ready().await.unwrap();
+                let (answer, mut body) = sender.send_request(request.body(()).unwrap(), false).unwrap();
+                body.send_data(bytes::Bytes::from(framed(b"\x0a\x01c")), true).unwrap();
+                calls.push(answer);
+            }
+        }
+        futures_util::future::try_join_all(calls).await.unwrap()
+    })
+}
+
+fn refused(answers: &[http::Response<h2::RecvStream>]) -> usize {
+    answers.iter().filter(|answer| answer.headers().get("grpc-status").is_some_and(|code| code == "8")).count()
+}
+
+fn make_state_large(api: &Api) {
+    api.act((0..330).map(|n| format!("addNpc name=n{n} notes={}", "x".repeat(10_000))));
+}
+
 #[test]
 fn hundreds_of_unread_answers_take_only_their_tokens_share_of_memory() {
     let server = Server::capped();
-    server.api.act((0..330).map(|n| format!("addNpc name=n{n} notes={}", "x".repeat(10_000))));
-    let (greedy, _) = server.api.invite("role=ROLE_GM");
-    // Over HTTP/2 a caller can refuse every byte, so that not even the kernel takes an answer off the server.
-    let answers = wait(async {
-        let socket = tokio::net::TcpStream::connect(greedy.url.trim_start_matches("http://")).await.unwrap();
-        let (mut sender, connection) =
-            h2::client::Builder::new().initial_window_size(0).handshake(socket).await.unwrap();
-        tokio::spawn(connection);
-        let mut calls = Vec::new();
-        for _ in 0..400 {
-            let request = http::Request::post(format!("{}/campaignledger.v1.LedgerService/GetState", greedy.url));
-            let request = request
-                .header("content-type", "application/grpc")
-                .header("authorization", format!("Bearer {}", greedy.token));
-            sender = sender.ready().await.unwrap();
-            let (answer, mut body) = sender.send_request(request.body(()).unwrap(), false).unwrap();
-            body.send_data(bytes::Bytes::from(framed(b"\x0a\x01c")), true).unwrap();
-            calls.push(answer);
-        }
-        futures_util::future::try_join_all(calls).await.unwrap()
-    });
-    let refused =
-        answers.iter().filter(|answer| answer.headers().get("grpc-status").is_some_and(|code| code == "8")).count();
-    assert!((380..400).contains(&refused) && server.peak_mebibytes() < 256, "{refused}, {}", server.peak_mebibytes());
-    assert_eq!(rows(&server.api.state()["npcs"]).len(), 331);
+    make_state_large(&server.api);
+    let tokens = [server.api.invite("role=ROLE_GM").0];
+    let answers = leave_states_unread(&tokens, 400);
+    let (refused, peak) = (refused(&answers), server.peak_mebibytes());
+    assert!((380..400).contains(&refused) && peak < 256, "{refused}, {peak}");
+    assert_eq!(rows(&server.api.invite("role=ROLE_GM").0.state()["npcs"]).len(), 331);
     drop(answers);
-    eventually("the token is served again", || greedy.call("LedgerService/GetState", json!({})).is_ok());
+    eventually("the token is served again", || tokens[0].call("LedgerService/GetState", json!({})).is_ok());
+}
+
+#[test]
+fn the_unread_answers_of_many_tokens_take_only_their_campaigns_share() {
+    let server = Server::capped();
+    let other = Api { campaign: "other".into(), ..server.api.clone() };
+    other.begin();
+    [&server.api, &other].into_iter().for_each(make_state_large);
+    let tokens = Vec::from_iter((0..40).map(|_| server.api.invite("role=ROLE_GM").0));
+    let answers = leave_states_unread(&tokens, 4);
+    assert_eq!(answers.len() - refused(&answers), (112 << 20) / 3_310_000);
+    assert!(server.peak_mebibytes() < 384, "{}", server.peak_mebibytes());
+    for reader in [other.invite("role=ROLE_GM").0, server.api.clone()] {
+        assert_eq!(rows(&reader.state()["npcs"]).len(), 331);
+    }
 }
 
 #[test]
