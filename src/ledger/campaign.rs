@@ -175,6 +175,10 @@ impl Campaign {
         Some(Usage { last_used: self.last_used.load(Ordering::Relaxed), kib })
     }
 
+    pub(super) fn is_writing(&self) -> bool {
+        self.lock.is_held()
+    }
+
     /// Waits for the write under way, saves the campaign's snapshot, and takes it out of memory.
     pub(super) async fn unload(&self) {
         self.queue.close();

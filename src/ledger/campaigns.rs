@@ -36,8 +36,8 @@ const IDLE_SECONDS: u64 = 300;
 const MAX_LOADED_KIB: u64 = 32 * 1024;
 /// So many stay in memory whatever their size.
 const MIN_LOADED_CAMPAIGNS: usize = 64;
-/// The time between evictions while campaigns are being loaded.
-const EVICT_WHEN_BUSY: Duration = Duration::from_millis(50);
+/// The time between evictions while campaigns are being loaded. Thousands can be loaded in a second.
+const EVICT_WHEN_BUSY: Duration = Duration::from_millis(2);
 const EVICT_WHEN_QUIET: Duration = Duration::from_secs(2);
 
 pub struct Ledger {
@@ -179,7 +179,9 @@ impl Ledger {
             kept += 1;
         }
         METRICS.loaded_campaigns.set(kept as i64);
-        futures_util::future::join_all(loaded[kept..].iter().map(|(_, campaign)| campaign.unload())).await;
+        // Waiting for a long amendment would let every other campaign stay in memory meanwhile.
+        let leaving = loaded[kept..].iter().map(|(_, campaign)| campaign).filter(|campaign| !campaign.is_writing());
+        futures_util::future::join_all(leaving.map(|campaign| campaign.unload())).await;
     }
 
     /// Evicts campaigns, and follows what other nodes write, until it is dropped.

@@ -205,6 +205,10 @@ impl WriterLock {
         self.decide_and_write(Instant::now(), decide).await?
     }
 
+    pub fn is_held(&self) -> bool {
+        self.writer.try_lock().is_err()
+    }
+
     /// Saves the campaign's snapshot and takes it out of memory.
     pub async fn unload(&self) {
         let mut slot = self.writer.lock().await;
