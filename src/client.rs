@@ -1,6 +1,7 @@
 //! Calling the server over gRPC, with retries. The command line and the Discord bot both do.
 
 use std::{
+    collections::BTreeSet,
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
@@ -14,7 +15,7 @@ use tonic_types::StatusExt;
 
 use crate::{
     api::PACKAGE,
-    pb::{self, CommonFields},
+    pb::{self, CommonFields, roll::Roller},
     service::{Method, Unary},
 };
 
@@ -160,6 +161,11 @@ impl Client {
         }
     }
 
+    /// Part of a campaign's state, as of an event or, for 0, now.
+    pub async fn state(&self, campaign: String, as_of_sequence: u64, part: pb::StatePart) -> anyhow::Result<pb::State> {
+        self.all(pb::GetStateRequest { campaign, as_of_sequence, part: Some(part), ..Default::default() }).await
+    }
+
     pub async fn campaigns(&self) -> anyhow::Result<Vec<pb::Campaign>> {
         Ok(self.all(pb::ListCampaignsRequest { page_size: 1_000, ..Default::default() }).await?.campaigns)
     }
@@ -167,4 +173,37 @@ impl Client {
 
 pub fn request_id() -> String {
     hex::encode(rand::random::<[u8; 16]>())
+}
+
+impl pb::StatePart {
+    pub fn of(lists: &[&str]) -> Self {
+        Self { lists: lists.iter().map(|list| list.to_string()).collect(), ..Self::default() }
+    }
+
+    pub fn characters(self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { characters: ids.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    pub fn npcs(self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { npcs: ids.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    pub fn pair(self, character: &str, npc: &str) -> Self {
+        self.characters([character]).npcs([npc])
+    }
+
+    /// Just the people whom some listed dice name.
+    pub fn people_in<'a>(rolls: impl Iterator<Item = &'a pb::Roll> + Clone) -> Self {
+        let rollers = rolls.clone().filter_map(|roll| roll.roller.as_ref());
+        let mut characters = BTreeSet::from_iter(rolls.clone().map(|roll| &roll.character));
+        let mut npcs = BTreeSet::from_iter(rolls.map(|roll| &roll.npc));
+        for roller in rollers {
+            match roller {
+                Roller::ByCharacter(id) => characters.insert(id),
+                Roller::ByNpc(id) => npcs.insert(id),
+            };
+        }
+        let given = |id: &&String| !id.is_empty();
+        Self::default().characters(characters.into_iter().filter(given)).npcs(npcs.into_iter().filter(given))
+    }
 }

@@ -78,8 +78,8 @@ impl Bench {
         self.methods(last, roll).await;
         self.pages(roll).await;
         for verb in [
-            "status", "status person-1", "find appraise", "forecast 60d", "log", "why last", "luck", "undo --preview",
-            "disputes",
+            "status", "status person-1", "find appraise", "forecast 60d", "log", "log -n 20", "rolls -n 20",
+            "why last", "luck", "undo --preview", "disputes", "note seen --npc person-1",
         ] {
             let words = Vec::from_iter(verb.split(' '));
             let runs = Vec::from_iter((0..REPEATS).map(|_| self.server.client(&words)));
@@ -99,6 +99,11 @@ impl Bench {
         };
         for (method, about, request) in [
             ("LedgerService/GetState", "", json!({})),
+            (
+                "LedgerService/GetState",
+                " about one NPC",
+                json!({"part": {"lists": ["tasks", "links"], "npcs": ["person-1"]}}),
+            ),
             ("LedgerService/ListEvents", "", json!({"newestFirst": true, "narrate": true})),
             ("LedgerService/ListEvents", " of one pair", pair.clone()),
             ("LedgerService/Search", " that all match", json!({"text": "appraise"})),
@@ -194,6 +199,14 @@ impl Bench {
         }
     }
 
+    /// Hides the words of a scene, which many rows of the state have.
+    async fn redact(&mut self) {
+        let scene = self.world.scene();
+        let sequence = self.world.send(&mut self.grpc, scene).await.events[0].sequence;
+        let redaction = pb::RedactEvent { sequence, reason: "a slip".into(), lift: false };
+        self.world.send(&mut self.grpc, vec![redaction.into()]).await;
+    }
+
     async fn invite(&mut self, role: pb::Role, characters: Vec<String>) -> String {
         let request =
             pb::CreateTokenRequest { campaign: CAMPAIGN.into(), role: role.into(), characters, ..Default::default() };
@@ -201,7 +214,7 @@ impl Bench {
     }
 
     /// What 50 open pages cost after a command: five are the GM's, and the rest are players'.
-    async fn live_pages(&mut self) {
+    async fn live_pages(&mut self, what: &str) {
         let mut cookies = vec![self.cookie.clone(); 5];
         for n in 0..45 {
             let token = self.invite(pb::Role::Player, vec![format!("hero-{n}")]).await;
@@ -217,7 +230,7 @@ impl Bench {
         };
         self.measure("", refetch).await;
         let (_, time, bytes) = self.costs.pop().expect("a cost");
-        row("50 live pages after a command", format!("{} of processor time, {} KB", ms(time), bytes / 1_000));
+        row(what, format!("{} of processor time, {} KB", ms(time), bytes / 1_000));
     }
 
     async fn bystander(&mut self) {
@@ -247,10 +260,12 @@ pub async fn measure() {
             let mut bench = Bench::new(rule_set, size).await;
             columns.push((size.name.to_owned(), bench.measure_all().await));
             if size.events == SIZES[2].events {
-                bench.live_pages().await;
+                bench.live_pages("50 live pages after a command").await;
                 bench.bystander().await;
                 bench.amend().await;
                 columns.push((format!("after {AMENDMENTS} amendments"), bench.measure_all().await));
+                bench.redact().await;
+                bench.live_pages("50 live pages, where words were redacted").await;
                 row("the server's peak memory", format!("{} MiB", bench.server.peak_memory()));
             }
         }

@@ -8,7 +8,7 @@ use super::{Caller, Filter};
 use crate::{
     error::Result,
     game::origin::Origin,
-    ledger::{Disputes, Entry, Leash, Place, Reader, Redactions, Restore, Setter, Timeline, one_by_one},
+    ledger::{Disputes, Entry, Leash, Place, Present, Reader, Redactions, Restore, Setter, Timeline, one_by_one},
     paging::{Cursor, Encoding, Pager, Room},
     pb::{self, Event},
     proof::Hash,
@@ -152,27 +152,36 @@ impl View {
     pub fn state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
         let memos = &self.reader.memos;
         let whose = usize::from(self.is_gm);
-        let with_disputes = |mut state| {
-            self.disputes().fill(&mut state, commit_end);
-            state
-        };
-        if commit_end != self.head() {
-            let make = || self.with_game_at(commit_end, |game| with_disputes(game.state()));
-            return memos.past[whose].get(commit_end, make);
+        if commit_end == self.head() {
+            return Ok(self.present(&memos.present[whose], &Redactions::default()).state.clone());
         }
-        Ok(memos.present[whose].state(commit_end, &self.reader.projection.game, |last| {
-            with_disputes(match last {
-                Some((game, state)) => self.game().state_from(&game, state),
-                None => self.game().state(),
-            })
-        }))
+        let make = || self.with_game_at(commit_end, |game| self.with_disputes(game.state(), commit_end));
+        memos.past[whose].get(commit_end, make)
     }
 
     /// The state without redacted words, for whatever uses its text before it becomes an answer.
     pub fn shown(&self, commit_end: u64) -> Result<Arc<Namesakes>> {
-        let make =
-            |state: Arc<pb::State>| Arc::new(Namesakes::of(self.redactions().blanked(&*state).map_or(state, Arc::new)));
-        Ok(self.reader.memos.present[usize::from(self.is_gm)].shown(self.state(commit_end)?, make))
+        let hidden = self.redactions();
+        if commit_end == self.head() {
+            let memos = if hidden.count() == 0 { &self.reader.memos.present } else { &self.reader.memos.blanked };
+            return Ok(self.present(&memos[usize::from(self.is_gm)], hidden));
+        }
+        let state = self.state(commit_end)?;
+        Ok(Arc::new(Namesakes::of(hidden.blanked(&*state).map_or(state, Arc::new))))
+    }
+
+    /// The state at the head, without some words. It is made from the last one where that can be done.
+    fn present(&self, memo: &Present, hidden: &Redactions) -> Arc<Namesakes> {
+        let finish = |state| hidden.blank(self.with_disputes(state, self.head()));
+        memo.get(self.head(), &self.reader.projection.game, hidden, |last| match last {
+            Some((game, state)) => self.game().state_from(&game, state, finish),
+            None => finish(self.game().state()),
+        })
+    }
+
+    fn with_disputes(&self, mut state: pb::State, commit_end: u64) -> pb::State {
+        self.disputes().fill(&mut state, commit_end);
+        state
     }
 
     /// What differs between the ends of two commits, in sentences.
@@ -283,30 +292,11 @@ impl View {
         })
     }
 
-    /// Plays the game again as it stands, from the command that holds an event, and visits it then and after each event.
-    ///
-    /// `visit` gets the game, the event if the caller may read it, and the sequence to start from to reach that event again.
-    pub fn play_from(
-        &self,
-        sequence: u64,
-        mut visit: impl FnMut(GameView, Option<&Event>, u64) -> ControlFlow<()>,
-    ) -> Result {
-        let start = if sequence <= 1 { 1 } else { self.header_at(sequence)?.opening };
-        let mut game = self.reader.game_before(start, false)?;
-        if visit(GameView::new(&game, self.is_gm), None, start).is_break() {
-            return Ok(());
-        }
-        self.timeline().walk(&self.reader.history, start, self.head(), |slot| {
-            let anchor = self.timeline().anchor(slot.id);
-            for event in slot.events() {
-                let event = event?;
-                game.evolve(&event);
-                let readable = Some(&event).filter(|event| self.may_read(event));
-                if visit(GameView::new(&game, self.is_gm), readable, anchor).is_break() {
-                    return Ok(ControlFlow::Break(()));
-                }
-            }
-            Ok(ControlFlow::Continue(()))
+    /// Visits the closed tasks in the order that they closed, each with the cursor that finds it again.
+    pub fn closed_tasks(&self, from: Cursor, mut visit: impl FnMut(pb::Task, Cursor) -> ControlFlow<()>) -> Result {
+        self.reader.closed_tasks(from, |game, id, place| match GameView::new(game, self.is_gm).task(id) {
+            Some(task) => visit(self.game().with_result(task), place),
+            None => ControlFlow::Continue(()),
         })
     }
 

@@ -14,6 +14,7 @@ pub mod preview;
 pub mod proofs;
 pub mod relationship;
 pub mod search;
+mod state_part;
 pub mod states;
 mod terms;
 pub mod verify;

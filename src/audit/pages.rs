@@ -69,26 +69,13 @@ pub fn tasks(view: &View, token: &str, size: usize) -> Result<pb::ListTasksRespo
     let from = if after.is_some() { None } else { Cursor::parse(token)? };
     let from = from.unwrap_or(Cursor { sequence: 1, skip: 0 });
     let mut next_page_token = String::new();
-    let ever_closed = view.game().closed_tasks();
-    if ever_closed == 0 {
-        return Ok(pb::ListTasksResponse { tasks, next_page_token });
-    }
-    // The state forgets long-closed tasks, so each is caught at the moment that it closes.
-    let mut closed_before = None;
-    view.play_from(from.sequence, |game, event, sequence| {
-        let closed = game.closed_tasks();
-        let place = closed_before.replace(closed).filter(|before| *before < closed && *before >= from.skip);
-        let Some((place, task)) =
-            place.and_then(|place| Some((place, view.game().with_result(game.task(event?.subjects().task)?))))
-        else {
-            return ControlFlow::Continue(());
-        };
+    view.closed_tasks(from, |task, place| {
         if tasks.len() == size || !room.takes(&task) {
-            next_page_token = Cursor { sequence, skip: place }.token();
+            next_page_token = place.token();
             return ControlFlow::Break(());
         }
         tasks.push(task);
-        if closed < ever_closed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        ControlFlow::Continue(())
     })?;
     Ok(pb::ListTasksResponse { tasks, next_page_token })
 }

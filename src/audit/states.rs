@@ -1,11 +1,17 @@
 //! The state, and what differs between two of them, a page at a time.
 
+use super::state_part;
 use crate::{access::View, error::Result, pb, require};
 
 pub fn page(view: &View, request: &pb::GetStateRequest) -> Result<pb::State> {
     let mut pager = view.pager(&request.page_token)?;
     let point = pager.point().map_or_else(|| view.point(request), |point| view.commit_end(point))?;
-    let page = pager.page_of_state(&*view.state(point)?);
+    request.part.as_ref().map_or(Ok(()), state_part::check)?;
+    let state = view.state(point)?;
+    let page = match &request.part {
+        Some(part) => pager.page_of_state(&state_part::cut(&state, part)),
+        None => pager.page_of_state(&state),
+    };
     Ok(pb::State { next_page_token: pager.next_token(point), ..page })
 }
 

@@ -247,7 +247,7 @@ pub enum Verb {
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Advance { span, to, skip_decay, no_stop, dice } => {
-            let until = to.map(|to| calendar::days_until(cx.calendar().as_ref(), &to, cx.state.day)).transpose()?;
+            let until = to.map(|to| calendar::days_until(cx.calendar().as_ref(), &to, cx.outline.day)).transpose()?;
             let days = span.or(until).context("say how far to advance")?;
             vec![pb::Step::of(pb::AdvanceTime { days, skip_decay, stop_on_trouble: !no_stop }, dice.dice)]
         }
@@ -284,7 +284,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             terms.submit(cx, pb::AmendHistory { amendment: Some(amendment) }).await
         }
         Verb::HouseRules { rules, .. } if rules.given().is_none() => {
-            cx.show(&cx.state.house_rules, |rules| out::lines(phrases::fields(rules)))
+            cx.show(&cx.outline.house_rules, |rules| out::lines(phrases::fields(rules)))
         }
         verb => cx.run(plan(verb, cx)?).await.map(drop),
     }

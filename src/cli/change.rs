@@ -99,7 +99,8 @@ fn main_die<'a>(cx: &Context, dice: &'a [Roll], flag: &str) -> anyhow::Result<&'
     if let [only] = meant[..] {
         return Ok(only);
     }
-    let names = Names::of(&cx.state);
+    let people = cx.state(pb::StatePart::people_in(meant.iter().copied().take(12)))?;
+    let names = Names::of(&people);
     let listed: Vec<String> =
         meant.iter().take(12).map(|die| format!("#{} {} [{}]", die.sequence, names.die(die), die.name)).collect();
     bail!("say which die, as `amend EVENT {flag}`: {}", listed.join("; "))

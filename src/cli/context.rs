@@ -14,7 +14,7 @@ use super::{
 use crate::{
     calendar::Calendar,
     client::{Client, request_id},
-    pb::{self, Event, NameKind, command::Kind},
+    pb::{self, Event, NameKind, StatePart, command::Kind},
     server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
     wording::{
         Names,
@@ -26,13 +26,19 @@ use crate::{
 pub struct Context {
     pub client: Client,
     pub campaign: String,
-    pub state: pb::State,
+    /// The state when the verb began, without its lists. [`Self::state`] gets the rows that a verb needs.
+    pub outline: pb::State,
     pub json: bool,
 }
 
 /// An action of one command, with no physical dice.
 pub fn just(command: impl Into<Kind>) -> Vec<pb::Step> {
     vec![pb::Step::of(command, Vec::new())]
+}
+
+/// Waits in place, so that planning a verb reads as plain code.
+fn wait<T>(call: impl Future<Output = T>) -> T {
+    tokio::task::block_in_place(|| Handle::current().block_on(call))
 }
 
 fn memory() -> Option<PathBuf> {
@@ -75,8 +81,8 @@ impl Context {
     pub async fn open(connection: &Connection) -> anyhow::Result<Self> {
         let client = connection.client()?;
         let campaign = current_campaign(&client, connection).await?;
-        let state = client.all(pb::GetStateRequest { campaign: campaign.clone(), ..Default::default() }).await?;
-        Ok(Self { client, campaign, state, json: connection.json })
+        let outline = client.state(campaign.clone(), 0, StatePart::default()).await?;
+        Ok(Self { client, campaign, outline, json: connection.json })
     }
 
     pub fn id(&self) -> String {
@@ -84,27 +90,45 @@ impl Context {
     }
 
     pub fn calendar(&self) -> Option<Calendar> {
-        Names::of(&self.state).calendar().cloned()
+        Names::of(&self.outline).calendar().cloned()
     }
 
-    /// The id that the server finds for a name. It waits in place, so that planning a verb reads as plain code.
-    pub fn resolve(&self, kind: NameKind, typed: &str, as_of_sequence: u64) -> anyhow::Result<String> {
+    /// Part of the state as it was when the verb began.
+    pub fn state(&self, part: StatePart) -> anyhow::Result<pb::State> {
+        wait(self.client.state(self.id(), self.outline.sequence, part))
+    }
+
+    pub fn character_row(&self, id: &str) -> anyhow::Result<Option<pb::Character>> {
+        Ok(self.state(StatePart::default().characters([id]))?.characters.pop())
+    }
+
+    pub fn look_up(&self, kind: NameKind, typed: &str, as_of_sequence: u64) -> anyhow::Result<pb::ResolveNameResponse> {
         let (campaign, text) = (self.id(), typed.into());
-        let request = pb::ResolveNameRequest { campaign, kind: kind.into(), text, as_of_sequence, as_table: false };
-        let answer = tokio::task::block_in_place(|| Handle::current().block_on(self.client.call(request)))?;
+        wait(self.client.call(pb::ResolveNameRequest {
+            campaign,
+            kind: kind.into(),
+            text,
+            as_of_sequence,
+            as_table: false,
+        }))
+    }
+
+    /// The id that the server finds for a name.
+    pub fn resolve(&self, kind: NameKind, typed: &str, as_of_sequence: u64) -> anyhow::Result<String> {
+        let answer = self.look_up(kind, typed, as_of_sequence)?;
         anyhow::ensure!(!answer.id.is_empty(), answer.problem);
         Ok(answer.id)
     }
 
     pub fn character(&self, typed: &str) -> anyhow::Result<String> {
-        self.resolve(NameKind::Character, typed, self.state.sequence)
+        self.resolve(NameKind::Character, typed, self.outline.sequence)
     }
 
     /// Names with commas between them, or "all" for everyone in play.
     pub fn characters(&self, typed: &str) -> anyhow::Result<Vec<String>> {
         if typed.eq_ignore_ascii_case("all") {
-            let all: Vec<String> =
-                self.state.characters.iter().filter(|row| !row.inactive).map(|row| row.id.clone()).collect();
+            let characters = self.state(StatePart::of(&["characters"]))?.characters;
+            let all: Vec<String> = characters.into_iter().filter(|row| !row.inactive).map(|row| row.id).collect();
             anyhow::ensure!(
                 !all.is_empty(),
                 "no character is in play; add one with `campaign-ledger add-character NAME`"
@@ -121,18 +145,22 @@ impl Context {
     }
 
     pub fn npc(&self, typed: &str) -> anyhow::Result<String> {
-        self.resolve(NameKind::Npc, typed, self.state.sequence)
+        self.resolve(NameKind::Npc, typed, self.outline.sequence)
     }
 
     /// Names with commas between them, "all", or "tag:docks" for everyone who has that tag.
     pub fn npcs(&self, typed: &str) -> anyhow::Result<Vec<String>> {
-        if typed.eq_ignore_ascii_case("all") && self.state.npc_row(typed).is_none() {
-            return Ok(self.state.npcs.iter().map(|row| row.id.clone()).collect());
+        let everyone = || self.state(StatePart::of(&["npcs"]));
+        if typed.eq_ignore_ascii_case("all") {
+            let all = Vec::from_iter(everyone()?.npcs.into_iter().map(|row| row.id));
+            if !all.iter().any(|id| id == typed) {
+                return Ok(all);
+            }
         }
         let mut ids = BTreeSet::new();
         for name in self.npc(typed).map_or_else(|_| typed.split(',').collect(), |_| vec![typed]) {
             match tag_in(name) {
-                Some(tag) => ids.extend(tagged(&self.state, tag)?),
+                Some(tag) => ids.extend(tagged(&everyone()?, tag)?),
                 None => ids.extend([self.npc(name)?]),
             }
         }
@@ -144,19 +172,22 @@ impl Context {
     }
 
     pub fn task(&self, typed: &str) -> anyhow::Result<String> {
-        self.resolve(NameKind::Task, typed, self.state.sequence)
+        self.resolve(NameKind::Task, typed, self.outline.sequence)
     }
 
     pub fn past_day(&self, typed: &str) -> anyhow::Result<i32> {
-        Ok(point::past_day(typed, self.calendar().as_ref(), self.state.day)?)
+        Ok(point::past_day(typed, self.calendar().as_ref(), self.outline.day)?)
     }
 
     pub fn point(&self, typed: &str) -> anyhow::Result<pb::GetStateRequest> {
-        Ok(point::parse(typed, self.calendar().as_ref(), self.state.day)?)
+        Ok(point::parse(typed, self.calendar().as_ref(), self.outline.day)?)
     }
 
-    pub async fn state_at(&self, typed: &str) -> anyhow::Result<pb::State> {
-        self.client.all(pb::GetStateRequest { campaign: self.id(), ..self.point(typed)? }).await
+    /// The outline at a typed point, or with none the one that the verb began with.
+    pub async fn outline_at(&self, typed: Option<&str>) -> anyhow::Result<pb::State> {
+        let Some(typed) = typed else { return Ok(self.outline.clone()) };
+        let part = Some(StatePart::default());
+        self.client.call(pb::GetStateRequest { campaign: self.id(), part, ..self.point(typed)? }).await
     }
 
     /// Runs one action, and tells what came of it.
@@ -219,7 +250,7 @@ impl Context {
             let needs_no_date = paragraph[0].body.as_ref().is_some_and(|body| {
                 matches!(body, pb::event::Body::TimeAdvanced(_)) || pb::RecordEvent::try_from(body).is_ok()
             });
-            let date = if paragraph[0].day == self.state.day || needs_no_date {
+            let date = if paragraph[0].day == self.outline.day || needs_no_date {
                 String::new()
             } else {
                 format!("{}: ", paragraph[0].date)

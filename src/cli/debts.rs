@@ -6,9 +6,17 @@ use super::{
     context::{Context, just},
     flags::PairArgs,
     help::example,
-    names::pick,
 };
-use crate::{pb, wording::Names};
+use crate::{
+    pb,
+    rulesets::profile,
+    wording::{
+        Names,
+        lookup::{Named, look_up},
+        matters,
+        phrases::clipped,
+    },
+};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -41,6 +49,23 @@ pub enum Verb {
     },
 }
 
+fn pick_debt(typed: &str, cx: &Context) -> anyhow::Result<String> {
+    let state = cx.state(pb::StatePart::of(&["debts"]))?;
+    let names = Names::of(&state);
+    let rows = Vec::from_iter(state.debts.iter().map(|row| Named::new(&row.id, names.npc(&row.npc))));
+    let found = look_up("debt", typed, &rows);
+    if !found.id.is_empty() {
+        return Ok(found.id);
+    }
+    anyhow::ensure!(found.candidates.len() > 1, found.problem);
+    // Debts to one NPC have one name, so each is told in full.
+    let money = profile(state.rule_set())?.money;
+    let meant = state.debts.iter().filter(|row| found.candidates.iter().any(|candidate| candidate.id == row.id));
+    let told =
+        Vec::from_iter(meant.map(|row| format!("{} [{}]", clipped(&matters::debt(&names, row, money), 120), row.id)));
+    anyhow::bail!("{typed:?} could be more than one debt; give its id: {}", told.join("; "))
+}
+
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Owe { pair, amount, favor, by_npc, why } => {
@@ -56,10 +81,6 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
                 reason: why,
             })
         }
-        Verb::Repay { debt, amount } => {
-            let names = Names::of(&cx.state);
-            let debts = cx.state.debts.iter().map(|row| (&*row.id, names.npc(&row.npc)));
-            just(pb::RepayDebt { debt: pick("debt", &debt, debts)?, amount })
-        }
+        Verb::Repay { debt, amount } => just(pb::RepayDebt { debt: pick_debt(&debt, cx)?, amount }),
     })
 }

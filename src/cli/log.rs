@@ -145,7 +145,7 @@ impl Storyteller {
 }
 
 async fn log(cx: &Context, filter: &Filter, last: Option<i32>, follow: bool) -> anyhow::Result<()> {
-    let head = cx.state.sequence;
+    let head = cx.outline.sequence;
     let mut teller = Storyteller::default();
     let mut all = pb::ListEventsResponse::default();
     let mut request = filtered!(ListEventsRequest, cx, filter, narrate: !cx.json, as_of_sequence: head, page_size: last.unwrap_or(1_000), newest_first: last.is_some());
@@ -227,7 +227,11 @@ async fn rolls(cx: &Context, filter: &Filter, last: Option<i32>) -> anyhow::Resu
     if last.is_some() {
         all.rolls.reverse();
     }
-    let names = Names::of(&cx.state);
+    let people = match last {
+        Some(_) => cx.state(pb::StatePart::people_in(all.rolls.iter()))?,
+        None => cx.state(pb::StatePart::of(&["characters", "npcs"]))?,
+    };
+    let names = Names::of(&people);
     let row = |roll: &pb::Roll| {
         let die = format!("{} on d{}", roll.face, roll.sides);
         vec![

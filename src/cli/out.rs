@@ -88,7 +88,9 @@ impl Lists {
             return section(style, heading, items);
         }
         section(style, heading, items.by_ref().take(Self::ROWS).map(|item| clipped(&item, Self::CHARS).into()))?;
-        Self::say_more(items.count())
+        // Counting them would word each one.
+        let (least, most) = items.size_hint();
+        Self::say_more(if most == Some(least) { least } else { items.count() })
     }
 
     pub fn say_more(left_out: usize) -> anyhow::Result<()> {

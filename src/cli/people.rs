@@ -153,7 +153,6 @@ fn paths(clear: &[String], cx: &Context) -> anyhow::Result<Vec<String>> {
 }
 
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
-    let row = |id: &str| cx.state.characters.iter().find(|row| row.id == id);
     Ok(match verb {
         Verb::AddCharacter { name, id, level, sheet } => {
             let command = pb::AddCharacter { character: id.unwrap_or_default(), name, level, ..Default::default() };
@@ -161,18 +160,20 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
         }
         Verb::UpdateCharacter { character, name, level, clear, sheet } => {
             let character = cx.character(&character)?;
-            let old = row(&character);
+            let old = cx.character_row(&character)?;
             let clear = paths(&clear, cx)?;
             let name = name.unwrap_or_default();
             let command = pb::UpdateCharacter { character, name, level, clear: clear.clone(), ..Default::default() };
-            just(sheet.put_in(command, old, &clear))
+            just(sheet.put_in(command, old.as_ref(), &clear))
         }
         Verb::LevelUp { characters, sheet } => {
+            let characters = cx.characters(&characters)?;
+            let state = cx.state(pb::StatePart::default().characters(&characters))?;
             let level_up = |character: String| {
-                let old = row(&character);
+                let old = state.character_row(&character);
                 just(sheet.put_in(pb::LevelUp { character, ..Default::default() }, old, &[]))
             };
-            cx.characters(&characters)?.into_iter().flat_map(level_up).collect()
+            characters.into_iter().flat_map(level_up).collect()
         }
         Verb::Adjust { character, values, why } => {
             let mut command =
@@ -198,7 +199,8 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
         }
         Verb::UpdateNpc { npc, name, notes, clear, persona, sheet } => {
             let npc = cx.npc(&npc)?;
-            let old = cx.state.npcs.iter().find(|row| row.id == npc);
+            let state = cx.state(pb::StatePart::default().npcs([&npc]))?;
+            let old = state.npc_row(&npc);
             let clear = paths(&clear, cx)?;
             let command = pb::UpdateNpc {
                 persona: persona.persona(old, &clear),
@@ -220,9 +222,14 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
+    let is_borne = |kind, name: &str| {
+        let found = cx.look_up(kind, name, cx.outline.sequence);
+        // If the name is at fault, the command's own refusal says so better.
+        found.is_ok_and(|found| found.candidates.iter().any(|row| same(&row.name, name)))
+    };
     let is_namesake = match &verb {
-        Verb::AddCharacter { name, .. } => cx.state.characters.iter().any(|row| same(&row.name, name)),
-        Verb::AddNpc { name, .. } => cx.state.npcs.iter().any(|row| same(&row.name, name)),
+        Verb::AddCharacter { name, .. } => is_borne(pb::NameKind::Character, name),
+        Verb::AddNpc { name, .. } => is_borne(pb::NameKind::Npc, name),
         _ => false,
     };
     let events = cx.run(plan(verb, cx)?).await?;

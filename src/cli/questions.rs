@@ -47,10 +47,7 @@ pub enum Verb {
 
 /// The event and the day to answer as of.
 async fn point(cx: &Context, as_of: Option<String>) -> anyhow::Result<(u64, i32)> {
-    match as_of {
-        Some(typed) => cx.state_at(&typed).await.map(|state| (state.sequence, state.day)),
-        None => Ok((cx.state.sequence, cx.state.day)),
-    }
+    cx.outline_at(as_of.as_deref()).await.map(|state| (state.sequence, state.day))
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {

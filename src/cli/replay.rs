@@ -94,9 +94,14 @@ impl Terms {
 }
 
 async fn show_held_tasks(cx: &Context) -> anyhow::Result<()> {
-    let state = cx.client.all(pb::GetStateRequest { campaign: cx.id(), ..Default::default() }).await?;
+    let tasks = || pb::StatePart::of(&["tasks"]);
+    let state = cx.client.state(cx.id(), 0, tasks()).await?;
+    if !state.tasks.iter().any(|task| task.overdue) {
+        return Ok(());
+    }
     let names = Names::of(&state);
-    let was_overdue: BTreeSet<&str> = cx.state.tasks.iter().filter(|task| task.overdue).map(|task| &*task.id).collect();
+    let before = cx.state(tasks())?;
+    let was_overdue: BTreeSet<&str> = before.tasks.iter().filter(|task| task.overdue).map(|task| &*task.id).collect();
     let held = state
         .tasks
         .iter()

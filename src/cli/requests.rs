@@ -133,9 +133,10 @@ pub struct Terms {
 impl Which {
     fn id(&self, cx: &Context) -> anyhow::Result<String> {
         let numbered = format!("request-{}", self.request.trim_start_matches('#'));
+        let state = cx.state(pb::StatePart::of(&["requests"]))?;
         // The server says what became of one that is no longer waiting.
-        let named = cx.state.requests.iter().find(|row| row.id == numbered || row.id == self.request);
-        let waiting = cx.state.waiting_requests().map(|row| (&*row.id, &*row.text));
+        let named = state.requests.iter().find(|row| row.id == numbered || row.id == self.request);
+        let waiting = state.waiting_requests().map(|row| (&*row.id, &*row.text));
         named.map_or_else(|| pick("waiting request", &self.request, waiting), |row| Ok(row.id.clone()))
     }
 }
@@ -147,11 +148,11 @@ fn wished(wish: Wish, cx: &Context) -> anyhow::Result<pb::MakeRequest> {
         Wish::Visit { pair, text } => (RequestKind::Visit, pair, text.unwrap_or_default()),
         Wish::Sheet { character, text, level_up, sheet } => {
             let character = cx.character(&character)?;
-            let old = cx.state.character_row(&character);
+            let old = cx.character_row(&character)?;
             let (kind, text) = (RequestKind::Sheet.into(), text.unwrap_or_default());
             return Ok(sheet.put_in(
                 pb::MakeRequest { character, kind, text, level_up, ..Default::default() },
-                old,
+                old.as_ref(),
                 &[],
             ));
         }
@@ -190,10 +191,11 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     if !matches!(verb, Verb::Requests) {
         return cx.run(plan(verb, cx)?).await.map(drop);
     }
-    cx.show(&serde_json::json!({"requests": cx.state.requests}), |_| {
-        let agenda = rulesets::agenda(&cx.state)?;
-        let answered = cx.state.requests.iter().filter(|row| row.status() != RequestStatus::Open);
-        out::lines(cx.state.waiting_requests().next().is_none().then_some("No request is waiting."))?;
+    let state = cx.state(pb::StatePart::of(&["requests"]))?;
+    cx.show(&serde_json::json!({"requests": state.requests}), |_| {
+        let agenda = rulesets::agenda(&state)?;
+        let answered = state.requests.iter().filter(|row| row.status() != RequestStatus::Open);
+        out::lines(state.waiting_requests().next().is_none().then_some("No request is waiting."))?;
         show_waiting(&agenda, Lists::Whole)?;
         let line =
             |row: &pb::PlayerRequest| format!("{} {}", matters::request(&agenda.names, row), matters::answer(row));

@@ -14,7 +14,7 @@ use crate::{game::sheets::SheetIn, pb};
 pub const PARTS: &[&Part] = &[&trust::PART, &points::PART];
 
 pub fn part(cx: &Context) -> anyhow::Result<&'static Part> {
-    let found = PARTS.iter().copied().find(|part| part.rule_set == cx.state.rule_set());
+    let found = PARTS.iter().copied().find(|part| part.rule_set == cx.outline.rule_set());
     found.context("this release doesn't know that campaign's rules; upgrade campaign-ledger")
 }
 
@@ -77,7 +77,7 @@ impl NpcSheet {
         pb::NpcPointsSheet: SheetIn<M>,
     {
         let none = SharedNpcFlags::default();
-        let shared = |part: &Part| if part.rule_set == cx.state.rule_set() { &self.shared } else { &none };
+        let shared = |part: &Part| if part.rule_set == cx.outline.rule_set() { &self.shared } else { &none };
         let old = old.cloned().unwrap_or_default();
         let command = SheetIn::put(unless_empty(self.trust.sheet(shared(&trust::PART), &old, clear)), command);
         SheetIn::put(unless_empty(self.points.sheet(shared(&points::PART), &old, clear)), command)

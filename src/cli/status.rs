@@ -23,6 +23,8 @@ use crate::{
 const MOST_COLUMNS: usize = 12;
 const FIRST_ROWS: usize = 100;
 const LATEST_NOTES: i32 = 12;
+/// The lists of the state whose rows are about a character and an NPC.
+const BY_PAIR: [&str; 7] = ["relationships", "connections", "tasks", "inquiries", "attention", "requests", "debts"];
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -52,22 +54,16 @@ pub enum Verb {
 }
 
 pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
-    let at = async |point: Option<String>| match point {
-        Some(point) => cx.state_at(&point).await,
-        None => Ok(cx.state.clone()),
-    };
     match verb {
         Verb::Status { name, tag, as_of, all } => {
             let lists = if all || name.is_some() { Lists::Whole } else { Lists::Start };
             let is_past = as_of.is_some();
-            let mut state = at(as_of).await?;
             let part = part(cx)?;
-            if let Some(tag) = tag {
-                let ids = BTreeSet::from_iter(tagged(&state, &tag)?);
-                keep_only(&mut state, |_, npc| ids.contains(npc));
-                state.npcs.retain(|row| ids.contains(&row.id));
-            }
-            let focus = name.map(|name| narrow(cx, &mut state, &name, part)).transpose()?;
+            let (state, focus) = match (name, tag) {
+                (Some(name), _) => of_one(cx, as_of, &name, part).await.map(|(state, focus)| (state, Some(focus)))?,
+                (_, Some(tag)) => (of_tagged(cx, as_of, &tag).await?, None),
+                _ => (of_everyone(cx, as_of).await?, None),
+            };
             let notes = match &focus {
                 Some(focus) if !cx.json => notes(cx, &focus.about, state.sequence).await?,
                 _ => Vec::new(),
@@ -80,8 +76,8 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             Ok(())
         }
         Verb::Diff { from, to } => {
-            let from_sequence = at(Some(from)).await?.sequence;
-            let to_sequence = at(to).await?.sequence;
+            let from_sequence = cx.outline_at(Some(&from)).await?.sequence;
+            let to_sequence = cx.outline_at(to.as_deref()).await?.sequence;
             let answer = cx
                 .client
                 .all(pb::DiffStatesRequest { campaign: cx.id(), from_sequence, to_sequence, ..Default::default() })
@@ -124,25 +120,41 @@ async fn notes(cx: &Context, about: &pb::ListEventsRequest, as_of_sequence: u64)
     Ok(events.iter().rev().filter(|event| !event.superseded).map(line).collect())
 }
 
-fn keep_only(state: &mut pb::State, is_about: impl Fn(&str, &str) -> bool) {
-    state.relationships.retain(|row| is_about(&row.character, &row.npc));
-    state.connections.retain(|row| is_about(&row.character, &row.npc));
-    state.tasks.retain(|row| is_about(&row.character, &row.npc));
-    state.inquiries.retain(|row| is_about(&row.character, &row.npc));
-    state.attention.retain(|row| is_about(&row.character, &row.npc));
-    state.requests.retain(|row| is_about(&row.character, &row.npc));
-    state.debts.retain(|row| is_about(&row.character, &row.npc));
-    state.links.retain(|row| is_about("", &row.npc) || is_about("", &row.other));
-    state.disputes.clear();
-    (state.open_disputes, state.disputes_omitted) = (0, 0);
+async fn of_everyone(cx: &Context, as_of: Option<String>) -> anyhow::Result<pb::State> {
+    let point = as_of.map(|typed| cx.point(&typed)).transpose()?.unwrap_or_default();
+    cx.client.all(pb::GetStateRequest { campaign: cx.id(), ..point }).await
 }
 
-/// Keeps only the rows about one character or NPC, and gives that one's details.
-fn narrow(cx: &Context, state: &mut pb::State, typed: &str, part: &Part) -> anyhow::Result<Focus> {
-    let id = cx.resolve(pb::NameKind::Person, typed, state.sequence)?;
-    let is_npc = state.npcs.iter().any(|row| row.id == id);
-    keep_only(state, |character, npc| id == if is_npc { npc } else { character });
+/// The rows about some people. Disputes are about no one.
+async fn rows_about(cx: &Context, point: u64, part: pb::StatePart) -> anyhow::Result<pb::State> {
+    let state = cx.client.state(cx.id(), point, part).await?;
+    Ok(pb::State { open_disputes: 0, disputes_omitted: 0, ..state })
+}
 
+async fn of_tagged(cx: &Context, as_of: Option<String>, tag: &str) -> anyhow::Result<pb::State> {
+    let point = cx.outline_at(as_of.as_deref()).await?.sequence;
+    let ids = BTreeSet::from_iter(tagged(&cx.client.state(cx.id(), point, pb::StatePart::of(&["npcs"])).await?, tag)?);
+    let lists = [&BY_PAIR[..], &["links", "characters"]].concat();
+    let mut state = rows_about(cx, point, pb::StatePart::of(&lists).npcs(&ids)).await?;
+    state.npcs.retain(|row| ids.contains(&row.id));
+    Ok(state)
+}
+
+/// The rows about one character or NPC, and that one's details.
+async fn of_one(cx: &Context, as_of: Option<String>, typed: &str, part: &Part) -> anyhow::Result<(pb::State, Focus)> {
+    let point = cx.outline_at(as_of.as_deref()).await?.sequence;
+    let id = cx.resolve(pb::NameKind::Person, typed, point)?;
+    let with_links = [&BY_PAIR[..], &["links"]].concat();
+    let mut state = rows_about(cx, point, pb::StatePart::of(&with_links).npcs([&id])).await?;
+    let is_npc = state.npc_row(&id).is_some();
+    if !is_npc {
+        state = rows_about(cx, point, pb::StatePart::of(&BY_PAIR).characters([&id])).await?;
+    }
+    let focus = focus_on(&state, id, is_npc, part)?;
+    Ok((state, focus))
+}
+
+fn focus_on(state: &pb::State, id: String, is_npc: bool, part: &Part) -> anyhow::Result<Focus> {
     let mut details = Vec::new();
     for npc in state.npcs.iter().filter(|row| row.id == id) {
         details.push(format!("{} ({id}) is {}.", npc.name, if npc.available { "available" } else { "unavailable" }));

@@ -142,7 +142,13 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
             } else {
                 format!(", acting for {}", me.characters.join(", "))
             };
-            out::line(&format!("{} ({}){plays}, in {} at {}", me.name, plain(me.role()), cx.state.name, cx.client.url))
+            out::line(&format!(
+                "{} ({}){plays}, in {} at {}",
+                me.name,
+                plain(me.role()),
+                cx.outline.name,
+                cx.client.url
+            ))
         }),
     }
 }

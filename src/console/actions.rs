@@ -7,7 +7,7 @@ use super::{
     changes, dice, feed, fields,
     form_data::FormData,
     forms::{self, Form},
-    imports, layout, odds,
+    imports, layout, odds, oversize,
     page::Page,
     parts,
     reply::Reply,
@@ -87,7 +87,10 @@ fn title(spec: &CommandSpec, given: &Map<String, Value>) -> &'static str {
 pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::error::Result<Markup> {
     let message = fields::command_message(command)?;
     let names = page.names();
-    let was = current(page, command, &given);
+    let mut was = current(page, command, &given);
+    let too_long = was.as_mut().map(|was| oversize::take_out(page, was)).unwrap_or_default();
+    let with_room_for =
+        |name: &str| html! { a data-sheet href=(page.href_here(oversize::FIRST, name)) { "Edit that" } };
     let fixed: Vec<(&str, String)> =
         FIXED.into_iter().filter_map(|name| Some((name, fields::text_of(given.get(name)?)))).collect();
     let subject = |(name, id): &(&str, String)| match *name {
@@ -110,7 +113,7 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     request_in(page, &given).inspect(|request| values["npc"] = json!(request.npc));
     let unused = unused(page, &message, &given);
     let without = fixed.iter().map(|(name, _)| *name).chain(MADE_UP).chain(unused.iter().map(String::as_str));
-    let without: Vec<&str> = without.collect();
+    let without: Vec<&str> = without.chain(too_long.iter().map(|field| &*field.name)).collect();
     let form = Form { page, id: command, prefix: "", values: &values, without: &without, is_amending: false };
     let spec = rulesets::spec(command)?;
     let as_it_starts = fields::parse::<pb::Command>(json!({command: given})).ok().and_then(|command| command.kind);
@@ -125,6 +128,7 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
             @for (name, id) in &fixed { input type="hidden" name=(name) value=(id); }
             @if let Some(was) = was { input type="hidden" name="was" value=(was); }
             (form.fields(&message, dice::fields(page, spec, values["task"].as_str().unwrap_or_default())))
+            (oversize::notes(page, &too_long, with_room_for))
             @if has_preview { div.preview aria-live="polite" { @if let Some(stakes) = stakes { (stakes) } } }
             (parts::submit(if is_edit { "Save" } else { title(spec, &given) }))
         }

@@ -9,11 +9,11 @@ use super::{
     disputes, feed, fields,
     form_data::FormData,
     forms::Form,
-    layout,
+    layout, oversize,
     page::Page,
     parts,
     reply::{Reply, go_to},
-    ruling::{EDIT, INSERT},
+    ruling::{EDIT, INSERT, INSERTED},
     terms,
 };
 use crate::{
@@ -55,7 +55,7 @@ pub async fn page(page: Page) -> Reply {
             input type="hidden" name="sequence" value=(event.sequence);
             input type="hidden" name="dispute" value=(dispute_id);
             div.stack {
-                section.card { h2 { "Event #" (event.sequence) } (terms::story(&page, &named)) (terms::to_rule_on(&page, &named, link)) }
+                section.card { h2 { "Event #" (event.sequence) } (terms::story(&page, &named, 16 << 10)) (terms::to_rule_on(&page, &named, link)) }
                 section.card { h2 { "What to change" } (changes(&page, &named, dispute_id)?) (related) }
             }
             section.card.sticky {
@@ -154,7 +154,12 @@ fn choices(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
     }
     let name = named.command.as_ref().and_then(|command| command.kind.as_ref()).map_or("", |kind| kind.name());
     if stands && fields::command_message(name).is_ok() {
-        offer("edit", "Edit the command", command_form(page, name, EDIT, &json!(named.command)[name])?);
+        // Two forms could take more than a page has room for.
+        let fields = match page.query.text("insert") {
+            "" => edit_form(page, name, json!(named.command)[name].take(), dispute)?,
+            _ => html! { a.button href=(edit_link(page, dispute, "")) { "Show its fields" } },
+        };
+        offer("edit", "Edit the command", fields);
     }
     if stands {
         offer("void", "Take the command out", html! {});
@@ -180,24 +185,35 @@ fn changes(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
     })
 }
 
-/// A command's fields. The form carries what they started from, so that only those that are touched change.
-fn command_form(page: &Page, name: &str, prefix: &str, values: &Value) -> Result<Markup> {
-    let form = Form { page, id: "amend", prefix, values, without: &[], is_amending: true };
-    Ok(html! {
-        input type="hidden" name={ (terms::WAS) (prefix) } value=(json!({name: values}));
-        (form.fields(&fields::command_message(name)?, None))
-    })
+fn edit_form(page: &Page, name: &str, mut values: Value, dispute: &str) -> Result<Markup> {
+    let too_long = oversize::take_out(page, &mut values);
+    let without = Vec::from_iter(too_long.iter().map(|field| &*field.name));
+    let form = Form { page, id: "amend", prefix: EDIT, values: &values, without: &without, is_amending: true };
+    let with_room_for = |field: &str| html! { a href=(edit_link(page, dispute, field)) { "Edit that" } };
+    Ok(html! { (form.fields(&fields::command_message(name)?, None)) (oversize::notes(page, &too_long, with_room_for)) })
+}
+
+/// `first` is a field to make room for, or nothing.
+fn edit_link(page: &Page, dispute: &str, first: &str) -> String {
+    page.href_with(&here(page), &[("dispute", dispute), ("change", "edit"), (oversize::FIRST, first)])
+}
+
+fn here(page: &Page) -> String {
+    format!("/amend/{}", page.segment("sequence"))
 }
 
 /// The form of the command to enter, or until one is picked, a link for each game command.
 fn insertion(page: &Page, dispute: &str) -> Result<Markup> {
     let picked = page.query.text("insert");
     if !picked.is_empty() {
-        return Ok(
-            html! { p.subject { (rulesets::spec(picked)?.title) } (command_form(page, picked, INSERT, &json!({}))?) },
-        );
+        let form = Form { page, id: "amend", prefix: INSERT, values: &json!({}), without: &[], is_amending: true };
+        return Ok(html! {
+            p.subject { (rulesets::spec(picked)?.title) }
+            input type="hidden" name=(INSERTED) value=(picked);
+            (form.fields(&fields::command_message(picked)?, None))
+        });
     }
-    let here = format!("/amend/{}", page.segment("sequence"));
+    let here = here(page);
     let commands = SHARED_COMMANDS.iter().chain(page.rule_set.commands);
     let listed = commands.filter(|command| fields::command_message(command.name).is_ok());
     Ok(html! {

@@ -240,7 +240,7 @@ pub async fn explanation(page: Page) -> Reply {
         div #heading.heading data-region { div { p.eyebrow { a href=(page.href("/audit")) { "Audit" } } h1 { "Event #" (sequence) } } div.actions { (actions) } }
         (disputes)
         div.columns {
-            (parts::card("why", "Term by term", html! { (terms::story(&page, &answer)) (terms::to_read(&page, &answer)) }))
+            (parts::card("why", "Term by term", html! { (terms::story(&page, &answer, 64 << 10)) (terms::to_read(&page, &answer)) }))
             (parts::card("followed", "Its command, and what followed", feed::feed(&page, &answer.command_events)))
         }
     };

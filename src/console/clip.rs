@@ -2,11 +2,20 @@
 
 use std::borrow::Cow;
 
+fn bytes_of(letter: char) -> usize {
+    if matches!(letter, '"' | '&' | '<' | '>') { "&quot;".len() } else { letter.len_utf8() }
+}
+
+/// The most that a text takes in a page.
+pub fn html_bytes(text: &str) -> usize {
+    text.chars().map(bytes_of).sum()
+}
+
 /// As much of a text as takes so many bytes of HTML.
 pub fn fit(text: &str, most_bytes: usize) -> Cow<'_, str> {
     let mut bytes = 0;
     let first_too_many = text.char_indices().find(|(_, letter)| {
-        bytes += if matches!(letter, '"' | '&' | '<' | '>') { "&quot;".len() } else { letter.len_utf8() };
+        bytes += bytes_of(*letter);
         bytes > most_bytes
     });
     first_too_many.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())

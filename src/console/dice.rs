@@ -18,7 +18,7 @@ pub fn field(roll: &str, label: &str) -> Markup {
 
 /// As [`field`], with a few words below it.
 pub fn noted(roll: &str, label: &str, note: &str) -> Markup {
-    html! { div.field { (field(roll, label)) small { (note) } } }
+    html! { div.field { (field(roll, label)) small { (short(note)) } } }
 }
 
 /// A field for each die that this caller may enter, if there is any.

@@ -4,14 +4,11 @@ use prost_reflect::{FieldDescriptor, Kind as Type, MessageDescriptor};
 use serde_json::{Map, Value, json};
 
 use super::{fields, form_data::FormData, page::Page};
-use crate::{error::Result, exchange::cells::items, pb, refusal};
+use crate::{error::Result, exchange::cells::items, pb};
 
-/// `was` is the command that the form started from, in JSON. `prefix` is what its fields' names start with.
-pub fn command(was: &str, prefix: &str, posted: &FormData, page: &Page) -> Result<pb::Command> {
-    let unknown = || refusal!(InvalidField, "the form names no command");
-    let was: Map<String, Value> = serde_json::from_str(was).map_err(|_| unknown())?;
-    let (name, values) = was.into_iter().next().ok_or_else(unknown)?;
-    let edited = edited(&fields::command_message(&name)?, &values, prefix, posted, page)?;
+/// `was` has the values that the form started from. `prefix` is what its fields' names start with.
+pub fn command(name: &str, was: &Value, prefix: &str, posted: &FormData, page: &Page) -> Result<pb::Command> {
+    let edited = edited(&fields::command_message(name)?, was, prefix, posted, page)?;
     fields::parse(json!({name: edited}))
 }
 

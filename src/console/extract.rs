@@ -51,6 +51,7 @@ impl FromRequestParts<Console> for Page {
             at,
             borrowed,
             last: None,
+            listed_bytes: 0.into(),
         };
         if request.method == http::Method::GET && page.is_running() && page.is_live() {
             page.last = Some(page.call(pb::GetLastCommandRequest { campaign: page.id(), ..Default::default() }).await?);

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What the paragraphs of a feed may take between them.
-const FEED_BYTES: usize = 96 << 10;
+const FEED_BYTES: usize = 64 << 10;
 
 /// Narrated events, given oldest first, and shown newest first.
 pub fn feed(page: &Page, events: &[Event]) -> Markup {

@@ -5,6 +5,7 @@ use prost_reflect::{EnumValueDescriptor, FieldDescriptor, FileDescriptor, Kind a
 use serde_json::Value;
 
 use super::{
+    clip::html_bytes,
     fields::{self, text_of},
     hints::Choice,
     page::Page,
@@ -219,7 +220,7 @@ impl Form<'_> {
             _ => others.iter().collect(),
         };
         // A long one would be no quicker to pick than to type.
-        words.into_iter().filter(|word| word.len() <= 60).take(MOST_SUGGESTIONS).cloned().collect()
+        words.into_iter().filter(|word| html_bytes(word) <= 60).take(MOST_SUGGESTIONS).cloned().collect()
     }
 
     fn help(&self, field: &FieldDescriptor) -> String {

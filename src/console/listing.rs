@@ -1,5 +1,7 @@
 //! Showing a long list a part at a time, so that a page stays small at any size of campaign.
 
+use std::sync::atomic::Ordering;
+
 use maud::{Markup, PreEscaped, html};
 
 use super::{page::Page, parts};
@@ -14,6 +16,8 @@ pub struct Most {
 
 /// For one of the several lists of a page.
 const IN_A_CARD: Most = Most { rows: 12, bytes: 16 << 10 };
+/// What a page's lists may take between them before its cards shrink to a row each.
+const CROWDED_BYTES: usize = 72 << 10;
 /// For a list that is much of its page.
 const IN_THE_MAIN: Most = Most { rows: 60, bytes: 48 << 10 };
 
@@ -40,11 +44,12 @@ impl<'a> Window<'a> {
         let mut drawn = String::new();
         let mut shown = 0;
         for item in self.part(items, most.rows) {
-            if drawn.len() < most.bytes {
+            if shown == 0 || drawn.len() < most.bytes {
                 drawn += &row(item).0;
                 shown += 1;
             }
         }
+        self.page.listed_bytes.fetch_add(drawn.len(), Ordering::Relaxed);
         (PreEscaped(drawn), self.links(shown, what))
     }
 
@@ -74,7 +79,8 @@ pub struct Listing<'a> {
 }
 
 pub fn listing<'a>(page: &'a Page, id: &'a str, title: &'a str) -> Listing<'a> {
-    Listing { page, id, title, empty: "", most: IN_A_CARD }
+    let left = CROWDED_BYTES.saturating_sub(page.listed_bytes.load(Ordering::Relaxed));
+    Listing { page, id, title, empty: "", most: Most { bytes: left.min(IN_A_CARD.bytes), ..IN_A_CARD } }
 }
 
 impl<'a> Listing<'a> {

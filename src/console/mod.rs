@@ -38,6 +38,7 @@ mod luck;
 mod matters;
 mod npc;
 mod odds;
+mod oversize;
 mod page;
 mod parts;
 mod pickers;

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{
     clip::{brief, fit, short},
     feed, layout,
-    listing::listing,
+    listing::{Most, Window, listing},
     matters,
     page::Page,
     parts::{self, opens, sends},
@@ -19,6 +19,7 @@ use crate::{
 };
 
 const LONGEST_TEXT_BYTES: usize = 16 << 10;
+const MOST_TAGS: Most = Most { rows: 60, bytes: 12 << 10 };
 
 pub async fn page(page: Page) -> Reply {
     let row =
@@ -86,16 +87,19 @@ fn person(page: &Page, screens: &dyn Screens, agenda: &Agenda, row: &pb::Npc) ->
     let types = page.state.npc_row(&row.id).filter(|_| !page.caller.is_gm()).map(|row| list(&row.types));
     let facts: Vec<String> =
         types.into_iter().chain(sheet).chain(screens.npc_notes(row)).filter(|fact| !fact.is_empty()).collect();
-    let tag = |tag: &str, more: &str| html! { a.tag href=(page.href_with("/contacts", &[("tag", tag)])) { (short(tag)) (more) } };
+    let public = persona.tags.iter().map(|tag| (tag, ""));
+    let tags = Vec::from_iter(public.chain(persona.secret_tags.iter().map(|tag| (tag, " (secret)"))));
+    let tag = |(tag, more): &(&String, &str)| html! { a.tag href=(page.href_with("/contacts", &[("tag", tag)])) { (short(tag)) (more) } };
+    let (tags, more_tags) = Window::new(page, "tags", tags.len()).draw(&tags, MOST_TAGS, "Tags", tag);
     html! {
         @if persona.description.is_empty() { p.muted { "They have no description yet." } }
         @else { p.described { (fit(&persona.description, LONGEST_TEXT_BYTES)) } }
         div.actions {
             @if row.unmet { span.tag { "unknown to the table" } }
             @if !row.available { span.tag.grave { "unavailable" } }
-            @for name in &persona.tags { (tag(name, "")) }
-            @for name in &persona.secret_tags { (tag(name, " (secret)")) }
+            (tags)
         }
+        (more_tags)
         @if !facts.is_empty() { small { (fit(&facts.join(" · "), LONGEST_TEXT_BYTES)) } }
         @if !row.notes.is_empty() { small.notes { span.tag { "secret" } " " (fit(&row.notes, LONGEST_TEXT_BYTES)) } }
     }

@@ -1,6 +1,9 @@
 //! What every page of a campaign starts from: who is looking, at which campaign, and at what point in it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicUsize},
+};
 
 use super::{clip::short, form_data::FormData, hints::FieldHints, words};
 use crate::{
@@ -38,6 +41,8 @@ pub struct Page {
     pub borrowed: String,
     /// What undo, redo and a reroll would name. Only a page that the GM looks at, in the present, has it.
     pub last: Option<pb::GetLastCommandResponse>,
+    /// How much the lists that are drawn so far take.
+    pub listed_bytes: AtomicUsize,
 }
 
 impl Page {
@@ -55,7 +60,7 @@ impl Page {
     }
 
     pub fn names(&self) -> Names<'_> {
-        Names::dated_as(&*self.people, &self.state)
+        self.people.names()
     }
 
     /// What a form calls a field, given its name in JSON.

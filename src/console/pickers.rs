@@ -2,10 +2,21 @@
 
 use maud::{Markup, html};
 
-use super::{clip::short, page::Page, reply::Reply};
-use crate::{error::Result, game::spelling::key, refusal, rulesets, wording::phrases::grouped};
+use super::{
+    clip::{html_bytes, short},
+    page::Page,
+    reply::Reply,
+};
+use crate::{
+    error::Result,
+    game::spelling::key,
+    refusal, rulesets,
+    wording::{People, phrases::grouped},
+};
 
 const MOST_OPTIONS: usize = 100;
+/// For their values between them. A tag is its own value, and can be long.
+const MOST_VALUE_BYTES: usize = 16 << 10;
 /// Past this many characters, their ids are typed instead of ticked.
 pub const MOST_TICKS: usize = 250;
 
@@ -43,27 +54,47 @@ impl<'a> Item<'a> {
     }
 }
 
+/// How many of the first items a menu has room for.
+fn fitting(items: &[Item]) -> usize {
+    let mut bytes = 0;
+    let fits = |item: &&Item| {
+        bytes += html_bytes(&item.value());
+        bytes <= MOST_VALUE_BYTES
+    };
+    items.iter().take(MOST_OPTIONS).take_while(fits).count()
+}
+
 impl Picker<'_> {
-    fn items<'a>(&self, page: &'a Page) -> Result<Vec<Item<'a>>> {
-        use crate::wording::People;
+    /// What can be chosen, of all that `is_sought` lets pass. Of pairs it gives only enough to fill a menu.
+    fn items<'a>(&'a self, page: &'a Page, is_sought: impl Fn(&Item) -> bool) -> Result<Vec<Item<'a>>> {
         let state = &*page.state;
-        Ok(match self.of {
+        let mut items: Vec<Item> = match self.of {
             "character" => {
                 state.characters.iter().map(|row| Item::of(&row.id, page.people.character(&row.id))).collect()
             }
             "npc" => state.npcs.iter().map(|row| Item::of(&row.id, page.people.npc(&row.id))).collect(),
             "tag" => state.tags().into_iter().map(|tag| Item::of(tag, None)).collect(),
             "task" => state.tasks.iter().rev().map(|row| Item::of(&row.id, Some(&row.description))).collect(),
-            command => {
-                let spec = rulesets::spec(command)?;
-                let pairs = page.rule_set.wording.pairs(state).into_iter();
-                let named = |(character, npc)| Item {
-                    ids: [character, npc],
-                    names: [page.people.character(character).unwrap_or(character), page.people.npc(npc).unwrap_or(npc)],
-                };
-                pairs.filter(|(character, npc)| spec.suits(page.situation(character, npc), None)).map(named).collect()
-            }
-        })
+            _ => return self.pairs(page, is_sought),
+        };
+        items.retain(is_sought);
+        Ok(items)
+    }
+
+    /// Trying a command on every pair of a large campaign would take longer than all the rest of a page.
+    fn pairs<'a>(&'a self, page: &'a Page, is_sought: impl Fn(&Item) -> bool) -> Result<Vec<Item<'a>>> {
+        let spec = rulesets::spec(self.of)?;
+        let suits = |(character, npc): &(&str, &str)| spec.suits(page.situation(character, npc), None);
+        let named = |(character, npc)| Item {
+            ids: [character, npc],
+            names: [page.people.character(character).unwrap_or(character), page.people.npc(npc).unwrap_or(npc)],
+        };
+        let all = page.rule_set.wording.pairs(&page.state).into_iter();
+        let mut items = Vec::from_iter(all.filter(suits).map(named).filter(is_sought).take(MOST_OPTIONS + 1));
+        if items.len() > MOST_OPTIONS && !items.iter().any(|item| item.is(self.chosen)) {
+            items.extend(self.chosen.split_once('/').filter(suits).map(named));
+        }
+        Ok(items)
     }
 
     fn options(&self, page: &Page, items: &[Item]) -> Markup {
@@ -78,7 +109,7 @@ impl Picker<'_> {
                 format!("{} asks {} ({} {standing})", short(who), short(whom), page.rule_set.scale.name)
             }
         };
-        let (first, rest) = items.split_at(items.len().min(MOST_OPTIONS));
+        let (first, rest) = items.split_at(fitting(items));
         // An amendment may be to a command about someone who has since left the state.
         let is_unknown = !self.chosen.is_empty() && !items.iter().any(|item| item.is(self.chosen));
         html! {
@@ -87,19 +118,22 @@ impl Picker<'_> {
                 option value=(item.value()) selected[item.is(self.chosen)] { (label(item)) }
             }
             @if is_unknown && !self.chosen.contains('/') { option value=(self.chosen) selected { (self.chosen) } }
-            @if !rest.is_empty() { option value="" disabled { "and " (grouped(rest.len() as i64)) " more: search to find them" } }
+            @if let Some(next) = rest.first() {
+                @let is_counted = next.ids[1].is_empty();
+                option value="" disabled { "and " @if is_counted { (grouped(rest.len() as i64)) " " } "more: search to find them" }
+            }
         }
     }
 
     /// The menu, for a label to name by its id. `None` if there is nothing to choose.
     pub fn menu(&self, page: &Page, id: &str, name: &str, label: &str, help: Option<&str>) -> Option<Markup> {
         let items = self
-            .items(page)
+            .items(page, |_| true)
             .ok()
             .filter(|items| !items.is_empty() || self.nobody.is_some() || !self.chosen.is_empty())?;
         let source = page.href_with("/options", &[("of", self.of), ("nobody", self.nobody.unwrap_or_default())]);
         Some(html! {
-            @if items.len() > MOST_OPTIONS {
+            @if items.len() > fitting(&items) {
                 input type="search" data-find=(source) aria-controls=(id) aria-label={ "Search for " (label) } placeholder="Search" autocomplete="off";
             }
             select id=(id) name=(name) aria-describedby=[help] { (self.options(page, &items)) }
@@ -123,8 +157,8 @@ pub async fn search(page: Page) -> Reply {
     let words = key(page.query.text("find"));
     let nobody = Some(page.query.text("nobody")).filter(|nobody| !nobody.is_empty() && words.is_empty());
     let picker = Picker { of: page.query.text("of"), nobody, chosen: "" };
-    let mut items = picker.items(&page).map_err(|_| refusal!(InvalidField, "there is no such list"))?;
-    items.retain(|item| words.split(' ').all(|word| item.has(word)));
+    let is_sought = |item: &Item| words.split(' ').all(|word| item.has(word));
+    let items = picker.items(&page, is_sought).map_err(|_| refusal!(InvalidField, "there is no such list"))?;
     Ok(
         html! { select { (picker.options(&page, &items)) @if items.is_empty() { option value="" { "Nothing matches" } } } },
     )

@@ -8,13 +8,15 @@ use super::{
 };
 use crate::{
     audit::explain::explain_check,
-    pb::{Event, ExplainEventResponse as Explanation, Tally, TermKind},
+    pb::{Event, ExplainEventResponse as Explanation, Tally, Term, TermKind},
     wording::{
         Names,
         paragraphs::text_of,
         phrases::{bare_sum, sum},
     },
 };
+
+const MOST_PLAIN_TERMS: usize = 8;
 
 /// A story with the totals of a check where it had their sums.
 pub fn without_sums(story: String, explanation: &Explanation) -> String {
@@ -24,13 +26,28 @@ pub fn without_sums(story: String, explanation: &Explanation) -> String {
     })
 }
 
+/// The terms of a side, with the last of very many added up. Each of 200 helpers can be one.
+pub fn folded(tally: Option<&Tally>) -> Vec<Term> {
+    let is_plain = |term: &&Term| term.kind() == TermKind::Rule && term.field.is_empty();
+    let (mut terms, mut rest) = (Vec::new(), Vec::new());
+    for term in tally.iter().flat_map(|tally| &tally.terms) {
+        let is_too_many = is_plain(&term) && terms.iter().filter(is_plain).count() == MOST_PLAIN_TERMS;
+        if is_too_many { rest.push(term.value) } else { terms.push(term.clone()) }
+    }
+    if !rest.is_empty() {
+        let (kind, label) = (TermKind::Rule.into(), "other terms".into());
+        terms.push(Term { kind, label, value: rest.iter().sum(), ..Term::default() });
+    }
+    terms
+}
+
 fn side(whose: &str, tally: &Tally, is_partial: bool, prevails: bool) -> Markup {
     let is_hidden = is_partial && tally.terms.len() < 2;
     html! {
         div.prevails[prevails] {
             span.whose { (short(whose)) }
             span.chips {
-                @for (place, term) in tally.terms.iter().enumerate() {
+                @for (place, term) in folded(Some(tally)).iter().enumerate() {
                     @match term.kind() {
                         TermKind::Die => { b.face title=(term.label) { (term.value) } }
                         TermKind::TakeTen => { span { "takes 10" } }

@@ -2,6 +2,7 @@
 
 use axum::response::Response;
 use maud::{Markup, html};
+use serde_json::json;
 
 use super::{
     clip::fit,
@@ -26,6 +27,8 @@ use crate::{
 /// The fields of the edited and the inserted command start with these, since both are in one form.
 pub const EDIT: &str = "edit.";
 pub const INSERT: &str = "insert.";
+/// The field that says which command is inserted.
+pub const INSERTED: &str = "inserted";
 /// A physical face for a new roll, which the preview offers.
 const NEW: &str = "new.";
 /// How many rows of each list the preview shows.
@@ -66,7 +69,19 @@ fn new_faces(posted: &FormData) -> Result<Vec<pb::NewFace>> {
     posted.under(NEW).filter(|(_, typed)| !typed.is_empty()).map(face).collect()
 }
 
-fn read(page: &Page, posted: &FormData) -> Result<Ruling> {
+/// The command that the form started from, with the changes that were typed into it.
+async fn edited(page: &Page, posted: &FormData, sequence: u64) -> Result<pb::Command> {
+    let named = page.call(pb::ExplainEventRequest { campaign: page.id(), sequence, as_table: false }).await?;
+    let name = named.command.as_ref().and_then(|command| command.kind.as_ref()).map_or("", Kind::name);
+    edits::command(name, &json!(named.command)[name], EDIT, posted, page)
+}
+
+fn inserted(page: &Page, posted: &FormData) -> Result<pb::Command> {
+    require!(!posted.text(INSERTED).is_empty(), MissingField, "pick the command to enter");
+    edits::command(posted.text(INSERTED), &json!({}), INSERT, posted, page)
+}
+
+async fn read(page: &Page, posted: &FormData) -> Result<Ruling> {
     let (set, table_dice) = numbers(posted)?;
     let has_numbers = !set.is_empty() || !table_dice.is_empty();
     let change = posted.text("change");
@@ -85,17 +100,13 @@ fn read(page: &Page, posted: &FormData) -> Result<Ruling> {
         table_dice,
         ..Default::default()
     };
-    let command = |prefix: &str| {
-        let was = posted.text(&format!("{WAS}{prefix}"));
-        require!(!was.is_empty(), MissingField, "pick the command to enter");
-        Ok::<_, Error>(Some(Box::new(edits::command(was, prefix, posted, page)?)))
-    };
+
     Ok(Ruling::Amends(Box::new(match change {
         "terms" if !has_numbers => return Ok(Ruling::Stands),
         "terms" | "void" => base,
         "restore" => Amendment { restore: true, ..base },
-        "edit" => Amendment { replacement: command(EDIT)?, ..base },
-        "insert" => Amendment { replacement: command(INSERT)?, insert: true, ..base },
+        "edit" => Amendment { replacement: Some(edited(page, posted, base.sequence).await?.into()), ..base },
+        "insert" => Amendment { replacement: Some(inserted(page, posted)?.into()), insert: true, ..base },
         "reroll" => with_reroll(base, posted)?,
         "revert" => {
             let Amendment { sequence, skip_new_decay, hold_new_tasks, new_faces, .. } = base;
@@ -125,7 +136,7 @@ fn with_reroll(mut amendment: Amendment, posted: &FormData) -> Result<Amendment>
 pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
     let dispute = posted.text("dispute").to_owned();
     let words = posted.text("reason").to_owned();
-    let ruling = read(&page, &posted)?;
+    let ruling = read(&page, &posted).await?;
     let keeps_note = matches!(ruling, Ruling::Amends(_));
     require!(
         keeps_note || posted.text("gmNote").is_empty(),
@@ -155,7 +166,7 @@ pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
 pub async fn preview(page: Page, posted: FormData) -> Reply {
     let previewed = async {
         let mut request = pb::PreviewAmendmentRequest { campaign: page.id(), names_only: true, ..Default::default() };
-        match read(&page, &posted)? {
+        match read(&page, &posted).await? {
             Ruling::Stands => return Ok(html! { p.muted { "Nothing changes." } }),
             Ruling::Amends(amendment) => request.amendment = Some(*amendment),
             Ruling::Reverts(revert) => request.command = Some(pb::Command::of(revert)),

@@ -88,7 +88,7 @@ pub fn to_rule_on(page: &Page, answer: &pb::ExplainEventResponse, link: impl Fn(
                 td { (signed(term)) }
                 td {
                     @if !term.field.is_empty() {
-                        (number_field(&name, &format!("{whose}: {}", term.label), &term.field_value.to_string()))
+                        (number_field(&name, &format!("{whose}: {}", short(&term.label)), &term.field_value.to_string()))
                         // The term is worked out from this field, so say which it is.
                         @if term.field_value != term.value { small { (page.label(term.field.rsplit('.').next().unwrap_or_default())) } }
                     }
@@ -102,7 +102,7 @@ pub fn to_rule_on(page: &Page, answer: &pb::ExplainEventResponse, link: impl Fn(
             table.terms.ruled {
                 thead { tr { @for heading in [whose, "Was", "Should be", "After"] { th scope="col" { (heading) } } } }
                 tbody {
-                    @for term in terms_of(tally).iter().chain(zero_terms) { (row(side, whose, term)) }
+                    @for term in rolls::folded(tally).iter().chain(zero_terms) { (row(side, whose, term)) }
                     tr.total { th scope="row" { "Total" } td { (tally.map_or(0, |tally| tally.total)) } td {} td data-after=(side) {} }
                 }
             }
@@ -142,7 +142,7 @@ pub fn after(check: Option<&Check>) -> Markup {
         div hidden data-otherwise="+0" {
             @for (side, tally) in [("total", check.total.as_ref()), ("against", check.against.as_ref())] {
                 span data-into=(side) { (tally.map_or(0, |tally| tally.total)) }
-                @for term in terms_of(tally) { span data-into=(key(side, term)) { (signed(term)) } }
+                @for term in &rolls::folded(tally) { span data-into=(key(side, term)) { (signed(term)) } }
             }
             span data-into="verdict" { "After: " (phrases::verdict(check, false)) }
         }
@@ -150,11 +150,11 @@ pub fn after(check: Option<&Check>) -> Markup {
 }
 
 /// An event's story and dice, and what has been said against it.
-pub fn story(page: &Page, answer: &pb::ExplainEventResponse) -> Markup {
+pub fn story(page: &Page, answer: &pb::ExplainEventResponse, most_bytes: usize) -> Markup {
     let event = answer.event.clone().unwrap_or_default();
     let names = page.names();
     html! {
-        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (fit(&rolls::without_sums(event.story.clone(), answer), 64 << 10)) } }
+        p.told { @if event.sealed { "This event is sealed: only the GM may read it." } @else { (fit(&rolls::without_sums(event.story.clone(), answer), most_bytes)) } }
         p.muted { (event.date) @if event.session > 0 { ", session " (event.session) } " · entered by " (event.actor) " at " (phrases::timestamp(event.record_time)) }
         @if event.superseded { p.warning { "An amendment superseded this. See " (parts::event_link(page, answer.newest_sequence)) "." } }
         div.actions { @for roll in &event.rolls { span.rolled { (parts::face(roll)) span { (fit(&names.die(roll), 300)) small { (phrases::provenance(roll)) } } } } }

@@ -121,8 +121,8 @@ impl<'a> Asked<'a> {
         self.person.as_ref().context("you are not linked to a character here; the GM does that with /link")
     }
 
-    pub async fn state(&self) -> anyhow::Result<pb::State> {
-        self.ledger.all(pb::GetStateRequest { campaign: self.campaign(), ..Default::default() }).await
+    pub async fn state(&self, part: pb::StatePart) -> anyhow::Result<pb::State> {
+        self.ledger.state(self.campaign(), 0, part).await
     }
 
     pub async fn look_up(&self, kind: NameKind, text: &str) -> anyhow::Result<pb::ResolveNameResponse> {

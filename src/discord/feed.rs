@@ -98,7 +98,7 @@ async fn follow(bot: &Bot, id: &str) -> anyhow::Result<()> {
     let mut stream = match timeout(SILENCE, feed.ledger.stream(request)).await.context("the ledger is silent")? {
         Err(error) if is_refused(&error, "UNKNOWN_EVENT") => {
             // A restore has cut the log short of the feed's place.
-            let head = feed.state().await?.sequence;
+            let head = feed.state(&[]).await?.sequence;
             feed.move_place(|place| place.after = head)?;
             return Err(error);
         }
@@ -142,8 +142,8 @@ impl Feed<'_> {
         self.bot.memory.change_channel(self.id, |channel| change(&mut channel.place))
     }
 
-    async fn state(&self) -> anyhow::Result<pb::State> {
-        self.ledger.all(pb::GetStateRequest { campaign: self.channel()?.campaign, ..Default::default() }).await
+    async fn state(&self, lists: &[&str]) -> anyhow::Result<pb::State> {
+        self.ledger.state(self.channel()?.campaign, 0, pb::StatePart::of(lists)).await
     }
 
     async fn post_all(&self, mut backlog: Backlog) -> anyhow::Result<()> {
@@ -196,10 +196,10 @@ impl Feed<'_> {
 
     /// On a new day, tells whoever has a deadline on it.
     async fn remind(&self) -> anyhow::Result<()> {
-        let state = self.state().await?;
-        if self.channel()?.place.date == state.date {
+        if self.channel()?.place.date == self.state(&[]).await?.date {
             return Ok(());
         }
+        let state = self.state(&["relationships"]).await?;
         let is_due =
             |row: &&pb::Relationship| row.trouble.as_ref().is_some_and(|trouble| trouble.deadline_day == state.day);
         let due: Vec<&pb::Relationship> = state.relationships.iter().filter(is_due).collect();

@@ -134,13 +134,14 @@ pub async fn negotiate(asked: &Asked<'_>) -> anyhow::Result<Answer> {
 pub async fn buy(asked: &Asked<'_>) -> anyhow::Result<Answer> {
     let (character, npc) = asked.pair().await?;
     let level = asked.interaction.number("level")?.unwrap_or(1);
-    let heading = format!("Buy {} as a level {level} contact?", Names::of(&asked.state().await?).npc(&npc));
+    let state = asked.state(pb::StatePart::default().npcs([&npc])).await?;
+    let heading = format!("Buy {} as a level {level} contact?", Names::of(&state).npc(&npc));
     offer(asked, heading, request_of(asked, pb::AcquireContact { character, npc, level, ..Default::default() })?).await
 }
 
 pub async fn use_contact(asked: &Asked<'_>) -> anyhow::Result<Answer> {
     let (character, npc) = asked.pair().await?;
-    let state = asked.state().await?;
+    let state = asked.state(pb::StatePart::of(&["connections"]).pair(&character, &npc)).await?;
     let whom = Names::of(&state).npc(&npc).to_owned();
     let [description, typed] = ["text", "type"].map(|name| asked.interaction.text(name));
     if asked.interaction.text("how") == "call" {
@@ -152,8 +153,7 @@ pub async fn use_contact(asked: &Asked<'_>) -> anyhow::Result<Answer> {
         )
         .await;
     }
-    let row = state.connections.iter().find(|row| row.character == character && row.npc == npc);
-    let r#type = match row.map(|row| &row.types[..]) {
+    let r#type = match state.connections.first().map(|row| &row.types[..]) {
         Some([only]) if typed.is_empty() => only.clone(),
         _ => typed,
     };
@@ -192,7 +192,7 @@ pub async fn decline(asked: &Asked<'_>) -> anyhow::Result<Answer> {
 }
 
 pub async fn advance(asked: &Asked<'_>) -> anyhow::Result<Answer> {
-    let state = asked.state().await?;
+    let state = asked.state(pb::StatePart::default()).await?;
     let names = Names::of(&state);
     let days = calendar::days_ahead(names.calendar(), &asked.interaction.text("span"), state.day)?;
     let heading = format!(

@@ -33,7 +33,7 @@ pub async fn complete(asked: &Asked<'_>) -> anyhow::Result<Vec<(String, String)>
 }
 
 async fn waiting_requests(asked: &Asked<'_>, typed: &str) -> anyhow::Result<Vec<(String, String)>> {
-    let state = asked.state().await?;
+    let state = asked.state(pb::StatePart::of(&["requests"])).await?;
     let names = Names::of(&state);
     let choice = |row: &pb::PlayerRequest| {
         let what = [&row.text, names.npc(&row.npc)].into_iter().find(|text| !text.is_empty()).unwrap_or_default();
@@ -44,13 +44,14 @@ async fn waiting_requests(asked: &Asked<'_>, typed: &str) -> anyhow::Result<Vec<
 }
 
 pub async fn contacts(asked: &Asked<'_>) -> anyhow::Result<Answer> {
-    let state = asked.state().await?;
-    let agenda = rulesets::agenda(&state)?;
-    let names = &agenda.names;
     let own = match asked.interaction.text("character") {
         typed if typed.is_empty() => asked.person.as_ref().map(|person| person.characters.clone()).unwrap_or_default(),
         typed => vec![asked.resolve(NameKind::Character, &typed).await?],
     };
+    let lists = ["characters", "relationships", "connections", "tasks", "debts", "requests"];
+    let state = asked.state(pb::StatePart::of(&lists).characters(&own)).await?;
+    let agenda = rulesets::agenda(&state)?;
+    let names = &agenda.names;
     let money = rulesets::profile(state.rule_set())?.money;
     let pairs = agenda.rule_set.pairs(&state);
     let task = |task: &pb::Task| {
@@ -117,7 +118,7 @@ pub async fn why(asked: &Asked<'_>) -> anyhow::Result<Answer> {
 pub async fn recap(asked: &Asked<'_>) -> anyhow::Result<Answer> {
     let range = match asked.interaction.number("session")? {
         Some(session) => pb::GetChronicleRequest { session, ..Default::default() },
-        None => match asked.state().await?.session {
+        None => match asked.state(pb::StatePart::default()).await?.session {
             0 => pb::GetChronicleRequest { from_sequence: 1, ..Default::default() },
             from_session => pb::GetChronicleRequest { from_session, ..Default::default() },
         },

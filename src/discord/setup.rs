@@ -54,8 +54,14 @@ pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer
     }
     let old = old.filter(|old| old.campaign == campaign);
 
-    let state =
-        code.call(pb::GetStateRequest { campaign: campaign.clone(), as_table: true, ..Default::default() }).await?;
+    let state = code
+        .call(pb::GetStateRequest {
+            campaign: campaign.clone(),
+            as_table: true,
+            part: Some(pb::StatePart::default()),
+            ..Default::default()
+        })
+        .await?;
     let user = &interaction.member.user;
     let key = make_key(&code, &campaign, &user.username, Role::Gm, &[]).await?;
     let viewer = make_key(&code, &campaign, "The feed", Role::Viewer, &[]).await?;

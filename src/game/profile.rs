@@ -38,6 +38,10 @@ pub struct Profile {
     pub origins: for<'a> fn(&'a Body, &'a pb::Check) -> Vec<TermOrigin<'a>>,
     /// The events that set a task's terms.
     pub task_setters: Setters,
+    /// Every pair's row in the state may change when a session starts or ends.
+    pub has_rows_by_session: bool,
+    /// `None` if it has no tasks.
+    pub task_events: Option<TaskEvents>,
     /// Adds the tables that a frontend shows beside its forms.
     pub add_tables: fn(&mut pb::GetRuleTablesResponse),
 }
@@ -47,6 +51,13 @@ pub struct CheckKind {
     pub event: &'static str,
     /// What a list of rolls calls it, if it is worth a filter.
     pub label: Option<&'static str>,
+}
+
+/// The kinds of event with which a task begins, and those with which it may close.
+#[derive(Clone, Copy)]
+pub struct TaskEvents {
+    pub opening: &'static str,
+    pub closing: &'static [&'static str],
 }
 
 /// How close a contact is, from 1 up.

@@ -31,7 +31,7 @@ pub enum Available {
 }
 
 /// Whether a command is on offer, or else why not.
-pub type Offer = Result<(), (Refusal, &'static str)>;
+pub type Offer<T = ()> = Result<T, (Refusal, &'static str)>;
 
 pub fn only_if(holds: bool, refusal: Refusal, otherwise: &'static str) -> Offer {
     if holds { Ok(()) } else { Err((refusal, otherwise)) }

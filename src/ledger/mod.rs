@@ -28,5 +28,5 @@ pub use entry::{Entry, Hashed, ROOT_BYTES, one_by_one};
 pub use history::History;
 pub use leash::Leash;
 pub use loss::{Lost, Stretch, new_branch};
-pub use read::{Key, Probe, Reader, Redactions, Restore, Timeline, disputes::Disputes};
+pub use read::{Key, Present, Probe, Reader, Redactions, Restore, Timeline, disputes::Disputes};
 pub use write::{Action, CampaignWriter, Executed, Step, Submission, play};

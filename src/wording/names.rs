@@ -28,6 +28,10 @@ impl pb::State {
         self.npc_row(id).or_else(|| self.npcs.iter().find(|row| row.former_ids.iter().any(|former| former == id)))
     }
 
+    pub(super) fn read_calendar(&self) -> Option<Arc<Calendar>> {
+        Calendar::new(self.calendar.clone()?).ok().map(Arc::new)
+    }
+
     /// The requests that wait for the GM, oldest first.
     pub fn waiting_requests(&self) -> impl Iterator<Item = &pb::PlayerRequest> {
         self.requests.iter().filter(|row| row.status() == pb::RequestStatus::Open)
@@ -81,13 +85,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn of(state: &'a pb::State) -> Self {
-        Self::dated_as(state, state)
-    }
-
-    /// Some people's names, with the calendar of a state.
-    pub fn dated_as(people: &'a dyn People, other: &pb::State) -> Self {
-        let calendar = other.calendar.clone().and_then(|calendar| Calendar::new(calendar).ok());
-        Self::new(people, calendar.map(Arc::new))
+        Self::new(state, state.read_calendar())
     }
 
     /// The same names, with days in another's calendar.

@@ -5,14 +5,16 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::People;
-use crate::pb;
+use super::{Names, People};
+use crate::{calendar::Calendar, pb};
 
 /// A state, and the names in it that are borne twice. They are found when a name is first asked for.
 pub struct Namesakes {
     pub state: Arc<pb::State>,
     /// For the characters and for the NPCs: by id, the name with that id after it.
     told_apart: OnceLock<[HashMap<String, String>; 2]>,
+    /// Reading a calendar checks all of it, and a page asks for it in every row.
+    calendar: OnceLock<Option<Arc<Calendar>>>,
 }
 
 fn told_apart<'a>(people: impl Iterator<Item = (&'a String, &'a String)> + Clone) -> HashMap<String, String> {
@@ -25,7 +27,11 @@ fn told_apart<'a>(people: impl Iterator<Item = (&'a String, &'a String)> + Clone
 
 impl Namesakes {
     pub fn of(state: Arc<pb::State>) -> Self {
-        Self { state, told_apart: OnceLock::new() }
+        Self { state, told_apart: OnceLock::new(), calendar: OnceLock::new() }
+    }
+
+    pub fn names(&self) -> Names<'_> {
+        Names::new(self, self.calendar.get_or_init(|| self.state.read_calendar()).clone())
     }
 
     fn both(&self) -> &[HashMap<String, String>; 2] {

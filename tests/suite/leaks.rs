@@ -80,6 +80,9 @@ fn every_method(state: &Value, api: &Api, as_table: Option<bool>) -> Vec<(String
             .step_by(17)
             .flat_map(|at| [json!({"asOfSequence": at}), json!({"fromSequence": at}), json!({"oldSize": at})]),
     );
+    let lists = ["tasks", "links", "attention", "requests", "debts", "relationships", "connections", "inquiries"];
+    arguments.extend([json!({"part": {"lists": lists}}), json!({"part": {"lists": ["characters", "npcs"]}})]);
+    arguments.extend(npcs.iter().map(|npc| json!({"part": {"lists": lists, "npcs": [npc]}})));
     arguments.extend((1..4).map(|session| json!({"session": session})));
     arguments.extend(npcs.iter().map(|npc| json!({"character": characters[0], "npc": npc})));
 

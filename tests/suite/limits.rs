@@ -4,13 +4,14 @@
 use std::{
     io::{Cursor, Read, Write},
     net::TcpStream,
+    time::Duration,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use crate::support::{
-    server::{ADMIN, Api, Server},
+    server::{ADMIN, Api, Server, agent},
     words::{self, number, rows},
 };
 
@@ -193,19 +194,20 @@ fn a_command_makes_at_most_a_hundred_thousand_events_and_a_page_a_thousand_rows(
     let answer = server.api.when(&format!("amend sequence={century} insert=true replacement.advanceTime.days=1"));
     assert!(number(&answer["sequence"]) > 2 * 82 * 1_216 && answer["cut"] == true);
     assert!(server.peak_mebibytes() <= 256, "{} MiB", server.peak_mebibytes());
+    server.api.verify();
 }
 
 #[test]
-#[ignore = "a million events; run it with --release"]
+#[ignore = "a million events, which take minutes without --release"]
 fn an_amendment_reaches_a_million_events_back() {
-    let server = Server::capped();
+    let mut server = Server::capped();
+    server.api.agent = agent(Duration::from_secs(900));
     steadfast(&server, 80);
     let advances =
         Vec::from_iter((0..11).map(|_| server.api.when("advanceTime days=36500")["events"][0]["sequence"].clone()));
     let preview =
         |sequence| server.api.call("AuditService/PreviewAmendment", json!({"amendment": {"sequence": sequence}}));
     assert_eq!(preview(&advances[0]).unwrap_err()["reason"], "TOO_FAR_BACK");
-    assert_eq!(preview(&advances[1]).unwrap()["state"]["day"], 365_001);
 
     // Without that century every later event falls on another day, so all of them are written again.
     let amend =
@@ -217,8 +219,8 @@ fn an_amendment_reaches_a_million_events_back() {
     assert!(server.api.call("LedgerService/Execute", amend).unwrap() == answer);
     assert_eq!(server.api.state()["day"], 365_001);
     // Neither what that wrote nor the century that it took out counts against the reach.
-    assert_eq!(preview(&advances[0]).map(drop), Ok(()));
-    server.api.verify();
+    assert_eq!(preview(&advances[0]).unwrap()["state"]["day"], 328_501);
+    assert!(server.peak_mebibytes() <= 256, "{} MiB", server.peak_mebibytes());
 }
 
 #[test]
@@ -252,7 +254,7 @@ fn connections_are_limited_and_idle_ones_are_closed() {
     write!(held[1], "GET /healthz HTTP/1.1\r\n").unwrap();
     assert_eq!(connect().read(&mut [0]).unwrap_or(0), 0);
     for connection in &mut held {
-        connection.set_read_timeout(Some(std::time::Duration::from_secs(260))).unwrap();
+        connection.set_read_timeout(Some(Duration::from_secs(260))).unwrap();
         connection.read_to_end(&mut Vec::new()).unwrap();
     }
     assert_eq!(server.api.get("/healthz", ("accept", "*/*")).0, 200);

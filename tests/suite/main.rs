@@ -32,6 +32,8 @@ mod lore;
 mod matters;
 mod nodes;
 mod operating;
+mod page_sizes;
+mod parts;
 mod postgres;
 mod properties;
 mod redactions;

@@ -241,12 +241,8 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
         }
         Verb::Service { pair, description, kind } => {
             let (character, npc) = cx.pair(&pair)?;
-            let types = cx
-                .state
-                .connections
-                .iter()
-                .find(|row| row.character == character && row.npc == npc)
-                .map_or(&[][..], |row| &row.types);
+            let state = cx.state(pb::StatePart::of(&["connections"]).pair(&character, &npc))?;
+            let types = state.connections.first().map_or(&[][..], |row| &row.types);
             anyhow::ensure!(
                 kind.is_some() || types.len() < 2,
                 "say which type the service falls under: --type {}",
@@ -258,8 +254,8 @@ pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
         }
         Verb::Delivered { pair, answer, gm, session } => {
             let (character, npc) = cx.pair(&pair)?;
-            let open =
-                cx.state.inquiries.iter().find(|row| row.character == character && row.npc == npc && !row.delivered);
+            let state = cx.state(pb::StatePart::of(&["inquiries"]).pair(&character, &npc))?;
+            let open = state.inquiries.iter().find(|row| !row.delivered);
             let session = session
                 .or(open.map(|row| row.session))
                 .context("they have no open inquiry; `status` lists those that are")?;

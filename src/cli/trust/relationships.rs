@@ -55,7 +55,10 @@ impl Contacts {
         let pairs = match (&characters[..], &npcs[..]) {
             // The server says best why one pair won't do.
             ([character], [npc]) => vec![(character.clone(), npc.clone())],
-            _ => contacts_among(&cx.state, &characters, &npcs),
+            _ => {
+                let state = cx.state(pb::StatePart::of(&["relationships"]).characters(&characters))?;
+                contacts_among(&state, &characters, &npcs)
+            }
         };
         anyhow::ensure!(!pairs.is_empty(), "none of them is an active contact; `status` lists those who are");
         Ok(pairs.into_iter().flat_map(|(character, npc)| just(command(character, npc))).collect())

@@ -241,11 +241,12 @@ impl Negotiation {
 }
 
 fn tasks(typed: &str, cx: &Context) -> anyhow::Result<Vec<String>> {
-    let is_all = typed.eq_ignore_ascii_case("all") && cx.state.tasks.iter().all(|task| task.id != typed);
+    let listed = || cx.state(pb::StatePart::of(&["tasks"]));
+    let is_all = typed.eq_ignore_ascii_case("all") && listed()?.tasks.iter().all(|task| task.id != typed);
     if is_all || tag_in(typed).is_some() {
-        let tasks = tasks_among(&cx.state, &cx.characters("all")?, &cx.npcs(typed)?);
+        let tasks = tasks_among(&listed()?, &cx.characters("all")?, &cx.npcs(typed)?);
         anyhow::ensure!(!tasks.is_empty(), "they have no task that can be called off");
-        if cx.state.open_tasks_omitted > 0 {
+        if cx.outline.open_tasks_omitted > 0 {
             out::warn("this reaches only the latest open tasks; `cancel --stale` clears the older ones");
         }
         return Ok(tasks);
@@ -253,13 +254,23 @@ fn tasks(typed: &str, cx: &Context) -> anyhow::Result<Vec<String>> {
     cx.task(typed).map(|task| vec![task]).or_else(|_| typed.split(',').map(|name| cx.task(name)).collect())
 }
 
+/// The tasks between the two, of which a proposal may repeat one.
+fn tasks_of_pair(cx: &Context, proposal: &pb::ProposeTask) -> anyhow::Result<pb::State> {
+    cx.state(pb::StatePart::of(&["tasks"]).pair(&proposal.character, &proposal.npc))
+}
+
+fn propose(proposal: Proposal, cx: &Context) -> anyhow::Result<pb::Step> {
+    let proposal = proposal.command(cx)?;
+    Ok(proposing(&tasks_of_pair(cx, &proposal)?, proposal))
+}
+
 pub fn plan(verb: Verb, cx: &Context) -> anyhow::Result<Vec<pb::Step>> {
     Ok(match verb {
         Verb::Ask { proposal, negotiation } => {
-            [vec![proposing(&cx.state, proposal.command(cx)?)], negotiation.steps(String::new(), cx)?].concat()
+            [vec![propose(proposal, cx)?], negotiation.steps(String::new(), cx)?].concat()
         }
         Verb::Odds { .. } => Vec::new(),
-        Verb::Propose(proposal) => vec![proposing(&cx.state, proposal.command(cx)?)],
+        Verb::Propose(proposal) => vec![propose(proposal, cx)?],
         Verb::Negotiate { task, negotiation } => negotiation.steps(cx.task(&task)?, cx)?,
         Verb::Revise { task, description, risk, clear, terms } => {
             let Terms { cr, skill, skill_bonus, gm_modifier, weeks, extra_time, stages, price, favor, loan } = terms;
@@ -308,7 +319,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
     match verb {
         Verb::Ask { proposal, negotiation } if negotiation.odds => {
             let mut proposal = proposal.command(cx)?;
-            name_if_open(&cx.state, &mut proposal);
+            name_if_open(&tasks_of_pair(cx, &proposal)?, &mut proposal);
             odds(cx, Some(proposal), String::new(), &negotiation).await
         }
         Verb::Negotiate { task, negotiation } if negotiation.odds => {
@@ -331,7 +342,8 @@ async fn odds(
     task: String,
     negotiation: &Negotiation,
 ) -> anyhow::Result<()> {
-    let is_under_way = cx.state.tasks.iter().any(|row| row.id == task && row.status() == pb::TaskStatus::Underway);
+    let tasks = cx.state(pb::StatePart::of(&["tasks"]))?.tasks;
+    let is_under_way = tasks.iter().any(|row| row.id == task && row.status() == pb::TaskStatus::Underway);
     let command = if is_under_way {
         pb::Command::of(pb::ResolveTask { task })
     } else {

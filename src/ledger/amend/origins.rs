@@ -72,9 +72,7 @@ impl Setter {
         let limit = (timeline.rank(place.slot), place.sequence);
         let mut latest: Option<((Vec<u64>, u64), Self)> = None;
         reader.scan(1..=place.as_of, &probe, true, |entry| {
-            let is_play = matches!(entry.header.kind(), EntryKind::Play | EntryKind::Revised);
-            let stands = is_play && !timeline.is_superseded(&entry, place.as_of);
-            let Some(slot) = entry.header.played_slot().filter(|_| stands) else {
+            let Some(slot) = timeline.slot_if_standing(&entry, place.as_of) else {
                 return Ok(ControlFlow::Continue(()));
             };
             for event in entry.events()?.into_iter().rev().filter(|event| origin.owner.is_among(event.subjects())) {

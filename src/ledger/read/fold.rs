@@ -40,8 +40,7 @@ fn starting_point(
     Point { as_of, before, to_play_on }: Point,
 ) -> Result<(u64, Game)> {
     let timeline = &projection.timeline;
-    let is_todays_order = timeline.amendments().next_back().is_none_or(|last| last.commit_end <= as_of);
-    if is_todays_order && let Some(recent) = projection.recent.latest(before.min(as_of + 1)) {
+    if let Some(recent) = projection.recent.latest(before.min(as_of + 1).min(timeline.untouched_before(as_of))) {
         return Ok(recent);
     }
     let is_usable = |sequence: u64| sequence <= as_of && sequence < before && timeline.is_untouched(sequence, as_of);

@@ -4,50 +4,49 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::Redactions;
 use crate::{error::Result, pb, rulesets::Game, wording::Namesakes};
 
 /// One campaign's, while it is in memory. Each pair is for the table and then the GM.
 #[derive(Default)]
 pub struct Memos {
     pub present: [Present; 2],
+    /// The same without redacted words, if there are any.
+    pub blanked: [Present; 2],
     pub past: [Memo<pb::State>; 2],
     pub last_command: Memo<pb::GetLastCommandResponse>,
 }
 
 /// The state at the head that was last asked for. Callers who come together wait for the first.
 #[derive(Default)]
-pub struct Present(Mutex<Option<Kept>>);
+pub struct Present(Mutex<Option<Box<Kept>>>);
 
 struct Kept {
     game: Game,
-    state: Arc<pb::State>,
-    /// The same, without redacted words.
-    shown: Option<Arc<Namesakes>>,
+    /// What the state is without.
+    hidden: Redactions,
+    shown: Arc<Namesakes>,
 }
 
 impl Present {
     /// `make` is given the last game and its state to build on, unless someone is still reading that.
-    pub fn state(
+    pub fn get(
         &self,
         head: u64,
         game: &Game,
+        hidden: &Redactions,
         make: impl FnOnce(Option<(Game, pb::State)>) -> pb::State,
-    ) -> Arc<pb::State> {
+    ) -> Arc<Namesakes> {
         let mut kept = self.0.lock();
-        if let Some(kept) = kept.as_ref().filter(|kept| kept.state.sequence == head) {
-            return kept.state.clone();
+        if let Some(kept) = kept.as_ref().filter(|kept| kept.shown.state.sequence == head) {
+            return kept.shown.clone();
         }
-        let last = kept.take().map(|Kept { game, state, .. }| (game, state));
-        let state = Arc::new(make(last.and_then(|(game, state)| Some((game, Arc::into_inner(state)?)))));
-        kept.insert(Kept { game: game.clone(), state, shown: None }).state.clone()
-    }
-
-    /// What is made of a state for showing it. That is kept too, for as long as the state is.
-    pub fn shown(&self, state: Arc<pb::State>, make: impl FnOnce(Arc<pb::State>) -> Arc<Namesakes>) -> Arc<Namesakes> {
-        if let Some(kept) = self.0.lock().as_mut().filter(|kept| Arc::ptr_eq(&kept.state, &state)) {
-            return kept.shown.get_or_insert_with(|| make(state)).clone();
-        }
-        make(state)
+        let last = kept.take().filter(|last| last.hidden == *hidden).and_then(|last| {
+            let state = Arc::into_inner(last.shown)?.state;
+            Some((last.game, Arc::into_inner(state)?))
+        });
+        let shown = Arc::new(Namesakes::of(Arc::new(make(last))));
+        kept.insert(Box::new(Kept { game: game.clone(), hidden: hidden.clone(), shown })).shown.clone()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Durable state: working it out from the log, keeping it in snapshots, and serving it. Nothing here waits for a write.
 
 mod actions;
+mod closings;
 pub mod disputes;
 mod fold;
 mod index;
@@ -18,7 +19,7 @@ mod snapshots;
 pub mod timeline;
 
 pub use index::{Key, Probe};
-pub use memo::Memos;
+pub use memo::{Memos, Present};
 pub use projection::{Projection, Restore};
 pub use published::Published;
 pub use reader::Reader;

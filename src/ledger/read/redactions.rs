@@ -11,7 +11,7 @@ use prost::{
     Message, Name,
     encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_varint, skip_field},
 };
-use prost_reflect::{Kind, MessageDescriptor};
+use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde::{Deserialize, Serialize};
 
 use crate::pb::{self, Event, event::Body};
@@ -21,10 +21,14 @@ const MARKER: &str = "[redacted]";
 const STAND_IN: &str = "redacted-";
 /// A shorter text is blanked only where it is a whole field or a quotation, or "no" would be gone from every sentence.
 const DISTINCTIVE_BYTES: usize = 6;
-/// Fields that are never a copy of free text, even where they happen to equal one.
-const NOT_FREE_TEXT: [&str; 22] = [
-    "id", "campaign", "character", "npc", "other", "task", "dispute", "speaker", "helper", "aid", "by_character",
-    "by_npc", "because_of", "declared_npc", "name", "roll", "date", "types", "skill", "field", "next_page_token",
+/// Fields that hold the id of a character or an NPC. That is made from a name, so it is like a redacted id only by chance.
+const PEOPLE: [&str; 11] = [
+    "character", "npc", "other", "speaker", "helper", "aid", "by_character", "by_npc", "because_of", "declared_npc",
+    "former_ids",
+];
+/// Other fields that are never a copy of free text, even where they happen to equal one.
+const NOT_FREE_TEXT: [&str; 12] = [
+    "id", "campaign", "task", "dispute", "name", "roll", "date", "types", "skill", "field", "next_page_token",
     "checkpoint",
 ];
 
@@ -89,7 +93,7 @@ fn rewrite(
     mut bytes: &[u8],
     message: &MessageDescriptor,
     may_change: &impl Fn(&[u8]) -> bool,
-    change: &impl Fn(&str, &str) -> String,
+    change: &impl Fn(&FieldDescriptor, &str) -> String,
 ) -> Option<Vec<u8>> {
     let mut out = Vec::with_capacity(bytes.len());
     while !bytes.is_empty() {
@@ -105,7 +109,7 @@ fn rewrite(
         let value = bytes.split_off(..length)?;
         let field = may_change(value).then(|| message.get_field(number)).flatten();
         let value: Cow<[u8]> = match field.map(|field| (field.kind(), field)) {
-            Some((Kind::String, field)) => change(field.name(), str::from_utf8(value).ok()?).into_bytes().into(),
+            Some((Kind::String, field)) => change(&field, str::from_utf8(value).ok()?).into_bytes().into(),
             Some((Kind::Message(inner), _)) => rewrite(value, &inner, may_change, change)?.into(),
             _ => value.into(),
         };
@@ -119,7 +123,7 @@ fn rewrite(
 fn changed<M: Message + Name + Default>(
     message: &M,
     needles: &[memmem::Finder],
-    change: impl Fn(&str, &str) -> String,
+    change: impl Fn(&FieldDescriptor, &str) -> String,
 ) -> Option<M> {
     let may_change = |bytes: &[u8]| needles.iter().any(|needle| needle.find(bytes).is_some());
     let bytes = Some(message.encode_to_vec()).filter(|bytes| may_change(bytes))?;
@@ -177,9 +181,11 @@ impl Redactions {
             .chain(self.ids().map(|(id, _)| id))
             .map(|text| &text.as_bytes()[..text.len().min(DISTINCTIVE_BYTES - 2)]);
         let needles: Vec<_> = starts.map(memmem::Finder::new).collect();
-        let change = |field: &str, text: &str| match NOT_FREE_TEXT.contains(&field) {
-            true => self.without_ids(text.into()).into_owned(),
-            false => self.blank_text(text).into_owned(),
+        let change = |field: &FieldDescriptor, text: &str| match field.name() {
+            name if PEOPLE.contains(&name) => text.to_owned(),
+            "id" if [pb::Character::NAME, pb::Npc::NAME].contains(&field.parent_message().name()) => text.to_owned(),
+            name if NOT_FREE_TEXT.contains(&name) => self.without_ids(text.into()).into_owned(),
+            _ => self.blank_text(text).into_owned(),
         };
         if needles.is_empty() { None } else { changed(message, &needles, change) }
     }
@@ -190,7 +196,7 @@ impl Redactions {
 
     /// A request with the real id in the place of each stand-in.
     pub fn restore<M: Message + Name + Default>(&self, request: M) -> M {
-        let change = |_: &str, text: &str| {
+        let change = |_: &FieldDescriptor, text: &str| {
             self.ids().fold(text.into(), |text, (id, stand_in)| replace_id(text, stand_in, id)).into_owned()
         };
         self.ids().next().and_then(|_| changed(&request, &[memmem::Finder::new(STAND_IN)], change)).unwrap_or(request)

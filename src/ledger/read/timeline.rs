@@ -3,7 +3,10 @@
 //! A *slot* is a game command's place in that order, named by the first event of its first version. Only slots that
 //! an amendment touched are listed here; any other stands as it was first written.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{
+    ops::{ControlFlow, RangeInclusive},
+    sync::Arc,
+};
 
 use imbl::{OrdMap, Vector};
 use serde::{Deserialize, Serialize};
@@ -175,6 +178,23 @@ impl Timeline {
         newest.is_some_and(|version| version.opening != entry.header.opening)
     }
 
+    /// The slot of an entry that holds game events which stand at `as_of`.
+    pub fn slot_if_standing(&self, entry: &Entry, as_of: u64) -> Option<u64> {
+        let is_play = matches!(entry.header.kind(), EntryKind::Play | EntryKind::Revised);
+        entry.header.played_slot().filter(|_| is_play && !self.is_superseded(entry, as_of))
+    }
+
+    /// Whether an amendment has changed or inserted a command that plays within a range.
+    pub fn has_amended(&self, anchors: RangeInclusive<u64>) -> bool {
+        self.versions.range(anchors.clone()).next().is_some() || self.inserted.range(anchors).next().is_some()
+    }
+
+    /// The first anchor that the amendments after a point have touched. What plays before it is as it was then.
+    pub fn untouched_before(&self, as_of: u64) -> u64 {
+        let later = self.amendments().rev().take_while(|amended| amended.commit_end > as_of);
+        later.map(|amended| amended.anchor).min().unwrap_or(u64::MAX)
+    }
+
     pub fn left_out(&self, slot: u64) -> &[LeftOutBy] {
         self.left_out.get(&slot).map_or(&[], Vec::as_slice)
     }
@@ -193,10 +213,21 @@ impl Timeline {
         history: &History,
         from: u64,
         as_of: u64,
+        visit: impl FnMut(Slot) -> Result<ControlFlow<()>>,
+    ) -> Result {
+        self.walk_between(history, from..=as_of, as_of, visit)
+    }
+
+    /// As [`Self::walk`], for the slots anchored within a range.
+    pub fn walk_between(
+        &self,
+        history: &History,
+        anchors: RangeInclusive<u64>,
+        as_of: u64,
         mut visit: impl FnMut(Slot) -> Result<ControlFlow<()>>,
     ) -> Result {
         let read = |id, version: Version| Slot::read(history, id, version.opening);
-        for (start, end) in self.between_amendments(from, as_of) {
+        for (start, end) in self.between_amendments(*anchors.start(), *anchors.end()) {
             let mut entries = history.entries(start, end);
             while let Some(entry) = entries.next().transpose()? {
                 let EntryHeader { opening: anchor, closing, .. } = entry.header;

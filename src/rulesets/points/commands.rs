@@ -29,7 +29,7 @@ command_table! {
 
     RequestService {
         check: inquiries::request_service,
-        spec: command("Request service").for_players().when_pair(|pair| is_usable(pair, SERVICE_LEVEL)),
+        spec: command("Request service").for_players().when_pair(|pair| usable(pair, SERVICE_LEVEL).map(drop)),
     }
     DeclareActivation {
         check: field::declare,
@@ -44,7 +44,7 @@ command_table! {
         odds: (inquiries::odds, "to pass"),
         spec: command("Request information")
             .rolls(&[die("contact", 20, "Contact's d20")])
-            .when_pair(|pair| is_usable(pair, INFORMATION_LEVEL)),
+            .when_pair(|pair| usable(pair, INFORMATION_LEVEL).map(drop)),
     }
     RecordEncounter {
         check: offers::record_encounter,
@@ -52,7 +52,7 @@ command_table! {
     }
     ResolveStoryFeat {
         check: offers::resolve_story_feat,
-        spec: command("Resolve story feat").when_pair(|pair| is(pair, Status::Blocked, "no story feat binds the NPC")),
+        spec: command("Resolve story feat").when_pair(|pair| is(pair, Status::Blocked, "no story feat binds the NPC").map(drop)),
     }
     ReviseContact {
         check: acquiring::revise,
@@ -75,7 +75,7 @@ command_table! {
         spec: command("Buy the contact")
             .for_players()
             .gm_fields(&["relative"])
-            .when_pair(|pair| is(pair, Status::Offered, "the NPC is not on offer")),
+            .when_pair(|pair| is(pair, Status::Offered, "the NPC is not on offer").map(drop)),
     }
     AdjustHeroPoints {
         check: field::adjust_hero_points,
@@ -102,41 +102,42 @@ pub const CHECK_KINDS: &[CheckKind] = &[
     CheckKind { event: pb::NpcGenerated::JSON_NAME, label: None },
 ];
 
-fn holds(pair: Situation, test: impl Fn(&pb::Connection) -> bool) -> bool {
-    view::connection(pair.state, pair.character, pair.npc).is_some_and(test)
+fn is<'a>(pair: Situation<'a>, status: Status, otherwise: &'static str) -> Offer<&'a pb::Connection> {
+    let row = view::connection(pair.state, pair.character, pair.npc);
+    let row = row.ok_or((Refusal::NoConnection, "the two have no connection"))?;
+    only_if(row.status() == status, Refusal::ConnectionStatus, otherwise).map(|()| row)
 }
 
-fn is(pair: Situation, status: Status, otherwise: &'static str) -> Offer {
-    only_if(holds(pair, |_| true), Refusal::NoConnection, "the two have no connection")?;
-    only_if(holds(pair, |row| row.status() == status), Refusal::ConnectionStatus, otherwise)
+fn active(pair: Situation<'_>) -> Offer<&pb::Connection> {
+    is(pair, Status::Active, "they are not contacts")
 }
 
 fn is_active(pair: Situation) -> Offer {
-    is(pair, Status::Active, "they are not contacts")
+    active(pair).map(drop)
 }
 
 fn is_not_active(pair: Situation) -> Offer {
     only_if(is_active(pair).is_err(), Refusal::ConnectionStatus, "they are contacts already")
 }
 
-fn is_usable(pair: Situation, level: i32) -> Offer {
-    is_active(pair)?;
-    only_if(holds(pair, |row| row.level >= level), Refusal::ContactLevel, "the contact's level is too low for that")?;
+fn usable(pair: Situation<'_>, level: i32) -> Offer<&pb::Connection> {
+    let row = active(pair)?;
+    only_if(row.level >= level, Refusal::ContactLevel, "the contact's level is too low for that")?;
     only_if(pair.state.session_open, Refusal::NoSession, "contacts are used during a play session")?;
     pair.npc_is_available()?;
     let is_waiting = pair.state.character_row(pair.character).is_some_and(|row| row.declared_npc == pair.npc);
     only_if(!is_waiting, Refusal::DeclarationWaiting, "the GM has yet to resolve the call to them")?;
-    only_if(holds(pair, |row| row.usable), Refusal::AlreadyUsed, "the contact has been used this session")
+    only_if(row.usable, Refusal::AlreadyUsed, "the contact has been used this session").map(|()| row)
 }
 
 fn can_be_called(pair: Situation) -> Offer {
-    is_usable(pair, FIELD_LEVEL)?;
-    only_if(holds(pair, |row| !row.declared_this_session), Refusal::AlreadyUsed, "they have been called this session")
+    let row = usable(pair, FIELD_LEVEL)?;
+    only_if(!row.declared_this_session, Refusal::AlreadyUsed, "they have been called this session")
 }
 
 fn can_be_deepened(pair: Situation) -> Offer {
-    is_active(pair)?;
-    only_if(holds(pair, |row| row.level < DEEPEST), Refusal::ContactLevel, "the contact is at the highest level")?;
-    let may_deepen = pair.is_gm || holds(pair, |row| row.origin() == ContactOrigin::Backstory);
+    let row = active(pair)?;
+    only_if(row.level < DEEPEST, Refusal::ContactLevel, "the contact is at the highest level")?;
+    let may_deepen = pair.is_gm || row.origin() == ContactOrigin::Backstory;
     only_if(may_deepen, Refusal::NotAllowed, "only the GM deepens a contact who is not from the backstory")
 }

@@ -31,6 +31,8 @@ impl Rules for ContactPoints {
         read: story::read,
         origins: origins::of_terms,
         task_setters: Setters { always: &[], if_sent: &[] },
+        has_rows_by_session: true,
+        task_events: None,
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "contactPoints";

@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     error::Result,
-    game::{Profile, Rules, claim, fill_id, profile::Scale},
+    game::{
+        Profile, Rules, claim, fill_id,
+        profile::{Scale, TaskEvents},
+    },
     id::{CharacterId, NpcId, Pair, TaskId},
     limits,
     pb::{self, StopCause, Subjects, TrustCommand, command::Kind},
@@ -35,6 +38,11 @@ impl Rules for TrustAndRisk {
         read: story::read,
         origins: origins::of_terms,
         task_setters: origins::TASK_SETTERS,
+        has_rows_by_session: false,
+        task_events: Some(TaskEvents {
+            opening: pb::TaskProposed::JSON_NAME,
+            closing: &[pb::TaskSucceeded::JSON_NAME, pb::TaskCancelled::JSON_NAME, pb::FavorSettled::JSON_NAME],
+        }),
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "a Trust penalty";

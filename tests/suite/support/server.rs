@@ -36,11 +36,15 @@ pub struct Api {
     pub agent: ureq::Agent,
 }
 
+pub fn agent(patience: Duration) -> ureq::Agent {
+    let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+    config.timeout_global(Some(patience)).build().into()
+}
+
 impl Server {
     /// Not yet started.
     pub fn with(flags: &[&str]) -> Self {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
-        let agent = config.timeout_global(Some(Duration::from_secs(90))).build().into();
+        let agent = agent(Duration::from_secs(90));
         let api = Api { url: String::new(), token: ADMIN.into(), campaign: "c".into(), agent };
         let variables = vec![("CAMPAIGN_LEDGER_ADMIN_TOKEN".into(), ADMIN.into())];
         Self {
