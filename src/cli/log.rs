@@ -124,23 +124,24 @@ struct Storyteller {
 
 impl Storyteller {
     fn tell(&mut self, events: &[Event]) -> anyhow::Result<()> {
+        let mut block = out::Block::new();
         for paragraph in paragraphs(events) {
             let event = key_event(&paragraph);
             if self.date != event.date {
                 self.date.clone_from(&event.date);
-                out::styled(&[(BOLD, &event.date)])?;
+                block.add(&[(BOLD, &event.date)]);
             }
             let (style, mark) = match (event.superseded, event.secret) {
                 (true, _) => (DIM, "(superseded) "),
                 (_, true) => (PLAIN, "(secret) "),
                 _ => (PLAIN, ""),
             };
-            out::styled(&[
+            block.add(&[
                 (DIM, &format!("{:>7}  {mark}", format!("#{}", event.sequence))),
                 (style, &text_of(&paragraph)),
-            ])?;
+            ]);
         }
-        Ok(())
+        block.print()
     }
 }
 
@@ -149,17 +150,21 @@ async fn log(cx: &Context, filter: &Filter, last: Option<i32>, follow: bool) -> 
     let mut teller = Storyteller::default();
     let mut all = pb::ListEventsResponse::default();
     let mut request = filtered!(ListEventsRequest, cx, filter, narrate: !cx.json, as_of_sequence: head, page_size: last.unwrap_or(1_000), newest_first: last.is_some());
-    loop {
-        let mut page = cx.client.call(request.clone()).await?;
+    let fetch = |request| {
+        let client = cx.client.clone();
+        tokio::spawn(async move { client.call(request).await })
+    };
+    let mut coming = Some(fetch(request.clone()));
+    while let Some(page) = coming {
+        let mut page = page.await??;
+        // The server works on the next page while this one is printed.
+        request.page_token = page.next_page_token;
+        coming = (last.is_none() && !request.page_token.is_empty()).then(|| fetch(request.clone()));
         page.events.sort_by_key(|event| event.sequence);
         match (cx.json, follow) {
             (true, true) => page.events.iter().try_for_each(out::json)?,
             (true, false) => all.events.append(&mut page.events),
             _ => teller.tell(&page.events)?,
-        }
-        request.page_token = page.next_page_token;
-        if last.is_some() || request.page_token.is_empty() {
-            break;
         }
     }
     match (follow, cx.json) {

@@ -37,8 +37,11 @@ pub fn clean(text: &str) -> String {
         .collect()
 }
 
-fn painted(style: Style, text: &str, is_terminal: bool) -> String {
-    let has_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+fn takes_colour(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn painted(style: Style, text: &str, has_colour: bool) -> String {
     if has_colour { format!("{style}{}{style:#}", clean(text)) } else { clean(text) }
 }
 
@@ -47,10 +50,33 @@ pub fn bytes(bytes: &[u8]) -> anyhow::Result<()> {
     Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?)
 }
 
+/// Lines that are printed together, which is much quicker than one by one.
+pub struct Block {
+    text: String,
+    has_colour: bool,
+}
+
+impl Block {
+    pub fn new() -> Self {
+        Self { text: String::new(), has_colour: takes_colour(io::stdout()) }
+    }
+
+    /// Adds a line, of parts with their own styles.
+    pub fn add(&mut self, parts: &[(Style, &str)]) {
+        self.text.extend(parts.iter().map(|(style, text)| painted(*style, text, self.has_colour)));
+        self.text.push('\n');
+    }
+
+    pub fn print(self) -> anyhow::Result<()> {
+        bytes(self.text.as_bytes())
+    }
+}
+
 /// One line, of parts with their own styles.
 pub fn styled(parts: &[(Style, &str)]) -> anyhow::Result<()> {
-    let line: String = parts.iter().map(|(style, text)| painted(*style, text, io::stdout().is_terminal())).collect();
-    bytes((line + "\n").as_bytes())
+    let mut block = Block::new();
+    block.add(parts);
+    block.print()
 }
 
 pub fn line(text: &str) -> anyhow::Result<()> {
@@ -58,7 +84,9 @@ pub fn line(text: &str) -> anyhow::Result<()> {
 }
 
 pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<()> {
-    lines.into_iter().try_for_each(|text| line(text.as_ref()))
+    let mut block = Block::new();
+    lines.into_iter().for_each(|text| block.add(&[(PLAIN, text.as_ref())]));
+    block.print()
 }
 
 /// A heading and its lines, if there are any.
@@ -113,7 +141,7 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 
 pub fn to_stderr(style: Style, label: &str, text: &str) {
     let _nowhere_to_tell =
-        writeln!(io::stderr(), "{} {}", painted(style, label, io::stderr().is_terminal()), clean(text));
+        writeln!(io::stderr(), "{} {}", painted(style, label, takes_colour(io::stderr())), clean(text));
 }
 
 pub fn warn(text: &str) {
