@@ -53,6 +53,8 @@ pub async fn measure() {
         format!("at most {} MiB", server.peak_memory()),
     );
 
+    // The first link has been idle for long enough to be closed.
+    let mut link = Grpc::new(&server.address).await;
     create(&mut link, "watched").await;
     let mut player = Player::join(&mut link, "watched", 0).await;
     let mut answers = watch(&server.address, "watched", 0).await;
