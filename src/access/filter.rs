@@ -25,6 +25,8 @@ pub struct Filter {
     pub from_day: i32,
     pub to_day: i32,
     pub with_rolls: bool,
+    /// Only game events that stand are sought, so others may be passed over. Some are still visited.
+    pub seeks_standing: bool,
     pub after: u64,
     /// Any event of the last command to count; 0 for the head.
     pub as_of: u64,
@@ -79,7 +81,7 @@ impl Filter {
         self.from_day..=if self.to_day == 0 { i32::MAX } else { self.to_day }
     }
 
-    pub fn probe(&self) -> Probe {
+    pub fn probe(&self, as_of: u64) -> Probe {
         let all = [
             (!self.character.is_empty()).then_some(Key::Character(&self.character)),
             (!self.npc.is_empty() && self.npc_ids.is_empty()).then_some(Key::Npc(&self.npc)),
@@ -87,7 +89,8 @@ impl Filter {
             (self.session != 0).then_some(Key::Session(self.session)),
             self.with_rolls.then_some(Key::Roll),
         ];
-        Probe::new(all.into_iter().flatten(), self.kinds.iter().map(|kind| Key::Kind(kind)), self.days())
+        let probe = Probe::new(all.into_iter().flatten(), self.kinds.iter().map(|kind| Key::Kind(kind)), self.days());
+        if self.seeks_standing { probe.standing_at(as_of) } else { probe }
     }
 
     pub fn matches(&self, event: &Event) -> bool {

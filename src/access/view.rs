@@ -247,7 +247,7 @@ impl View {
             Some(cursor) if filter.newest_first => from..=to.min(cursor.sequence),
             Some(cursor) => from.max(cursor.sequence)..=to,
         };
-        self.reader.scan(range.clone(), &filter.probe(), filter.newest_first, |entry| {
+        self.reader.scan(range.clone(), &filter.probe(as_of), filter.newest_first, |entry| {
             let events = self.show(&entry, as_of)?;
             let place = |step: usize| if filter.newest_first { events.len() - 1 - step } else { step };
             let mut places = (0..events.len())

@@ -18,7 +18,7 @@ const MOST_DISPUTES: usize = 100;
 
 fn latest_check(view: &View) -> Result<u64> {
     let kinds = view.game().profile().checks.iter().map(|kind| kind.event.to_owned()).collect();
-    let filter = Filter { kinds, newest_first: true, ..Filter::default() };
+    let filter = Filter { kinds, newest_first: true, seeks_standing: true, ..Filter::default() };
     let mut found = None;
     view.scan(&filter, None, |event, _, _| {
         found = (!event.superseded).then_some(event.sequence);

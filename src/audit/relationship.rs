@@ -17,17 +17,20 @@ const MOST_STEPS: usize = 1_000;
 pub fn explain(view: &View, request: &pb::ExplainRelationshipRequest) -> Result<pb::ExplainRelationshipResponse> {
     let state = view.state(view.commit_end(request.as_of_sequence)?)?;
     let pair = Pair::parse(&request.character, state.npc_known_as(&request.npc).map_or(&request.npc, |row| &row.id))?;
-    let is_known = state.characters.iter().any(|row| row.id == *pair.character);
+    let is_known = state.character_row(&pair.character).is_some();
     require!(is_known, UnknownCharacter, "there is no character \"{}\"; the state lists their ids", pair.character);
-    require!(
-        state.npcs.iter().any(|row| row.id == *pair.npc),
-        UnknownNpc,
-        "there is no such NPC; the state lists their ids"
-    );
+    require!(state.npc_row(&pair.npc).is_some(), UnknownNpc, "there is no such NPC; the state lists their ids");
 
     let character = request.character.clone();
     let npc = request.npc.clone();
-    let filter = Filter { character, npc, as_of: request.as_of_sequence, newest_first: true, ..Filter::default() };
+    let filter = Filter {
+        character,
+        npc,
+        as_of: request.as_of_sequence,
+        newest_first: true,
+        seeks_standing: true,
+        ..Filter::default()
+    };
     let mut ranked = Vec::new();
     let mut cut = false;
     let mut room = view.room().at_most(PAGE_BYTES);

@@ -45,9 +45,7 @@ fn go_on(served: &Reader, stored: &History) -> Result<Option<Verdict>> {
     let Some(Verified { mut tree, replayed }) = served.bookmark(BOOKMARK) else { return Ok(None) };
     let checked = tree.size();
     for entry in stored.entries(checked + 1, served.head()) {
-        for leaf in entry?.leaf_hashes() {
-            tree.push(leaf?);
-        }
+        entry?.add_to(&mut tree)?;
     }
     if tree != served.projection.tree {
         return Ok(None);

@@ -46,8 +46,13 @@ struct Stretch {
 
 /// Where the standing command that ended a session plays, if there is one.
 fn end_of(view: &View, session: i32) -> Result<Option<u64>> {
-    let filter =
-        Filter { session, kinds: vec![pb::SessionEnded::JSON_NAME.into()], newest_first: true, ..Filter::default() };
+    let filter = Filter {
+        session,
+        kinds: vec![pb::SessionEnded::JSON_NAME.into()],
+        newest_first: true,
+        seeks_standing: true,
+        ..Filter::default()
+    };
     let mut place = None;
     view.scan(&filter, None, |event, _, _| {
         place = (!event.superseded && session > 0).then(|| view.timeline().anchor(event.command_sequence));
@@ -131,7 +136,7 @@ impl Stretch {
         let mut ranked = Vec::new();
         let mut bytes = 0;
         let mut cut = false;
-        for range in ranges {
+        for range in ranges.flat_map(|range| timeline.standing_parts(range, view.head(), true)) {
             let filter =
                 Filter { after: range.start() - 1, from_day: self.from_day, to_day: self.to_day, ..Filter::default() };
             view.scan_to(*range.end(), &filter, None, |event, next, header| {

@@ -27,7 +27,7 @@ fn follow(source: &Stretch, tree: &mut Frontier, mut take: impl FnMut(&Entry, &F
             Err(error) => return Err(error),
         };
         let mut next = tree.clone();
-        let is_whole = entry.leaf_hashes().all(|leaf| leaf.map(|leaf| next.push(leaf)).is_ok());
+        let is_whole = entry.add_to(&mut next).is_ok();
         if !is_whole || entry.header.first != tree.size() + 1 || !entry.has_root(next.root()) {
             break;
         }

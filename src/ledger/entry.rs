@@ -7,7 +7,7 @@ use crate::{
     error::{Error, Result},
     game::LONGEST_RUN,
     pb::{self, EntryHeader, EntryKind, Envelope, Event, Record, Salted},
-    proof::{self, Hash},
+    proof::{self, Frontier, Hash},
     refusal,
     store::{RawEntry, check_format},
 };
@@ -124,6 +124,10 @@ impl Entry {
 
     pub fn leaf_hashes(&self) -> impl Iterator<Item = Result<Hash>> {
         (0..self.stored.events.len()).map(|place| Ok(proof::record_hash(&self.leaf(place)?)))
+    }
+
+    pub fn add_to(&self, tree: &mut Frontier) -> Result {
+        self.leaf_hashes().try_for_each(|leaf| leaf.map(|leaf| _ = tree.push(leaf)))
     }
 
     pub fn hashed(self) -> Result<Hashed> {

@@ -64,7 +64,7 @@ impl Stretch {
         let mut tree = crate::proof::Frontier::default();
         let first = self.history.entry_at(self.after + 1)?;
         for entry in other.history.entries(1, self.after).chain([Ok(first.clone())]) {
-            entry?.leaf_hashes().try_for_each(|leaf| leaf.map(|leaf| _ = tree.push(leaf)))?;
+            entry?.add_to(&mut tree)?;
         }
         Ok(first.has_root(tree.root()))
     }

@@ -60,7 +60,7 @@ fn replay(mut entries: Vec<Entry>) -> Result<Reader> {
     let mut tree = crate::proof::Frontier::default();
     for entry in &mut entries {
         entry.stored.header = entry.header.encode_to_vec().into();
-        entry.leaf_hashes().for_each(|leaf| _ = tree.push(leaf.unwrap()));
+        entry.add_to(&mut tree).unwrap();
         entry.stored.root = tree.root().0[..ROOT_BYTES].to_vec().into();
     }
     Reader::replay(&history(entries.iter().map(Entry::to_raw).collect()), 3)

@@ -2,7 +2,10 @@
 
 use campaign_ledger::{error::Refusal, pb};
 
-use crate::support::table::{WIN, kinds, points, trust};
+use crate::support::{
+    server::Server,
+    table::{WIN, kinds, points, trust},
+};
 
 #[test]
 fn a_players_request_waits_and_the_gm_approves_it_with_secret_numbers_in_one_step() {
@@ -107,4 +110,14 @@ fn a_rolled_up_npc_takes_the_calendars_year_and_what_is_set_by_hand() {
             .flat_map(|event: &pb::Event| &event.rolls)
             .all(|roll| roll.name != "species" && roll.name != "branch")
     );
+}
+
+#[test]
+fn a_name_that_means_two_debts_is_refused_with_both_in_words() {
+    let server = Server::playing();
+    server.run("owe ama mira --amount 300");
+    server.run("owe ama mira --favor lodging");
+    let refusal = server.fails("repay mira");
+    assert!(refusal.contains("Ama owes Mira 300 gp. [debt-1]") && refusal.contains("lodging"), "{refusal}");
+    assert!(server.run("repay debt-1").contains("300"));
 }

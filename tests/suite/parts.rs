@@ -102,6 +102,43 @@ fn an_npc_keeps_an_id_that_a_redacted_task_once_had() {
     t.then("tasks npc=mira: description='\"[redacted]\"'");
 }
 
+#[test]
+fn explanations_and_the_chronicle_pass_over_only_those_amendments_of_which_nothing_stands() {
+    let t = trust();
+    t.when("startSession");
+    t.contact("mira", 3);
+    let proposal = t.propose("a", "mira", 1, "cr=1");
+    let visit = t.mark("recordInteraction character=ama npc=mira note=early @character=10");
+    t.when(&format!("negotiate task=a {WIN}"));
+    let check = t.mark("resolveTask task=a @task/a=20");
+    let set = |sequence: u64, field: &str, value: &str| {
+        let change =
+            json!({"sequence": sequence, "reason": format!("now {value}"), "set": [{"field": field, "value": value}]});
+        t.amend(&change).unwrap().sequence
+    };
+    let points =
+        [set(proposal, "cr", "2"), set(visit, "note", "late"), set(proposal, "cr", "3"), set(proposal, "cr", "4")];
+
+    let newest = t.ask::<pb::ExplainEventRequest>(&format!("sequence={check}")).newest_sequence;
+    let explained = t.ask::<pb::ExplainEventRequest>("");
+    let terms = explained.check.unwrap().against.unwrap().terms;
+    let cr = terms.iter().find(|term| term.label == "CR").unwrap();
+    assert_eq!((explained.event.unwrap().sequence, cr.set_by, cr.field_value), (newest, proposal, 4));
+    let steps = |as_of: u64| {
+        let request = format!("character=ama npc=mira asOfSequence={as_of}");
+        Vec::from_iter(
+            t.ask::<pb::ExplainRelationshipRequest>(&request)
+                .steps
+                .into_iter()
+                .map(|step| step.event.unwrap().body.unwrap().name()),
+        )
+    };
+    assert!(points.into_iter().all(|as_of| steps(as_of) == steps(check)));
+    let chronicle = t.ask::<pb::GetChronicleRequest>("").markdown;
+    assert!(["now 2", "now late", "now 3", "now 4"].iter().all(|reason| chronicle.contains(reason)), "{chronicle}");
+    assert_eq!([chronicle.matches("late").count(), chronicle.matches("early").count()], [2, 0], "{chronicle}");
+}
+
 fn listed_tasks(table: &Table, page_size: usize) -> Vec<pb::Task> {
     let (mut tasks, mut token) = (Vec::new(), String::new());
     loop {

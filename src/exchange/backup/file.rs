@@ -81,7 +81,7 @@ fn append(
     }
     for entry in history.entries(tree.size() + 1, head) {
         let entry = entry?;
-        entry.leaf_hashes().try_for_each(|leaf| leaf.map(|leaf| _ = tree.push(leaf)))?;
+        entry.add_to(&mut tree)?;
         archive::put_entry(&mut out, &entry);
         let is_full = out.len() >= 64 << 10;
         if entry.last() == entry.header.commit_end && (is_full || entry.last() == head) {

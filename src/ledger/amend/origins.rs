@@ -68,7 +68,7 @@ impl Setter {
             Owner::Pair { character, npc } => vec![Key::Character(character), Key::Npc(npc)],
         };
         let kinds = [origin.setters.always, origin.setters.if_sent].concat();
-        let probe = Probe::new(keys, kinds.iter().map(|kind| Key::Kind(kind)), 1..=i32::MAX);
+        let probe = Probe::new(keys, kinds.iter().map(|kind| Key::Kind(kind)), 1..=i32::MAX).standing_at(place.as_of);
         let limit = (timeline.rank(place.slot), place.sequence);
         let mut latest: Option<((Vec<u64>, u64), Self)> = None;
         reader.scan(1..=place.as_of, &probe, true, |entry| {

@@ -92,7 +92,8 @@ impl Reader {
         let rewritten_to = timeline.amendments().rev().find(|amended| amended.anchor <= anchor);
         let last = event.sequence.max(rewritten_to.map_or(0, |amended| amended.commit_end));
         let mut found = Vec::new();
-        self.scan(1..=last, &Probe::new([Key::Task(task)], [], 1..=i32::MAX), true, |entry| {
+        let probe = Probe::new([Key::Task(task)], [], 1..=i32::MAX).standing_at(self.head());
+        self.scan(1..=last, &probe, true, |entry| {
             let Some(slot) = timeline.slot_if_standing(&entry, self.head()) else {
                 return Ok(ControlFlow::Continue(()));
             };

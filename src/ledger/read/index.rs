@@ -61,6 +61,8 @@ pub struct Probe {
     all: Vec<[usize; 5]>,
     any: Vec<[usize; 5]>,
     days: RangeInclusive<i32>,
+    /// Set if only game events that stand at this point are sought.
+    pub standing_at: Option<u64>,
 }
 
 impl Probe {
@@ -69,7 +71,16 @@ impl Probe {
         any: impl IntoIterator<Item = Key<'a>>,
         days: RangeInclusive<i32>,
     ) -> Self {
-        Self { all: all.into_iter().map(Key::bits).collect(), any: any.into_iter().map(Key::bits).collect(), days }
+        Self {
+            all: all.into_iter().map(Key::bits).collect(),
+            any: any.into_iter().map(Key::bits).collect(),
+            days,
+            standing_at: None,
+        }
+    }
+
+    pub fn standing_at(self, as_of: u64) -> Self {
+        Self { standing_at: Some(as_of), ..self }
     }
 }
 

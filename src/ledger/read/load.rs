@@ -139,9 +139,7 @@ fn check_root(projection: &Projection, history: &History, entry: &Entry, checked
     let mut tree = Frontier::default();
     for entry in history.entries(1, entry.last()) {
         let entry = entry?;
-        for leaf in entry.leaf_hashes() {
-            tree.push(leaf?);
-        }
+        entry.add_to(&mut tree)?;
         if !entry.has_root(tree.root()) {
             return Err(damaged(entry.header.first, "its command no longer has the hash that it was written with"));
         }

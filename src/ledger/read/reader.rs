@@ -118,6 +118,28 @@ impl Reader {
         newest_first: bool,
         mut visit: impl FnMut(Entry) -> Result<ControlFlow<()>>,
     ) -> Result {
+        let mut parts = match probe.standing_at {
+            Some(as_of) => self.projection.timeline.standing_parts(range, as_of, false),
+            None => vec![range],
+        };
+        if newest_first {
+            parts.reverse();
+        }
+        for part in parts {
+            if self.scan_part(part, probe, newest_first, &mut visit)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_part(
+        &self,
+        range: RangeInclusive<u64>,
+        probe: &Probe,
+        newest_first: bool,
+        visit: &mut impl FnMut(Entry) -> Result<ControlFlow<()>>,
+    ) -> Result<ControlFlow<()>> {
         // What is left to read. An entry that spans two blocks is visited with the first of them.
         let mut from = *range.start().max(&1);
         let mut to = self.head().min(*range.end());
@@ -142,13 +164,13 @@ impl Reader {
                 }
                 for entry in entries {
                     if visit(entry)?.is_break() {
-                        return Ok(());
+                        return Ok(ControlFlow::Break(()));
                     }
                 }
             }
             if newest_first { to = first - 1 } else { from = last + 1 }
         }
-        Ok(())
+        Ok(ControlFlow::Continue(()))
     }
 
     fn latest(&self, probe: &Probe, mut wanted: impl FnMut(&Entry) -> Result<bool>) -> Result<Option<u64>> {

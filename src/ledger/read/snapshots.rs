@@ -20,7 +20,7 @@ use super::{Projection, Requests};
 use crate::{ledger::history::History, proof::Hash, rulesets::Game, segmented::Segment};
 
 /// Raise the number when a change to `evolve`, the index or the state's shape makes old snapshots wrong.
-const VERSION: &str = concat!("6/", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("7/", env!("CARGO_PKG_VERSION"));
 /// The fewest events between two snapshots, and so the most that a past point or a restart replays.
 pub const SNAPSHOT_EVENTS: u64 = 2_048;
 /// Fewer events than this replay faster than a file is written.

@@ -35,11 +35,16 @@ pub struct Timeline {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Amended {
     pub opening: u64,
+    /// The last event that tells it. The versions come after that.
+    pub closing: u64,
     pub commit_end: u64,
     /// It is an undo, a revert or a redo.
     pub is_rewind: bool,
     /// Where the first slot that it changed plays.
     pub anchor: u64,
+    /// How many of its versions with game events stand, and the end of the last commit that superseded one.
+    standing: usize,
+    thinned_at: u64,
 }
 
 /// The checks that one amendment left out of a command.
@@ -83,8 +88,15 @@ impl Timeline {
         let EntryHeader { commit_end, opening, closing, slot, before, .. } = *header;
         match header.kind() {
             EntryKind::Amendment => {
-                let is_rewind = header.is_rewind();
-                self.amendments.push_back(Amended { opening, commit_end, is_rewind, anchor: self.anchor(slot) });
+                self.amendments.push_back(Amended {
+                    opening,
+                    closing,
+                    commit_end,
+                    is_rewind: header.is_rewind(),
+                    anchor: self.anchor(slot),
+                    standing: 0,
+                    thinned_at: commit_end,
+                });
                 for row in left_out {
                     let names = row.names.clone();
                     self.left_out.entry(row.slot).or_default().push(LeftOutBy { amendment: opening, names });
@@ -92,6 +104,7 @@ impl Timeline {
             }
             kind @ (EntryKind::Revised | EntryKind::Voided | EntryKind::Dropped) => {
                 let newest = Version { commit_end, opening, closing, kind };
+                self.count_standing(slot, newest);
                 self.versions.insert(slot, self.versions(slot).iter().copied().chain([newest]).collect());
                 if before != 0 {
                     self.inserted.entry(before).or_default().push(slot);
@@ -100,6 +113,39 @@ impl Timeline {
             }
             EntryKind::Unspecified | EntryKind::Creation | EntryKind::Play | EntryKind::Note => {}
         }
+    }
+
+    /// Moves a slot from the count of the amendment that wrote it last to that of the newest.
+    fn count_standing(&mut self, slot: u64, newest: Version) {
+        if let Some(older) = self.versions(slot).last().filter(|older| older.stands())
+            && let Some(amended) = self.amendments.get_mut(self.place_from(older.opening))
+        {
+            amended.standing = amended.standing.saturating_sub(1);
+            amended.thinned_at = newest.commit_end;
+        }
+        if let Some(amended) = self.amendments.back_mut() {
+            amended.standing += usize::from(newest.stands());
+        }
+    }
+
+    /// A range without the amendments of which no game event stands at `as_of`. `keeps_notes` keeps what tells them.
+    pub fn standing_parts(
+        &self,
+        range: RangeInclusive<u64>,
+        as_of: u64,
+        keeps_notes: bool,
+    ) -> Vec<RangeInclusive<u64>> {
+        let (mut from, to) = range.into_inner();
+        let within = self.amendments().skip(self.place_from(from)).take_while(|amended| amended.opening <= to);
+        let mut parts = Vec::new();
+        for amended in within.filter(|amended| amended.standing == 0 && amended.thinned_at <= as_of) {
+            let last_kept = if keeps_notes { amended.closing } else { amended.opening - 1 };
+            parts.push(from..=last_kept.min(to));
+            from = amended.commit_end + 1;
+        }
+        parts.push(from..=to);
+        parts.retain(|part| !part.is_empty());
+        parts
     }
 
     /// The slot, then the one that it was inserted before, and so on up to one that was really played there.
@@ -145,8 +191,12 @@ impl Timeline {
 
     /// The first amendment that ends at or after an event.
     fn amendment_from(&self, sequence: u64) -> Option<Amended> {
+        self.amendments.get(self.place_from(sequence)).copied()
+    }
+
+    fn place_from(&self, sequence: u64) -> usize {
         let (Ok(place) | Err(place)) = self.amendments.binary_search_by_key(&sequence, |amended| amended.commit_end);
-        self.amendments.get(place).copied()
+        place
     }
 
     /// The stretches of a range that no amendment wrote.
