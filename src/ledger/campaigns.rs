@@ -32,8 +32,8 @@ pub const SIGNING_KEYS: &str = "signing-keys";
 /// The setting that a restored store names its checkpoints by. It is empty in any other.
 pub const BRANCH: &str = "branch";
 const IDLE_SECONDS: u64 = 300;
-/// By [`Campaign::usage`]. While campaigns come and go, the allocator holds on to several times as much.
-const MAX_LOADED_KIB: u64 = 16 * 1024;
+/// By [`Campaign::usage`], which leaves out what the allocator holds on to.
+const MAX_LOADED_KIB: u64 = 32 * 1024;
 /// So many stay in memory whatever their size.
 const MIN_LOADED_CAMPAIGNS: usize = 64;
 /// The time between evictions while campaigns are being loaded. Thousands can be loaded in a second.
