@@ -136,7 +136,7 @@ impl Form<'_> {
                     || choices.iter().flatten().any(|choice| choice.shown.len() > 14)
                     || field.is_list()
                     || field.is_map()
-                    || ["description", "name", "favor"].contains(&json_name);
+                    || ["description", "name", "favor", "mergeInto"].contains(&json_name);
                 // The choices say it all.
                 let is_told = choices.is_some() && json_name == "level";
                 let (described, help) = if is_told { (None, html! {}) } else { (described, help) };

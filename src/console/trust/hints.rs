@@ -51,8 +51,9 @@ impl FieldHints for Part {
         })
     }
 
-    fn is_rare(&self, _: &str, field: &str) -> bool {
-        RARE.contains(&field)
+    fn is_rare(&self, message: &str, field: &str) -> bool {
+        // A debt is as often a favor as money.
+        RARE.contains(&field) && message != "RecordDebt"
     }
 
     fn emptied(&self, message: &str, field: &str) -> Option<Emptied> {
