@@ -4,6 +4,10 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// How long the allocator keeps freed memory, in milliseconds. With its own second, a long amendment peaks 35 MiB higher.
+const PURGE_DELAY: std::ffi::c_long = 100;
+
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY);
     campaign_ledger::cli::main()
 }
