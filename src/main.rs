@@ -4,7 +4,7 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// How long the allocator keeps freed memory, in milliseconds. With its own second, a long amendment peaks 35 MiB higher.
+/// How long the allocator keeps freed memory, in milliseconds. With its own second, a long amendment nears its limit.
 const PURGE_DELAY: std::ffi::c_long = 100;
 
 fn main() -> ExitCode {

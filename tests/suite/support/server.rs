@@ -87,11 +87,17 @@ impl Server {
     }
 
     /// The most resident memory that it has had, where the system tells.
+    ///
+    /// Its code counts only as far as a release's goes, since an unoptimized build has twice as much.
     pub fn peak_mebibytes(&self) -> u64 {
+        const RELEASE_CODE: u64 = 34;
         let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap_or_default();
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-        peak.unwrap_or(0_u64) >> 10
+        let mebibytes = |name: &str| {
+            let size =
+                status.lines().find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse().ok());
+            size.unwrap_or(0_u64) >> 10
+        };
+        mebibytes("VmHWM:") - mebibytes("RssFile:").saturating_sub(RELEASE_CODE)
     }
 
     pub fn data(&self) -> PathBuf {
