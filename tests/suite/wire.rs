@@ -48,7 +48,7 @@ fn gzip_goes_both_ways_and_the_limit_is_on_what_is_unpacked() {
     let (_, headers, _) =
         post(api, "GetState", &[("content-type", "application/grpc-web"), ("grpc-encoding", "gzip")], &frame);
     assert_eq!(headers["grpc-status"], "8");
-    let grown = server.peak_mebibytes() - before_the_bombs;
+    let grown = server.peak_mebibytes().saturating_sub(before_the_bombs);
     assert!(grown < 35, "{grown} MiB");
 }
 
