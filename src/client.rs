@@ -15,7 +15,7 @@ use tonic_types::StatusExt;
 
 use crate::{
     api::PACKAGE,
-    pb::{self, CommonFields, roll::Roller},
+    pb::{self, CommonFields},
     service::{Method, Unary},
 };
 
@@ -193,17 +193,9 @@ impl pb::StatePart {
     }
 
     /// Just the people whom some listed dice name.
-    pub fn people_in<'a>(rolls: impl Iterator<Item = &'a pb::Roll> + Clone) -> Self {
-        let rollers = rolls.clone().filter_map(|roll| roll.roller.as_ref());
-        let mut characters = BTreeSet::from_iter(rolls.clone().map(|roll| &roll.character));
-        let mut npcs = BTreeSet::from_iter(rolls.map(|roll| &roll.npc));
-        for roller in rollers {
-            match roller {
-                Roller::ByCharacter(id) => characters.insert(id),
-                Roller::ByNpc(id) => npcs.insert(id),
-            };
-        }
-        let given = |id: &&String| !id.is_empty();
-        Self::default().characters(characters.into_iter().filter(given)).npcs(npcs.into_iter().filter(given))
+    pub fn people_in<'a>(rolls: impl Iterator<Item = &'a pb::Roll>) -> Self {
+        // An id that is no character's, or no NPC's, adds no row.
+        let ids = BTreeSet::from_iter(rolls.flat_map(pb::Roll::people));
+        Self::default().characters(ids.clone()).npcs(ids)
     }
 }

@@ -81,7 +81,20 @@ impl<'a> Subjects<'a> {
     }
 }
 
+impl Roll {
+    /// The ids of the characters and NPCs whom a listed roll names.
+    pub fn people(&self) -> impl Iterator<Item = &String> {
+        let roller = self.roller.as_ref().map(|(roll::Roller::ByCharacter(id) | roll::Roller::ByNpc(id))| id);
+        [&self.character, &self.npc].into_iter().chain(roller).filter(|id| !id.is_empty())
+    }
+}
+
 impl Event {
+    /// The name of its body in JSON. It is empty for one that is sealed.
+    pub fn kind_name(&self) -> &'static str {
+        self.body.as_ref().map_or("", |body| body.name())
+    }
+
     pub fn subjects(&self) -> Subjects<'_> {
         self.body.as_ref().map(event::Body::subjects).unwrap_or_default()
     }

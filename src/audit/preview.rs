@@ -9,7 +9,7 @@ use crate::{
     game::cast::Cast,
     ledger::{Author, Disputes, Findings, Note, Purpose, Reader, Retold},
     paging::Pager,
-    pb::{self, Event, PreviewAmendmentResponse as Preview, command::Kind, roll::Roller},
+    pb::{self, Event, PreviewAmendmentResponse as Preview, command::Kind},
     refusal, require,
     rulesets::{Game, GameView},
     wording::phrases::{clipped, plain},
@@ -81,10 +81,7 @@ fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
 
 /// As much of a state as it takes to word a preview's lists.
 fn names_for(preview: &Preview, game: GameView) -> pb::State {
-    let rolls = preview.new_rolls.iter().flat_map(|roll| {
-        let roller = roll.roller.as_ref().map(|(Roller::ByCharacter(id) | Roller::ByNpc(id))| id);
-        [&roll.character, &roll.npc].into_iter().chain(roller)
-    });
+    let rolls = preview.new_rolls.iter().flat_map(pb::Roll::people);
     let named: BTreeSet<_> =
         rolls.chain(preview.held_tasks.iter().flat_map(|task| [&task.character, &task.npc])).collect();
     let state =

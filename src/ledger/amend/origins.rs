@@ -76,7 +76,7 @@ impl Setter {
                 return Ok(ControlFlow::Continue(()));
             };
             for event in entry.events()?.into_iter().rev().filter(|event| origin.owner.is_among(event.subjects())) {
-                let kind = event.body.as_ref().map_or("", |body| body.name());
+                let kind = event.kind_name();
                 let order = (timeline.rank(slot), event.sequence);
                 if !kinds.contains(&kind) || order >= limit || latest.as_ref().is_some_and(|(known, _)| *known > order)
                 {

@@ -99,7 +99,7 @@ impl Replay {
             TooFarBack,
             "event {first} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
         );
-        let game = reader.game_before(anchor, true)?;
+        let game = reader.game_before(anchor)?;
         Ok(Self {
             as_played: (projection.first_rules < game::VERSION).then(|| game.clone()),
             game,

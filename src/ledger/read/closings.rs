@@ -13,10 +13,6 @@ use crate::{
     rulesets::Game,
 };
 
-fn kind_of(event: &Event) -> &'static str {
-    event.body.as_ref().map_or("", |body| body.name())
-}
-
 impl Reader {
     /// Visits the tasks in the order that they closed: a game that has the task, its id, and where to find it again.
     ///
@@ -40,7 +36,7 @@ impl Reader {
                 for event in slot.events() {
                     let event = event?;
                     let task = event.subjects().task;
-                    let may_close = kinds.closing.contains(&kind_of(&event));
+                    let may_close = kinds.closing.contains(&event.kind_name());
                     let is_wanted = may_close && (anchor > from.sequence || place.skip >= from.skip);
                     if is_wanted && game.for_table().task(task).is_none() {
                         self.earlier_events(&slot, &event, kinds.opening)?.iter().for_each(|event| game.evolve(event));
@@ -99,7 +95,7 @@ impl Reader {
             };
             let mut is_first = false;
             for event in entry.events()?.into_iter().filter(|event| event.subjects().task == task) {
-                is_first |= kind_of(&event) == opening && entry.header.kind() == EntryKind::Play;
+                is_first |= event.kind_name() == opening && entry.header.kind() == EntryKind::Play;
                 found.push(((timeline.rank(slot), event.sequence), event));
             }
             Ok(if is_first { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -40,10 +40,12 @@ fn starting_point(
     Point { as_of, before, to_play_on }: Point,
 ) -> Result<(u64, Game)> {
     let timeline = &projection.timeline;
-    if let Some(recent) = projection.recent.latest(before.min(as_of + 1).min(timeline.untouched_before(as_of))) {
+    let same_as_today = timeline.first_touched(as_of, u64::MAX);
+    if let Some(recent) = projection.recent.latest(before.min(as_of + 1).min(same_as_today)) {
         return Ok(recent);
     }
-    let is_usable = |sequence: u64| sequence <= as_of && sequence < before && timeline.is_untouched(sequence, as_of);
+    let is_usable =
+        |sequence: u64| sequence <= as_of && sequence < before && sequence < timeline.first_touched(sequence, as_of);
     match snapshots.game(history, is_usable, to_play_on) {
         Some((sequence, game)) => Ok((sequence + 1, game)),
         None => Ok((1, history.blank_game()?)),

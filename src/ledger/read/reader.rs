@@ -102,8 +102,8 @@ impl Reader {
     }
 
     /// The game as the commands anchored at a sequence find it, in today's order of play.
-    pub fn game_before(&self, anchor: u64, to_play_on: bool) -> Result<Game> {
-        self.fold(Point { as_of: self.head(), before: anchor, to_play_on })
+    pub fn game_before(&self, anchor: u64) -> Result<Game> {
+        self.fold(Point { as_of: self.head(), before: anchor, to_play_on: true })
     }
 
     fn fold(&self, point: Point) -> Result<Game> {

@@ -239,20 +239,14 @@ impl Timeline {
         self.versions.range(anchors.clone()).next().is_some() || self.inserted.range(anchors).next().is_some()
     }
 
-    /// The first anchor that the amendments after a point have touched. What plays before it is as it was then.
-    pub fn untouched_before(&self, as_of: u64) -> u64 {
-        let later = self.amendments().rev().take_while(|amended| amended.commit_end > as_of);
-        later.map(|amended| amended.anchor).min().unwrap_or(u64::MAX)
+    /// The first anchor that the amendments between two points have touched. What plays before it is the same at both.
+    pub fn first_touched(&self, earlier: u64, later: u64) -> u64 {
+        let since = self.amendments().rev().take_while(|amended| amended.commit_end > earlier);
+        since.filter(|amended| amended.commit_end <= later).map(|amended| amended.anchor).min().unwrap_or(u64::MAX)
     }
 
     pub fn left_out(&self, slot: u64) -> &[LeftOutBy] {
         self.left_out.get(&slot).map_or(&[], Vec::as_slice)
-    }
-
-    /// Whether the game as it was at `sequence` is still a true start for the game at `as_of`.
-    pub fn is_untouched(&self, sequence: u64, as_of: u64) -> bool {
-        let later = self.amendments.iter().rev().take_while(|amended| amended.commit_end > sequence);
-        later.filter(|amended| amended.commit_end <= as_of).all(|amended| amended.anchor > sequence)
     }
 
     /// Visits, in the order of play and as they stood at `as_of`, the slots anchored from `from` on.
