@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeMap, env, error::Error, fmt::Write, fs, path::PathBuf};
 
-use heck::ToUpperCamelCase;
-use prost::Message;
+use heck::{ToSnakeCase, ToUpperCamelCase};
 use protox::prost_reflect::{DescriptorPool, FieldDescriptor, MessageDescriptor};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -33,8 +32,11 @@ fn main() -> Result {
         files.push(file?.path());
     }
     files.sort();
-    let descriptors = protox::compile(files, ["proto"])?;
-    let encoded = descriptors.encode_to_vec();
+    let mut compiler = protox::Compiler::new(["proto"])?;
+    compiler.include_source_info(true).include_imports(true).open_files(files)?;
+    let descriptors = compiler.file_descriptor_set();
+    // Unlike the decoded set, these bytes keep the options of the fields.
+    let encoded = compiler.encode_file_descriptor_set();
     fs::write(out.join("descriptors.bin"), &encoded)?;
 
     let mut config = tonic_prost_build::Config::new();
@@ -69,6 +71,7 @@ fn main() -> Result {
         write_id_accessor(&mut code, field, &variants_of(&pool, "Command")?)?;
     }
     write_common_fields(&mut code, &pool)?;
+    write_text_visitors(&mut code, &pool)?;
     Ok(fs::write(out.join("oneofs.rs"), code)?)
 }
 
@@ -88,6 +91,46 @@ fn write_common_fields(code: &mut String, pool: &DescriptorPool) -> Result {
             writeln!(code, "fn {field}_mut(&mut self) -> Option<&mut {rust_type}> {{ Some(&mut self.{field}) }}")?;
         }
         writeln!(code, "}}")?;
+    }
+    Ok(())
+}
+
+/// The variant of `Text` that a field's `holds` option names.
+fn text_of(field: &FieldDescriptor) -> Option<String> {
+    let option = field.parent_pool().get_extension_by_name("campaignledger.v1.holds")?;
+    let number = field.options().get_extension(&option).as_enum_number().filter(|number| *number != 0)?;
+    Some(option.kind().as_enum()?.get_value(number)?.name().strip_prefix("TEXT_")?.to_upper_camel_case())
+}
+
+/// Implements `Texts` for every message, but for one whose string depends on another field: `texts.rs` has those.
+fn write_text_visitors(code: &mut String, pool: &DescriptorPool) -> Result {
+    let is_own = |message: &MessageDescriptor| message.package_name() == "campaignledger.v1" && !message.is_map_entry();
+    let depends = |field: FieldDescriptor| text_of(&field).is_some_and(|text| text == "Depends");
+    for message in pool.all_messages().filter(|message| is_own(message) && !message.fields().any(depends)) {
+        let name = message.name();
+        writeln!(code, "impl crate::texts::Texts for {name} {{")?;
+        writeln!(code, "fn visit_texts(&mut self, _visit: &mut crate::texts::Visit) {{")?;
+        for field in message.fields().filter(|field| !field.is_map()) {
+            let statement = match (field.kind().as_message().filter(|inner| is_own(inner)), text_of(&field)) {
+                (Some(_), Some(text)) => format!("_visit(Text::{text}, (&mut value.label).into());"),
+                (Some(_), None) => "value.visit_texts(_visit);".to_owned(),
+                (None, Some(text)) => format!("_visit(Text::{text}, value.into());"),
+                (None, None) => continue,
+            };
+            let place = format!("&mut self.r#{}", field.name());
+            let binding = match field.containing_oneof() {
+                Some(oneof) => {
+                    let [kind, variant] = [oneof.name(), field.name()].map(ToUpperCamelCase::to_upper_camel_case);
+                    let pattern = format!("{}::{kind}::{variant}(value)", name.to_snake_case());
+                    format!("if let Some({pattern}) = &mut self.{}", oneof.name())
+                }
+                None if field.kind().as_message().is_none() => format!("let value = {place};"),
+                None if field.is_list() => format!("for value in {place}"),
+                None => format!("if let Some(value) = {place}"),
+            };
+            writeln!(code, "{binding} {{ {statement} }}")?;
+        }
+        writeln!(code, "}} }}")?;
     }
     Ok(())
 }

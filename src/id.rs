@@ -5,7 +5,7 @@ use std::{borrow::Borrow, fmt, ops::Deref};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{error::Result, limits::ID_BYTES, require};
+use crate::{error::Result, limits::ID_BYTES, require, texts::REDACTED};
 
 pub fn is_valid(id: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
@@ -44,6 +44,12 @@ pub fn candidates(name: &str, fallback: &str) -> impl Iterator<Item = String> + 
     (1u64..).map(move |n| if n == 1 { stem.clone() } else { format!("{stem}-{n}") })
 }
 
+/// Whether [`fill`] could have made an id from a name.
+pub fn is_made_from(id: &str, name: &str, fallback: &str) -> bool {
+    let stem = candidates(name, fallback).next().unwrap_or_default();
+    id == stem || id.rsplit_once('-').is_some_and(|(start, number)| start == stem && number.parse::<u64>().is_ok())
+}
+
 /// Gives `id` a free value made from the name, unless the caller chose one.
 ///
 /// Suffixes double until one is free and are then bisected, so the thousandth "errand" costs twenty look-ups.
@@ -51,6 +57,8 @@ pub fn fill(id: &mut String, name: &str, fallback: &str, taken: impl Fn(&str) ->
     if !id.is_empty() {
         return;
     }
+    // Hidden words give an id nothing to go by.
+    let name = if name == REDACTED { "" } else { name };
     let stem = candidates(name, fallback).next().unwrap_or_default();
     let nth = |n: u64| if n == 1 { stem.clone() } else { format!("{stem}-{n}") };
     let mut used = 0;

@@ -28,6 +28,7 @@ pub mod server;
 pub mod service;
 pub mod spool;
 pub mod store;
+pub mod texts;
 mod timestamp;
 pub mod tls;
 mod waves;

@@ -135,7 +135,7 @@ impl Gate {
                 "expireTime must be in the future, and before the year 10000"
             );
         }
-        let reader = pass.as_gm()?.reader().await?;
+        let reader = pass.as_gm()?.whole().await?;
         let mut names = Vec::new();
         for id in &characters {
             names.push(reader.projection.game.for_gm().known_character(&CharacterId::parse(id)?)?);

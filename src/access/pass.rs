@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Caller, View, quota::Hold, share::Share};
 use crate::{
     error::{Result, blocking},
-    ledger::{Campaign, History, Leash, Reader, Redactions},
+    ledger::{Campaign, History, Leash, Reader},
     pb::{self, Role},
     refusal, require,
 };
@@ -45,11 +45,6 @@ impl Pass {
         Ok(&self.opened()?.listing.campaign)
     }
 
-    /// What must be blanked out of this call's answers. `None` if there is no campaign that can be read.
-    pub async fn redactions(&self) -> Option<Redactions> {
-        self.campaign.as_ref()?.redactions().await.ok()
-    }
-
     /// The same pass, seeing only what the table sees.
     pub fn for_table(&self) -> Self {
         let token = Arc::new(pb::Token { role: Role::Viewer.into(), ..pb::Token::clone(&self.caller.token) });
@@ -62,7 +57,8 @@ impl Pass {
 
     /// The campaign as of its durable head, as this caller may see it.
     pub async fn view(&self) -> Result<View> {
-        Ok(View::new(self.opened()?.reader().await?, &self.caller))
+        let (reader, veil) = self.opened()?.shown().await?;
+        Ok(View::new(reader, veil, &self.caller))
     }
 
     /// Reads through the caller's view, in their turn and off the threads that serve calls.
@@ -135,7 +131,7 @@ impl Pass {
     /// It gives the stored log even if the campaign can't be served, so that the damage can be found.
     pub async fn unverified(&self) -> Result<Unverified> {
         let campaign = self.opened()?;
-        let served = campaign.reader().await;
+        let served = campaign.whole().await;
         let head = match &served {
             Ok(reader) => reader.head(),
             Err(error) => campaign.stored_head().await.map_err(|_| error.clone())?,

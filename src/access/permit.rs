@@ -7,6 +7,7 @@ use crate::{
     pb::{self, command::Kind},
     refusal, require,
     rulesets::{self, GameView},
+    wording::phrases::refused,
 };
 
 /// The one roll that a player may enter a physical die for.
@@ -57,9 +58,7 @@ impl Pass {
 
 /// The GM's answer as the table may read it. What is said to a GM may name a skill or an NPC that it doesn't know.
 fn without_secrets(answer: Result<pb::ExecuteResponse>) -> Result<pb::ExecuteResponse> {
-    let withheld = |reason: &str| {
-        format!("it was refused ({}); without asTable the GM is told more", reason.to_lowercase().replace('_', " "))
-    };
+    let withheld = |reason: &str| format!("{}; without asTable the GM is told more", refused(reason));
     let mut answer = answer.map_err(|error| Error { message: withheld(&error.refusal.reason()), ..error })?;
     answer.events.iter_mut().filter(|event| event.secret).for_each(seal);
     answer.skipped.iter_mut().for_each(|step| step.message = withheld(&step.reason));

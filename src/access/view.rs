@@ -8,7 +8,7 @@ use super::{Caller, Filter};
 use crate::{
     error::Result,
     game::origin::Origin,
-    ledger::{Disputes, Entry, Leash, Place, Present, Reader, Redactions, Restore, Setter, Timeline, one_by_one},
+    ledger::{Author, Disputes, Entry, Leash, Note, Place, Reader, Restore, Setter, Timeline, Veil, one_by_one},
     paging::{Cursor, Encoding, Pager, Room},
     pb::{self, Event},
     proof::Hash,
@@ -19,7 +19,9 @@ use crate::{
 
 #[derive(Clone)]
 pub struct View {
+    /// It has no hidden words.
     reader: Reader,
+    veil: Option<Arc<Veil>>,
     is_gm: bool,
     encoding: Option<Encoding>,
 }
@@ -45,12 +47,13 @@ pub fn seal(event: &mut Event) {
 }
 
 impl View {
-    pub(super) fn new(reader: Reader, caller: &Caller) -> Self {
-        Self { reader, is_gm: caller.is_gm(), encoding: caller.encoding }
+    pub(super) fn new(reader: Reader, veil: Option<Arc<Veil>>, caller: &Caller) -> Self {
+        Self { reader, veil, is_gm: caller.is_gm(), encoding: caller.encoding }
     }
 
     pub(super) fn on_leash(&self, leash: &Leash) -> Self {
-        Self { reader: self.reader.on_leash(leash), ..*self }
+        let veil = self.veil.as_ref().map(|veil| Arc::new(veil.on_leash(leash)));
+        Self { reader: self.reader.on_leash(leash), veil, ..*self }
     }
 
     /// What an answer to this caller can take.
@@ -75,10 +78,15 @@ impl View {
         format!("{name}-{}", if self.is_gm { "gm" } else { "table" })
     }
 
-    /// The campaign with nothing hidden.
+    /// The campaign with the GM's secrets.
     pub fn as_gm(&self) -> Result<&Reader> {
         require!(self.is_gm, NotAllowed, "that is the GM's; ask them");
         Ok(&self.reader)
+    }
+
+    /// What a command about the record would do.
+    pub fn preview(&self, command: &pb::command::Kind, author: &Author) -> Result<Note> {
+        Note::preview(self.as_gm()?, self.veil.as_deref(), command, author)
     }
 
     pub fn is_gm(&self) -> bool {
@@ -102,11 +110,6 @@ impl View {
     /// The game at the end of a commit.
     pub fn with_game_at<T>(&self, commit_end: u64, read: impl FnOnce(GameView) -> T) -> Result<T> {
         Ok(read(GameView::new(&self.reader.game_at(commit_end)?, self.is_gm)))
-    }
-
-    /// Every answer is blanked on its way out. What turns text into a file of its own must do that first.
-    pub fn redactions(&self) -> &Redactions {
-        &self.reader.projection.redactions
     }
 
     /// Which commands were amended is no secret.
@@ -150,32 +153,24 @@ impl View {
     }
 
     pub fn state(&self, commit_end: u64) -> Result<Arc<pb::State>> {
-        let memos = &self.reader.memos;
-        let whose = usize::from(self.is_gm);
         if commit_end == self.head() {
-            return Ok(self.present(&memos.present[whose], &Redactions::default()).state.clone());
+            return Ok(self.present().state.clone());
         }
         let make = || self.with_game_at(commit_end, |game| self.with_disputes(game.state(), commit_end));
-        memos.past[whose].get(commit_end, make)
+        self.reader.memos.past[usize::from(self.is_gm)].get(commit_end, make)
     }
 
-    /// The state without redacted words, for whatever uses its text before it becomes an answer.
-    pub fn shown(&self, commit_end: u64) -> Result<Arc<Namesakes>> {
-        let hidden = self.redactions();
-        if commit_end == self.head() {
-            let memos = if hidden.count() == 0 { &self.reader.memos.present } else { &self.reader.memos.blanked };
-            return Ok(self.present(&memos[usize::from(self.is_gm)], hidden));
-        }
-        let state = self.state(commit_end)?;
-        Ok(Arc::new(Namesakes::of(hidden.blanked(&*state).map_or(state, Arc::new))))
+    /// The same, with the names that tell namesakes apart.
+    pub fn named_state(&self, commit_end: u64) -> Result<Arc<Namesakes>> {
+        Ok(if commit_end == self.head() { self.present() } else { Arc::new(Namesakes::of(self.state(commit_end)?)) })
     }
 
-    /// The state at the head, without some words. It is made from the last one where that can be done.
-    fn present(&self, memo: &Present, hidden: &Redactions) -> Arc<Namesakes> {
-        let finish = |state| hidden.blank(self.with_disputes(state, self.head()));
-        memo.get(self.head(), &self.reader.projection.game, hidden, |last| match last {
-            Some((game, state)) => self.game().state_from(&game, state, finish),
-            None => finish(self.game().state()),
+    /// The state at the head. It is made from the last one where that can be done.
+    fn present(&self) -> Arc<Namesakes> {
+        let memo = &self.reader.memos.present[usize::from(self.is_gm)];
+        memo.get(self.head(), &self.reader.projection.game, |last| {
+            let state = last.map_or_else(|| self.game().state(), |(game, state)| self.game().state_from(&game, state));
+            self.with_disputes(state, self.head())
         })
     }
 
@@ -277,15 +272,15 @@ impl View {
     ///
     /// Only the GM's own archive `is_whole`: it keeps redacted words, or it could not be imported.
     pub fn stored(&self, from: u64, to: u64, is_whole: bool) -> impl Iterator<Item = Result<Entry>> {
-        let is_withheld = |event: &Event| !self.may_read(event) || self.redactions().blanked(event).is_some();
         self.reader.history.entries(from, to.min(self.head())).map(move |entry| {
             let mut entry = entry?;
             if !(self.is_gm && is_whole) {
                 entry.stored.record = entry.stored.record.map(|record| record.withheld());
-                for (_, stored) in
-                    entry.events()?.iter().zip(&mut entry.stored.events).filter(|(event, _)| is_withheld(event))
-                {
-                    stored.body = stored.body.as_ref().map(pb::Salted::withheld);
+                for (place, event) in entry.events()?.iter().enumerate() {
+                    if !self.may_read(event) || entry.is_masked(event.sequence) {
+                        let body = &mut entry.stored.events[place].body;
+                        *body = body.as_ref().map(pb::Salted::withheld);
+                    }
                 }
             }
             Ok(entry)

@@ -12,7 +12,7 @@ use crate::{
     limits::{ANSWER_BYTES, REQUEST_BYTES},
     paging::{Encoding, Room, TokenSeal},
     pb, refusal, require,
-    service::{Answers, App, Method, Streaming, Unary, with_methods},
+    service::{Answers, App, Method, Streamed, Streaming, Unary, Upload, with_methods},
 };
 
 pub const PACKAGE: &str = "/campaignledger.v1.";
@@ -107,7 +107,11 @@ fn streaming<M: Streaming>() -> Route {
         Box::pin(async move {
             let (request, encoding): (M, _) = (call.request().await?, call.encoding);
             Ok(Messages::Many(
-                call.app.stream(&call.caller, request).await?.map(move |answer| encoding.encode(&answer?)).boxed(),
+                call.app
+                    .call(&call.caller, Streamed(request))
+                    .await?
+                    .map(move |answer| encoding.encode(&answer?))
+                    .boxed(),
             ))
         })
     };
@@ -119,7 +123,7 @@ fn upload<M: Method + Into<pb::ImportArchiveRequest>>() -> Route {
     let run = |Call { app, caller, encoding, messages }: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
             let pieces = messages.into_stream().map(move |message| encoding.decode::<M>(message?).map(Into::into));
-            encoding.encode(&app.import_archive(&caller, pieces).await?).map(Messages::One)
+            encoding.encode(&app.call(&caller, Upload::of(pieces)).await?).map(Messages::One)
         })
     };
     Route { is_unary: false, is_upload: true, largest: REQUEST_BYTES, run }

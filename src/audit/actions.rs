@@ -51,7 +51,12 @@ pub fn after(view: &View, after: u64) -> Result<pb::ActionStory> {
         paragraphs: told,
         cut: !rewrite && (spare > 0 || tail_start > head_end + 1),
         rewrite,
+        retell_from: events.iter().filter_map(redacted).min().unwrap_or(0),
     })
+}
+
+fn redacted(event: &Event) -> Option<u64> {
+    if let Some(Body::EventRedacted(e)) = &event.body { Some(e.sequence) } else { None }
 }
 
 fn paragraph(events: &[&Event]) -> pb::Paragraph {

@@ -12,14 +12,13 @@ use crate::{
 pub fn resolve(view: &View, request: &pb::ResolveNameRequest) -> Result<pb::ResolveNameResponse> {
     let kind: NameKind = limits::choice("kind", request.kind)?;
     let typed = &limits::text("text", &request.text)?;
-    // Redacted words must not be found by guessing at their start.
-    let state = &view.shown(view.commit_end(request.as_of_sequence)?)?.state;
+    let state = &view.state(view.commit_end(request.as_of_sequence)?)?;
     let characters = state.characters.iter().map(|row| Named::new(&row.id, &row.name));
     let npcs = state.npcs.iter().map(|row| Named { former_ids: &row.former_ids, ..Named::new(&row.id, &row.name) });
     Ok(match kind {
         NameKind::Character => look_up("character", typed, &Vec::from_iter(characters)),
         NameKind::Npc => look_up("NPC", typed, &Vec::from_iter(npcs)),
-        NameKind::Task => task(view, state, &view.redactions().blank_text(typed)),
+        NameKind::Task => task(view, state, typed),
         NameKind::Person | NameKind::Unspecified => {
             look_up("character or NPC", typed, &Vec::from_iter(npcs.chain(characters)))
         }

@@ -1,4 +1,4 @@
-//! What an amendment, a revert, an undo or a redo would do.
+//! What an amendment, a revert, an undo, a redo or a redaction would do.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use crate::{
     access::View,
     error::Result,
     game::cast::Cast,
-    ledger::{Author, Disputes, Findings, Note, Purpose, Reader, Retold},
+    ledger::{Author, Disputes, Findings, Note, Retold},
     paging::Pager,
     pb::{self, Event, PreviewAmendmentResponse as Preview, command::Kind},
     refusal, require,
@@ -30,17 +30,27 @@ fn brief(game: GameView, events: &[Event]) -> Vec<String> {
     sentences
 }
 
-fn work_out(reader: &Reader, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<Note> {
-    match (&request.amendment, request.command.as_ref().and_then(|command| command.kind.as_ref())) {
-        (Some(amendment), None) => Note::of_amendment(reader, amendment, author),
-        (None, Some(command)) => {
-            let amends = !matches!(command, Kind::OpenDispute(_) | Kind::UnsealEvent(_));
-            require!(amends, InvalidField, "{} amends nothing, so it has no preview", command.name());
-            Note::work_out(&reader.projection, reader, command, author, Purpose::Preview)
+fn command_of(request: &pb::PreviewAmendmentRequest) -> Result<Kind> {
+    let mut command = match (&request.amendment, request.command.as_ref().and_then(|command| command.kind.as_ref())) {
+        (Some(amendment), None) => pb::AmendHistory { amendment: Some(Box::new(amendment.clone())) }.into(),
+        (None, Some(command)) => command.clone(),
+        (None, None) => return Err(refusal!(MissingField, "amendment or command is required")),
+        (Some(_), Some(_)) => return Err(refusal!(InvalidField, "amendment and command exclude each other; send one")),
+    };
+    let amends = !matches!(command, Kind::OpenDispute(_) | Kind::UnsealEvent(_));
+    require!(amends, InvalidField, "{} amends nothing, so it has no preview", command.name());
+    // These need no reason yet.
+    let reason = match &mut command {
+        Kind::AmendHistory(c) if request.amendment.is_some() => {
+            c.amendment.as_mut().map(|amendment| &mut amendment.reason)
         }
-        (None, None) => Err(refusal!(MissingField, "amendment or command is required")),
-        (Some(_), Some(_)) => Err(refusal!(InvalidField, "amendment and command exclude each other; send one")),
+        Kind::RedactEvent(c) => Some(&mut c.reason),
+        _ => None,
+    };
+    if let Some(reason) = reason.filter(|reason| reason.trim().is_empty()) {
+        *reason = "A preview".into();
     }
+    Ok(command)
 }
 
 pub fn amendment(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<Preview> {
@@ -67,6 +77,8 @@ fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
         check: pager.once(&whole.check),
         warnings: pager.page_of(&whole.warnings),
         unused_dice: pager.page_of(&whole.unused_dice),
+        redacted: pager.page_of(&whole.redacted),
+        same_words: pager.page_of(&whole.same_words),
         retold: pager.page_of(&whole.retold),
         rules_changes: pager.page_of(&whole.rules_changes),
         new_rolls: pager.page_of(&whole.new_rolls),
@@ -104,7 +116,7 @@ fn with_disputes(mut state: pb::State, disputes: &Disputes, head: u64) -> pb::St
 fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) -> Result<(Preview, Game, Disputes)> {
     let reader = view.as_gm()?;
     let head = view.head();
-    let Note { events, replay, .. } = work_out(reader, request, author)?;
+    let Note { events, replay, redacted, same_words, .. } = view.preview(&command_of(request)?, author)?;
     let mut disputes = reader.projection.disputes.clone();
     let (game, findings) = match replay {
         Some(replay) => (replay.game, replay.findings),
@@ -124,7 +136,7 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
         *amended = with_disputes(std::mem::take(amended), &disputes, head);
         held_tasks.extend(amended.tasks.iter().filter(|task| task.overdue).take(MOST_HELD_TASKS).cloned());
     });
-    let retell = |Retold { sequence, before, after }: &Retold| pb::Retelling {
+    let retell = |Retold { sequence, before, after, .. }: &Retold| pb::Retelling {
         sequence: *sequence,
         before: brief(view.game(), before),
         after: brief(game.for_gm(), after),
@@ -139,7 +151,9 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
     let preview = Preview {
         sequence: head,
         changes,
-        changes_nothing: !findings.changes_something,
+        changes_nothing: !findings.changes_something && redacted.is_empty(),
+        redacted,
+        same_words,
         held_tasks,
         retold: findings.retold.iter().map(retell).collect(),
         rules_changes: findings.by_newer_rules.iter().map(flag).collect(),

@@ -77,12 +77,12 @@ fn entries<'a>(agenda: &Agenda<'a>, game: GameView<'a>) -> Vec<Entry<'a>> {
 }
 
 /// The weight of the best match, and the matches in words. `None` unless every word is found.
-fn matches(view: &View, entry: &Entry, words: &[String]) -> Option<(i32, Vec<String>)> {
+fn matches(entry: &Entry, words: &[String]) -> Option<(i32, Vec<String>)> {
     let mut is_found = vec![false; words.len()];
     let mut found = Vec::new();
     for term in &entry.terms {
-        let text = view.redactions().blank_text(&term.text);
-        let plain = folded(&text);
+        let text = &term.text;
+        let plain = folded(text);
         is_found.iter_mut().zip(words).for_each(|(is_found, word)| *is_found |= plain.contains(word));
         found.extend(words.iter().find(|word| plain.contains(*word)).map(|word| (term.weight, term.what, text, word)));
     }
@@ -114,7 +114,7 @@ pub fn search(view: &View, request: &pb::SearchRequest) -> Result<pb::SearchResp
     view.with_game_at(point, |game| {
         let entries = entries(&agenda, game);
         let find = |words: &[String]| -> Vec<_> {
-            entries.iter().filter_map(|entry| Some((entry, matches(view, entry, words)?))).collect()
+            entries.iter().filter_map(|entry| Some((entry, matches(entry, words)?))).collect()
         };
         let mut found = find(&words);
         let stems: Vec<String> = words.iter().map(|word| stem(word)).collect();

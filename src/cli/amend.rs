@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     pb::{self, Amendment, DisputeStatus},
-    wording::phrases::plain,
+    wording::{phrases::plain, preview},
 };
 
 #[derive(Subcommand)]
@@ -116,16 +116,19 @@ pub enum Verb {
         why: String,
     },
     /// Hide the words typed into an event's command from everyone. Your store, backups and full archive keep them
-    #[command(after_help = example("redact 57 --why \"a real phone number\""))]
+    #[command(after_help = example("redact 57 --preview\nredact 57 --why \"a real phone number\""))]
     Redact {
         #[arg(value_parser = event_number)]
         event: u64,
         /// The table reads it
-        #[arg(long, value_name = "REASON")]
-        why: String,
+        #[arg(long, required_unless_present = "preview", value_name = "REASON")]
+        why: Option<String>,
         /// Show the words again
         #[arg(long)]
         lift: bool,
+        /// Show what would be hidden, and where the same words would stay, and change nothing
+        #[arg(long, alias = "dry-run")]
+        preview: bool,
     },
 }
 
@@ -197,11 +200,23 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
                 out::table(&["Id", "Event", "By", "Claim", "Status", "Ruling"], rows.iter().map(row))
             })
         }
-        Verb::Redact { event, why, lift } => {
-            cx.run(just(pb::RedactEvent { sequence: event, reason: why, lift })).await.map(drop)
+        Verb::Redact { event, why, lift, preview } => {
+            let redaction = pb::RedactEvent { sequence: event, reason: why.unwrap_or_default(), lift };
+            if preview { preview_redaction(cx, redaction).await } else { cx.run(just(redaction)).await.map(drop) }
         }
         Verb::Unseal { event, why } => cx.run(just(pb::UnsealEvent { sequence: event, reason: why })).await.map(drop),
     }
+}
+
+async fn preview_redaction(cx: &Context, redaction: pb::RedactEvent) -> anyhow::Result<()> {
+    let title = if redaction.lift { preview::LIFTED } else { preview::REDACTED };
+    let command = Some(pb::Command::of(redaction));
+    let request = pb::PreviewAmendmentRequest { campaign: cx.id(), command, names_only: true, ..Default::default() };
+    cx.show(&cx.client.all(request).await?, |answer| {
+        out::line("A preview: nothing has changed.")?;
+        out::section(out::BOLD, title, answer.redacted.iter().map(preview::typed_words))?;
+        out::section(out::ALARM, preview::SAME_WORDS, answer.same_words.iter().map(preview::typed_words))
+    })
 }
 
 async fn disputes(cx: &Context, statuses: &[DisputeStatus]) -> anyhow::Result<Vec<pb::Dispute>> {

@@ -118,7 +118,8 @@ pub fn form(page: &Page, command: &str, given: Map<String, Value>) -> crate::err
     let spec = rulesets::spec(command)?;
     let as_it_starts = fields::parse::<pb::Command>(json!({command: given})).ok().and_then(|command| command.kind);
     let stakes = as_it_starts.and_then(|command| odds::stakes(page, &command));
-    let has_preview = stakes.is_some() || (page.caller.is_gm() && spec.odds.is_some());
+    let asks_the_server = spec.odds.is_some() || command == pb::RedactEvent::JSON_NAME;
+    let has_preview = stakes.is_some() || (page.caller.is_gm() && asks_the_server);
     let is_edit = command.starts_with("update") || command == "setHouseRules";
     Ok(html! {
         form method="post" action=(page.href("/do")) data-preview=[has_preview.then(|| page.href("/odds"))] {

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     error::Result,
     pb,
+    service::WholeState,
     wording::{
         Names,
         phrases::{self, count, grouped, provenance},
@@ -142,11 +143,18 @@ pub async fn story(page: Page) -> Reply {
 }
 
 pub async fn travel(page: Page, posted: FormData) -> Reply<Response> {
-    let now = page.app.state(&page.caller, pb::GetStateRequest { campaign: page.id(), ..Default::default() }).await?;
+    let now = page
+        .app
+        .call(&page.caller, WholeState(pb::GetStateRequest { campaign: page.id(), ..Default::default() }))
+        .await?;
     let text = Some(posted.text("point")).filter(|text| !text.is_empty()).unwrap_or(posted.text("event"));
     let point = point::parse(text, Names::of(&now.state).calendar(), now.state.day)?;
-    let sequence =
-        page.app.state(&page.caller, pb::GetStateRequest { campaign: page.id(), ..point }).await?.state.sequence;
+    let sequence = page
+        .app
+        .call(&page.caller, WholeState(pb::GetStateRequest { campaign: page.id(), ..point }))
+        .await?
+        .state
+        .sequence;
     Ok(go_to(&page.href_with(
         if posted.is_on("toWeb") { "/web" } else { "/audit" },
         &[("at", &if sequence >= now.state.sequence { String::new() } else { sequence.to_string() })],

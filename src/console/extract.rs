@@ -13,7 +13,11 @@ use super::{
     session::Member,
     site::Console,
 };
-use crate::{pb, refusal, rulesets::profile, service::Method};
+use crate::{
+    pb, refusal,
+    rulesets::profile,
+    service::{Method, WholeState},
+};
 
 impl FromRequestParts<Console> for Page {
     type Rejection = Failure;
@@ -32,7 +36,7 @@ impl FromRequestParts<Console> for Page {
             caller = app.gate.look_as(&pass, &borrowed).await?;
         }
         let state = pb::GetStateRequest { campaign: campaign.clone(), as_of_sequence: at, ..Default::default() };
-        let people = app.state(&caller, state).await?;
+        let people = app.call(&caller, WholeState(state)).await?;
         let state = people.state.clone();
         let address = request.uri.path().to_owned();
         let rule_set = profile(state.rule_set())?;

@@ -22,6 +22,7 @@ use crate::{
     error::Result,
     pb, refusal,
     service::Answers,
+    service::{Streamed, Upload},
     wording::{backups, phrases::count, point},
 };
 
@@ -66,8 +67,9 @@ pub async fn download(page: Page) -> Reply<Response> {
     let (suffix, mime, body): (String, _, Body) = match page.segment("what") {
         what @ ("archive" | "table-archive") => {
             let for_table = what != "archive" || !caller.is_gm();
-            let pieces =
-                app.stream(caller, pb::ExportArchiveRequest { campaign, for_table, ..Default::default() }).await?;
+            let pieces = app
+                .call(caller, Streamed(pb::ExportArchiveRequest { campaign, for_table, ..Default::default() }))
+                .await?;
             (
                 if for_table { "-table.ledger" } else { ".ledger" }.into(),
                 "application/octet-stream",
@@ -75,7 +77,7 @@ pub async fn download(page: Page) -> Reply<Response> {
             )
         }
         "rolls" => {
-            let pieces = app.stream(caller, pb::ExportRollsRequest { campaign, ..Default::default() }).await?;
+            let pieces = app.call(caller, Streamed(pb::ExportRollsRequest { campaign, ..Default::default() })).await?;
             ("-rolls.csv".into(), "text/csv; charset=utf-8", Body::from_stream(pieces.map_ok(|piece| piece.data)))
         }
         "roster" => ("-roster.csv".into(), "text/csv; charset=utf-8", roster(&page).await?),
@@ -153,7 +155,7 @@ pub async fn import_archive(
         }
         let dry_run = options.dry_run;
         let pieces = part.map_err(broken).map_ok(move |data| pb::ImportArchiveRequest { data, ..options.clone() });
-        let campaign = console.app.import_archive(&caller, pieces).await?.campaign.unwrap_or_default();
+        let campaign = console.app.call(&caller, Upload::of(pieces)).await?.campaign.unwrap_or_default();
         let checked = html! { p { "The file is sound: " (campaign.name) " has " (count(campaign.sequence as i64, "event")) ". Nothing has changed." } };
         return Ok(if dry_run { checked.into_response() } else { go_to(&format!("/c/{}", campaign.id)) });
     }

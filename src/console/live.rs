@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response, Sse, sse};
 use futures_util::{StreamExt, TryStreamExt};
 
 use super::{page::Page, reply::Reply};
+use crate::{pb, service::News};
 
 /// A page that hears none of these knows that something holds its stream back.
 fn pulse() -> sse::Event {
@@ -13,7 +14,12 @@ fn pulse() -> sse::Event {
 }
 
 pub async fn stream(page: Page) -> Reply<Response> {
-    let news = page.app.news(&page.caller, &page.campaign, page.query.sequence("after")?).await?;
+    let request = pb::WatchEventsRequest {
+        campaign: page.id(),
+        after_sequence: page.query.sequence("after")?,
+        ..Default::default()
+    };
+    let news = page.app.call(&page.caller, News(request)).await?;
     let signals = news.map_ok(|head| head.map_or_else(pulse, |head| sse::Event::default().data(head.to_string())));
     let opening = futures_util::stream::iter([Ok(pulse().retry(Duration::from_secs(1)))]);
     Ok(([("x-accel-buffering", "no")], Sse::new(opening.chain(signals))).into_response())

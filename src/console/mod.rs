@@ -44,6 +44,7 @@ mod parts;
 mod pickers;
 mod player;
 mod points;
+mod redaction;
 mod relationship;
 mod reply;
 mod rolls;

@@ -8,6 +8,7 @@ use super::{
     fields,
     form_data::FormData,
     page::Page,
+    redaction,
     reply::{Reply, sentence},
 };
 use crate::{
@@ -44,6 +45,9 @@ pub async fn of_form(page: Page, posted: FormData) -> Reply {
         Ok(command) => command.kind.ok_or_else(|| refusal!(MissingField, "the form names no command"))?,
         Err(error) => return Ok(show(Err(error), name)?),
     };
+    if let Kind::RedactEvent(command) = command {
+        return Ok(redaction::preview(&page, command).await);
+    }
     let stakes = stakes(&page, &command).unwrap_or_default();
     if !page.caller.is_gm() || rulesets::spec(name)?.odds.is_none() {
         return Ok(stakes);

@@ -153,7 +153,7 @@ impl Stretch {
                 let is_undone =
                     header.played_slot().is_none() && (header.is_rewind() || view.is_taken_back(header.opening));
                 let is_bookkeeping = matches!(event.body, Some(Body::SessionEnded(_)));
-                let mut event = view.redactions().blank(view.game().narrated(event, next));
+                let mut event = view.game().narrated(event, next);
                 event.story.truncate(if is_undone || is_bookkeeping { 0 } else { event.story.len() });
                 bytes += event.story.len();
                 ranked.push((timeline.rank(slot), event));

@@ -12,7 +12,7 @@ use crate::{
         roster::{NPC, Row, Value},
     },
     id::Pair,
-    ledger::{Action, Author, CampaignWriter, play},
+    ledger::{Action, Author, Board, CampaignWriter, Veil},
     pb::{self, command::Kind},
     rulesets::Game,
     wording::phrases::clipped,
@@ -34,7 +34,7 @@ pub struct Entered {
 }
 
 pub struct Importer<'a> {
-    game: &'a mut Game,
+    board: Board<'a>,
     author: &'a Author,
     action: Action,
     entered: Entered,
@@ -51,26 +51,25 @@ pub struct Options {
 
 impl Importer<'_> {
     pub fn game(&self) -> &Game {
-        self.game
+        self.board.shown()
     }
 
     /// Sends a command, and gives the id of the character, or else the NPC, that it was about.
     pub fn send(&mut self, command: impl Into<Kind>) -> Result<String> {
         let mut command = command.into();
-        self.game.make_ids(&mut command, None);
-        self.game.pick_table_id(&mut command, false);
-        let draft = play(self.game, self.author, command, &mut Dice::default())?;
-        let events = Vec::from_iter(draft.events.iter().map(Cow::into_owned));
+        self.board.make_ids(&mut command);
+        let played = self.board.play(self.author, command, &mut [], Dice::new)?;
+        let events = Vec::from_iter(played.shown_events().iter().map(Cow::into_owned));
         if self.entered.changes.len() < MOST_TOLD {
-            let told = self.game.for_gm().sentences(&events).join(" ");
+            let told = self.game().for_gm().sentences(&events).join(" ");
             self.entered.changes.push(clipped(&told, MOST_CHARS).into());
         } else {
             self.untold += 1;
         }
-        draft.record.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        played.draft.record.warnings.iter().for_each(|warning| self.warn(warning.clone()));
         let subjects = events.first().map(|event| event.subjects()).unwrap_or_default();
         let id = if subjects.character.is_empty() { subjects.npc } else { subjects.character }.to_owned();
-        self.action.push(draft);
+        self.action.push(played.draft);
         Ok(id)
     }
 
@@ -78,7 +77,7 @@ impl Importer<'_> {
     /// the file it was.
     pub fn apply(&mut self, place: &str, decide: impl FnOnce(&Game, &mut Changes) -> Result) -> Result<Option<String>> {
         let mut changes = Changes { overwrites: self.overwrites, ..Changes::default() };
-        decide(self.game, &mut changes)?;
+        decide(self.game(), &mut changes)?;
         changes.warnings.into_iter().for_each(|warning| self.warn(warning));
         for difference in changes.kept {
             self.entered.kept += 1;
@@ -101,7 +100,7 @@ impl Importer<'_> {
         let known =
             self.find(npcs, place, &label, |npc, name| pb::UpdateNpc { npc, name, ..Default::default() }.into())?;
         // An earlier row may have been their first meeting, at which an id can change.
-        let known = known.map(|id| self.game.for_gm().current_npc_id(&id).to_owned());
+        let known = known.map(|id| self.game().for_gm().current_npc_id(&id).to_owned());
         let pair = Pair::of(character, known.as_deref().unwrap_or(given_id));
         let added = self.apply(place, |game, changes| {
             game.npc_changes(&pair, row, changes);
@@ -161,12 +160,12 @@ pub async fn enter(
     // The file is counted against the caller's seat for as long as the work has it.
     let caller = pass.caller.clone();
     caller.seat.end_turn();
-    let transaction = move |writer: &mut CampaignWriter| {
+    let transaction = move |writer: &mut CampaignWriter, veil: Option<&Veil>| {
         let author = caller.author();
-        let game = &mut writer.projection.game;
+        let board = Board::new(&mut writer.projection, veil);
         let (action, entered) = (Action::default(), Entered::default());
         let mut importer =
-            Importer { game, author: &author, action, entered, overwrites, untold: 0, untold_warnings: 0 };
+            Importer { board, author: &author, action, entered, overwrites, untold: 0, untold_warnings: 0 };
         work(&mut importer)?;
         let Importer { action, mut entered, untold, untold_warnings, .. } = importer;
         entered.warnings.extend((untold_warnings > 0).then(|| format!("… and {untold_warnings} more.")));
@@ -178,5 +177,5 @@ pub async fn enter(
         }
         Ok(Entered { sequence: writer.projection.head(), ..entered })
     };
-    pass.as_gm()?.transact(transaction).await
+    pass.as_gm()?.transact_behind_veil(transaction).await
 }

@@ -17,7 +17,7 @@ const COLUMNS: [&str; 16] = [
 
 /// One page of the file, and the token of the next. The first has the header.
 pub fn page(view: &View, filter: &Filter, token: &str) -> Result<(Vec<u8>, String)> {
-    let page = view.redactions().blank(pages::rolls(view, filter, token, LARGEST_PAGE)?);
+    let page = pages::rolls(view, filter, token, LARGEST_PAGE)?;
     let names = view.game().names();
     let yes = |flag: bool| if flag { "yes" } else { "no" }.to_owned();
     let row = |roll: &Roll| {

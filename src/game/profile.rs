@@ -42,6 +42,8 @@ pub struct Profile {
     pub has_rows_by_session: bool,
     /// `None` if it has no tasks.
     pub task_events: Option<TaskEvents>,
+    /// The start of a list's entry that the rules know, such as an NPC's type. It decides numbers, so it is never hidden.
+    pub term_in: fn(pb::Text, &str) -> Option<&str>,
     /// Adds the tables that a frontend shows beside its forms.
     pub add_tables: fn(&mut pb::GetRuleTablesResponse),
 }

@@ -11,13 +11,14 @@ use tokio::sync::{Notify, watch};
 use super::{
     history::History,
     loss::Stretch,
-    read::{Memos, Reader, Redactions, Snapshots},
-    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, set_back},
+    read::{Memos, Reader, Snapshots},
+    words::{Veil, Veils},
+    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, read_answer, set_back},
 };
 use crate::{
-    error::Result,
+    error::{Error, Result, blocking},
     limits::REMEMBERED_REQUESTS,
-    pb,
+    pb, refusal,
     store::{Listing, Store, Tip},
 };
 
@@ -27,6 +28,7 @@ pub struct Campaign {
     lock: Arc<WriterLock>,
     queue: Queue,
     memos: RwLock<Arc<Memos>>,
+    veils: Arc<Veils>,
     pub(super) relisting: tokio::sync::Mutex<()>,
     /// Set once the database no longer has its log: the last entries that this node had of it.
     retired: OnceLock<Stretch>,
@@ -50,6 +52,7 @@ impl Campaign {
             lock: Arc::new(lock),
             queue: Queue::default(),
             memos: RwLock::default(),
+            veils: Arc::default(),
             relisting: Default::default(),
             retired: OnceLock::new(),
             last_used: 0.into(),
@@ -106,8 +109,15 @@ impl Campaign {
         self.store.head(self.listing.number).await
     }
 
-    /// The campaign as of its durable head. It does not wait for a command that is being decided or written.
-    pub async fn reader(&self) -> Result<Reader> {
+    /// The campaign as of its durable head, without hidden words, and its veil if it has any.
+    pub async fn shown(&self) -> Result<(Reader, Option<Arc<Veil>>)> {
+        let whole = self.whole().await?;
+        let veil = self.veils.over(&whole).await?;
+        Ok((veil.as_ref().map_or(whole, |veil| veil.shown.clone()), veil))
+    }
+
+    /// The same, with hidden words. It does not wait for a command that is being decided or written.
+    pub async fn whole(&self) -> Result<Reader> {
         self.note_use();
         let WriterLock { published, history, snapshots, .. } = &*self.lock;
         let mut projection = self.lock.loaded().await?;
@@ -115,15 +125,6 @@ impl Campaign {
             projection = published.caught_up(projection, history, snapshots).await?;
         }
         Ok(Reader::new(projection, history.clone(), snapshots.clone()).sharing(self.memos.read().clone()))
-    }
-
-    /// As of its durable head. Every call asks, so this is quick where the campaign is in memory.
-    pub async fn redactions(&self) -> Result<Redactions> {
-        let latest = self.lock.published.latest().filter(|latest| latest.head() >= self.known_head());
-        match latest {
-            Some(projection) => Ok(projection.redactions.clone()),
-            None => Ok(Box::pin(self.reader()).await?.projection.redactions.clone()),
-        }
     }
 
     /// Whether deciding it may read the log or take long.
@@ -134,27 +135,61 @@ impl Campaign {
     /// Runs one command, and answers once it is durable. It goes on even if the caller leaves.
     pub async fn execute(&self, submission: Box<Submission>) -> Result<Executed> {
         if self.is_heavy(&submission) {
-            let submission = Arc::<Submission>::from(submission);
-            let shared = submission.clone();
-            let decided = self.transact(move |writer| writer.decide(&shared)).await?;
-            return Ok(self.executed(decided, move || submission));
+            return Box::pin(self.execute_alone(submission.into())).await;
         }
         self.note_use();
         let reply = self.queue.submit(&self.lock, submission).await?;
-        Ok(self.executed(reply.decided?, move || reply.submission.into()))
-    }
-
-    fn executed(&self, decided: Decided, submission: impl FnOnce() -> Arc<Submission>) -> Executed {
-        match decided {
-            Decided::New(answer) => Executed::New(answer),
+        match reply.decided? {
+            Decided::New(answer) => Ok(Executed::New(answer)),
             Decided::Seen { opening, refusal } => {
-                Executed::Repeated(Repeat { submission: submission(), history: self.history(), opening, refusal })
+                Box::pin(self.repeat(reply.submission.into(), opening, refusal)).await
             }
+            Decided::NeedsVeil => Box::pin(self.execute_alone(reply.submission.into())).await,
         }
     }
 
+    async fn execute_alone(&self, submission: Arc<Submission>) -> Result<Executed> {
+        let shared = submission.clone();
+        let decide =
+            move |writer: &mut CampaignWriter, veil: Option<&Veil>| Ok((writer.decide(&shared, veil)?, veil.is_some()));
+        match self.transact_behind_veil(decide).await? {
+            (Decided::New(answer), true) => Ok(Executed::New(self.masked(answer).await)),
+            (Decided::New(answer), false) => Ok(Executed::New(answer)),
+            (Decided::Seen { opening, refusal }, _) => self.repeat(submission, opening, refusal).await,
+            (Decided::NeedsVeil, _) => Err(refusal!(Internal, "the campaign's hidden words were not worked out")),
+        }
+    }
+
+    async fn repeat(&self, submission: Arc<Submission>, opening: u64, refusal: Error) -> Result<Executed> {
+        let (shown, _) = self.shown().await?;
+        Ok(Executed::Repeated(Box::new(Repeat { submission, shown, opening, refusal })))
+    }
+
+    /// The same answer, read back through the veil. The command is on disk, so if that fails it only has no events.
+    async fn masked(&self, answer: pb::ExecuteResponse) -> pb::ExecuteResponse {
+        let Some(opening) = answer.events.first().map(|event| event.sequence) else { return answer };
+        let read = async {
+            let (shown, _) = self.shown().await?;
+            blocking(move || read_answer(&shown, opening)).await
+        };
+        read.await.unwrap_or(pb::ExecuteResponse { sequence: answer.sequence, cut: true, ..Default::default() })
+    }
+
+    /// As [`Self::transact`], for work that answers a caller. It is given the veil of the writer's head, if there is one.
+    pub async fn transact_behind_veil<T: Send + 'static>(
+        &self,
+        work: impl Fn(&mut CampaignWriter, Option<&Veil>) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        let veils = self.veils.clone();
+        self.transact(move |writer| {
+            let veil = veils.make(writer.reader())?;
+            work(writer, veil.as_deref())
+        })
+        .await
+    }
+
     /// As [`WriterLock::transact`]. It goes on even if the caller leaves.
-    pub async fn transact<T: Send + 'static>(
+    pub(super) async fn transact<T: Send + 'static>(
         &self,
         work: impl Fn(&mut CampaignWriter) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
@@ -184,5 +219,6 @@ impl Campaign {
         self.queue.close();
         self.lock.unload().await;
         *self.memos.write() = Arc::default();
+        self.veils.forget();
     }
 }

@@ -1,8 +1,11 @@
 //! Entries, the units of the log: their headers, their events and their hashes.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use prost::Message;
 
+use super::mask::Mask;
 use crate::{
     error::{Error, Result},
     game::LONGEST_RUN,
@@ -24,6 +27,8 @@ pub fn damaged(sequence: u64, what: impl std::fmt::Display) -> Error {
 pub struct Entry {
     pub stored: pb::Entry,
     pub header: EntryHeader,
+    /// Set if some of it reads otherwise than it is stored.
+    pub(super) mask: Option<Arc<Mask>>,
 }
 
 /// An entry with the hash of each event's leaf.
@@ -77,7 +82,7 @@ impl Entry {
         if !is_sound || !(1..1 << 62).contains(&header.first) {
             return Err(damaged(near, "an entry is malformed"));
         }
-        Ok(Self { stored, header })
+        Ok(Self { stored, header, mask: None })
     }
 
     pub fn last(&self) -> u64 {
@@ -90,7 +95,15 @@ impl Entry {
         for (sequence, stored) in (self.header.first..).zip(&self.stored.events) {
             events.push(decode_event(sequence, stored)?);
         }
+        if let Some(mask) = &self.mask {
+            events.iter_mut().for_each(|event| mask.put_on(event));
+        }
         Ok(events)
+    }
+
+    /// Whether an event's stored bytes hold hidden words.
+    pub fn is_masked(&self, sequence: u64) -> bool {
+        self.mask.as_ref().is_some_and(|mask| mask.events.contains_key(&sequence))
     }
 
     /// The bytes of its events, without their salts.
@@ -109,6 +122,9 @@ impl Entry {
 
     /// The request behind it, if this is the first entry of its command and not from a player's archive.
     pub fn record(&self) -> Result<Option<Record>> {
+        if let Some(masked) = self.mask.as_ref().and_then(|mask| mask.records.get(&self.header.first)) {
+            return Ok(Some(Record::clone(masked)));
+        }
         let shown = self.stored.record.as_ref().filter(|record| !record.is_withheld());
         shown
             .map(|record| Record::decode(record.data.clone()).map_err(|error| damaged(self.header.first, error)))

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use super::{
     entry::{Entry, damaged},
     leash::Leash,
+    mask::Mask,
     tail::Tail,
 };
 use crate::{
     error::Result,
     pb::event::Body,
+    require,
     rulesets::Game,
     store::{RawEntry, Store},
 };
@@ -19,6 +21,7 @@ type Read = dyn Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync;
 #[derive(Clone)]
 pub struct History {
     read: Arc<Read>,
+    mask: Option<Arc<Mask>>,
 }
 
 impl History {
@@ -28,7 +31,15 @@ impl History {
 
     /// A history that is not in a store. `read` behaves as [`Store::read`].
     pub fn from_fn(read: impl Fn(u64, u64) -> Result<Vec<RawEntry>> + Send + Sync + 'static) -> Self {
-        Self { read: Arc::new(read) }
+        Self { read: Arc::new(read), mask: None }
+    }
+
+    /// Consecutive entries that are in memory.
+    pub(super) fn of(entries: Vec<RawEntry>) -> Self {
+        Self::from_fn(move |from, _| {
+            let first = entries.partition_point(|entry| entry.last < from);
+            Ok(entries[first..].iter().take(64).cloned().collect())
+        })
     }
 
     /// As [`Store::read`].
@@ -44,14 +55,25 @@ impl History {
         })
     }
 
+    /// The same history, read without some words.
+    pub(super) fn masked(&self, mask: Arc<Mask>) -> Self {
+        Self { read: self.read.clone(), mask: Some(mask) }
+    }
+
+    /// This history up to its head, and then entries that no store has.
+    pub(super) fn followed_by(self, head: u64, later: Self) -> Self {
+        Self::from_fn(move |from, to| if from > head { later.read(from, to) } else { self.read(from, to.min(head)) })
+    }
+
     /// The same history, whose reads fail once the leash is cut or has run out.
     pub fn on_leash(&self, leash: &Leash) -> Self {
         let read = self.read.clone();
         let leash = leash.clone();
-        Self::from_fn(move |from, to| {
+        let leashed = Self::from_fn(move |from, to| {
             let entries = read(from, to)?;
             leash.spend(entries.iter().map(|entry| entry.bytes.len()).sum()).map(|()| entries)
-        })
+        });
+        Self { mask: self.mask.clone(), ..leashed }
     }
 
     /// The game before the first event, which says what rules it plays.
@@ -86,9 +108,13 @@ impl Entries<'_> {
             self.ready = (self.history.read)(self.next, self.to)?.into_iter();
         }
         let raw = self.ready.next().ok_or_else(|| damaged(self.next, "it is missing"))?;
-        let entry = Entry::decode(raw.bytes, self.next)?;
+        let mut entry = Entry::decode(raw.bytes, self.next)?;
         if entry.last() != raw.last || !(entry.header.first..=entry.last()).contains(&self.next) {
             return Err(damaged(self.next, format_args!("event {} is in its place", entry.header.first)));
+        }
+        if let Some(mask) = &self.history.mask {
+            require!(entry.last() <= mask.head, Internal, "it is not known yet what event {} must hide", entry.last());
+            entry.mask = mask.touches(entry.header.first..=entry.last()).then(|| mask.clone());
         }
         Ok(entry)
     }

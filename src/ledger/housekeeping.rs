@@ -11,7 +11,7 @@ impl Ledger {
     /// The list of campaigns is read without reading their logs, so it has a copy of what a command may change.
     pub async fn relist(&self, campaign: &Campaign) -> Result {
         let _one_at_a_time = campaign.relisting.lock().await;
-        let reader = campaign.reader().await?;
+        let reader = campaign.whole().await?;
         let game = reader.projection.game.for_table();
         let Some(listing) = self.store.find(&campaign.listing.campaign.id).await? else { return Ok(()) };
         let current = pb::Campaign { name: game.name().into(), shelved: game.is_shelved(), ..listing.campaign.clone() };
@@ -28,7 +28,7 @@ impl Ledger {
         request: &pb::CopyCampaignRequest,
         author: Author,
     ) -> Result<pb::Campaign> {
-        let reader = original.reader().await?;
+        let reader = original.whole().await?;
         let old_name: String = reader.projection.game.for_table().name().chars().take(limits::NAME_CHARS - 7).collect();
         let name = Some(limits::new_name("name", &request.name)?)
             .filter(|name| !name.is_empty())

@@ -3,7 +3,6 @@
 use super::{
     Author, CampaignWriter, History, Reader,
     draft::{Draft, Drafts, public_note},
-    read::{Projection, Requests, Snapshots},
 };
 use crate::{
     error::Result,
@@ -33,11 +32,7 @@ impl Stretch {
 
     pub fn of(after: u64, entries: Vec<RawEntry>) -> Self {
         let end = entries.last().map_or(after, |last| last.last);
-        let history = History::from_fn(move |from, _| {
-            let first = entries.partition_point(|entry| entry.last < from);
-            Ok(entries[first..].iter().take(64).cloned().collect())
-        });
-        Self { history, after, end }
+        Self { history: History::of(entries), after, end }
     }
 
     /// The last event that both have alike. `None` if they differ already where this stretch begins. It blocks.
@@ -87,12 +82,7 @@ impl CampaignWriter {
 impl Reader {
     /// This log with a declaration of a loss after its head, for a store that doesn't have it yet.
     pub fn with_loss_declared(&self, loss: pb::HistoryRestored) -> Result<Stretch> {
-        let (head, history) = (self.head(), self.history.clone());
-        let projection = Projection::clone(&self.projection);
-        let mut writer = CampaignWriter::new(projection, Requests::default(), history.clone(), Snapshots::default());
-        writer.declare_loss(loss)?;
-        let note = writer.take_staged().into_batches().collect::<Result<Vec<_>>>()?.concat();
-        let both = move |from, to: u64| if from > head { Ok(note.clone()) } else { history.read(from, to.min(head)) };
-        Ok(Stretch::whole(History::from_fn(both), writer.projection.head()))
+        let declared = self.after_trial(|writer| writer.declare_loss(loss))?;
+        Ok(Stretch::whole(declared.history.clone(), declared.head()))
     }
 }

@@ -1,4 +1,5 @@
-//! The logs of the campaigns. `write/` decides and appends, `read/` serves durable state, and `amend/` replays.
+//! The logs of the campaigns. `write/` decides and appends, `read/` serves durable state, `amend/` replays, and
+//! `words/` hides what is redacted.
 //!
 //! The log is the only truth, and all else here is derived from it.
 
@@ -13,14 +14,16 @@ mod history;
 mod housekeeping;
 mod leash;
 mod loss;
+mod mask;
 mod nodes;
 mod read;
 mod tail;
 #[cfg(test)]
 mod tests;
+mod words;
 mod write;
 
-pub use amend::{Findings, Identity, Note, Place, Purpose, RETOLD_EVENTS, Retold, Setter, redo_summary, undo_summary};
+pub use amend::{Findings, Identity, Note, Place, Purpose, Retold, Setter, redo_summary, undo_summary};
 pub use author::Author;
 pub use campaign::Campaign;
 pub use campaigns::{BRANCH, Ledger, SIGNING_KEYS};
@@ -28,5 +31,6 @@ pub use entry::{Entry, Hashed, ROOT_BYTES, one_by_one};
 pub use history::History;
 pub use leash::Leash;
 pub use loss::{Lost, Stretch, new_branch};
-pub use read::{Key, Present, Probe, Reader, Redactions, Restore, Timeline, disputes::Disputes};
-pub use write::{Action, CampaignWriter, Executed, Step, Submission, play};
+pub use read::{Key, Probe, RETOLD_EVENTS, Reader, Restore, Timeline, disputes::Disputes};
+pub use words::Veil;
+pub use write::{Action, Board, CampaignWriter, Executed, Step, Submission};

@@ -72,8 +72,9 @@ fn a_preview_flags_a_change_that_comes_from_newer_rules() {
     entries.iter_mut().for_each(|entry| entry.header.rules_version = game::VERSION - 1);
     let reader = replay(entries).unwrap();
     assert_eq!(reader.projection.game.for_table().state().characters[0].level, 7, "history reads as it was written");
-    let amendment = pb::Amendment { sequence: 2, ..Default::default() };
-    let replay = Note::of_amendment(&reader, &amendment, &author()).unwrap().replay.unwrap();
+    let amendment = pb::Amendment { sequence: 2, reason: "A slip".into(), ..Default::default() };
+    let command = pb::AmendHistory { amendment: Some(amendment.into()) }.into();
+    let replay = Note::preview(&reader, None, &command, &author()).unwrap().replay.unwrap();
     assert_eq!(replay.findings.by_newer_rules, [(3, "addCharacter")]);
 }
 

@@ -129,20 +129,13 @@ impl<'a> GameView<'a> {
     }
 
     /// The same state, made from that of another game of the campaign where little differs.
-    ///
-    /// `finish` is what was done to that state once it was made, and is done to the new rows too.
-    pub fn state_from(
-        self,
-        other: &Game,
-        its_state: pb::State,
-        finish: impl FnOnce(pb::State) -> pb::State,
-    ) -> pb::State {
+    pub fn state_from(self, other: &Game, its_state: pb::State) -> pb::State {
         let session = |game: GameView| (game.session(), game.open_session());
         let may_all_differ = self.profile().has_rows_by_session && session(self) != session(other.for_table());
         let cast = (!may_all_differ).then(|| other.differences(self.game));
         match cast.filter(|cast| cast.size() <= MOST_PATCHED) {
-            Some(cast) => cast.patch(its_state, finish(self.state_of_cast(&cast))),
-            None => finish(self.state()),
+            Some(cast) => cast.patch(its_state, self.state_of_cast(&cast)),
+            None => self.state(),
         }
     }
 

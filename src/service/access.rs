@@ -59,10 +59,8 @@ impl Unary for pb::CreateSignInLinkRequest {
 impl Unary for pb::InvitePartyRequest {
     const WRITES: bool = true;
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let mut whole = pass.caller.clone();
-        whole.encoding = None;
-        let shown = app.state(&whole, pb::GetStateRequest { campaign: self.campaign, ..Default::default() }).await?;
-        let mut invitations = app.gate.invite_party(&pass, &shown.state).await?;
+        let state = pass.read(|view| view.state(view.head())).await?;
+        let mut invitations = app.gate.invite_party(&pass, &state).await?;
         for link in invitations.iter_mut().filter_map(|invitation| invitation.link.as_mut()) {
             app.reach.get().inspect(|reach| reach.add_to(link));
         }

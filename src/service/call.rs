@@ -1,8 +1,6 @@
-//! The way of every call: through the gate, to its method, and into the log and the metrics.
+//! The one way of every call: through the gate, to its method, and into the log and the metrics.
 
 use std::{sync::Arc, time::Duration};
-
-use prost::Message;
 
 use super::{Answers, App, Method, Streaming, Unary, streams, trace::Trace};
 use crate::{
@@ -10,99 +8,131 @@ use crate::{
         Caller, Pass, View,
         policy::{self, Need},
     },
-    error::{Error, Result, blocking_if},
-    pb, require,
+    error::Result,
+    pb::{self, CommonFields},
+    require,
     wording::Namesakes,
 };
-
-/// A larger one is blanked off the threads that serve calls.
-const SMALL_ANSWER: usize = 32 << 10;
 
 /// How long a read may go on once the server is stopping.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// A method's request, and the shape in which it is answered.
+pub trait Call: Send {
+    /// The method whose policy admits it, and under whose name it is traced.
+    type Method: Method;
+    type Output: Send;
+    /// It changes something, so it is not stopped halfway, and is run as its caller whomever the answer is for.
+    const WRITES: bool = false;
+
+    fn request(&mut self) -> &mut Self::Method;
+
+    fn request_id(&self) -> &str {
+        ""
+    }
+
+    fn run(self, app: &Arc<App>, pass: Pass) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
 impl App {
-    /// A read ends early when its token does, or when the server stops. A command always runs to its end.
-    pub async fn call<M: Unary>(self: &Arc<Self>, caller: &Caller, mut request: M) -> Result<M::Answer> {
-        let trace = Trace::begin(&request, request.request_id());
-        // A command is run by the caller, whomever its answer is for.
-        let as_table = !M::WRITES && request.as_table_mut().is_some_and(|is_set| *is_set);
-        let answer = match self.admit::<M>(caller, request.campaign(), as_table).await {
-            Ok(pass) if M::WRITES => self.answer_blanked(pass, request).await,
-            Ok(pass) => Box::pin(self.answer_unless_ended(caller, pass, request)).await,
+    /// A read ends early when its token does, or when the server stops.
+    pub async fn call<C: Call>(self: &Arc<Self>, caller: &Caller, mut call: C) -> Result<C::Output> {
+        let trace = Trace::begin(call.request()).with_request_id(call.request_id());
+        let answer = match self.admit(caller, &mut call).await {
+            Ok(pass) if C::WRITES => call.run(self, pass).await,
+            Ok(pass) => Box::pin(self.run_unless_ended(caller, pass, call)).await,
             Err(error) => Err(error),
         };
         trace.end(answer.as_ref().err());
         answer
     }
 
-    async fn answer_unless_ended<M: Unary>(
-        self: &Arc<Self>,
-        caller: &Caller,
-        pass: Pass,
-        request: M,
-    ) -> Result<M::Answer> {
-        tokio::select! {
-            biased;
-            answer = self.answer_blanked(pass, request) => answer,
-            error = streams::ending(self, caller, GRACE) => Err(error),
-        }
-    }
-
-    async fn admit<M: Method>(&self, caller: &Caller, campaign: &str, as_table: bool) -> Result<Pass> {
-        let pass = self.gate.admit(caller, M::PATH, campaign).await?;
+    async fn admit<C: Call>(&self, caller: &Caller, call: &mut C) -> Result<Pass> {
+        let request = call.request();
+        let as_table = !C::WRITES && request.as_table_mut().is_some_and(|is_set| *is_set);
+        let pass = self.gate.admit(caller, C::Method::PATH, request.campaign()).await?;
         if !as_table {
             return Ok(pass);
         }
-        require!(policy::of(M::PATH) == Some(Need::Table), NotAllowed, "that is the GM's to do; ask them");
+        require!(policy::of(C::Method::PATH) == Some(Need::Table), NotAllowed, "that is the GM's to do; ask them");
         Ok(pass.for_table())
     }
 
-    /// No method can show redacted words, since every answer and error passes through here.
-    async fn answer_blanked<M: Unary>(self: &Arc<Self>, pass: Pass, request: M) -> Result<M::Answer> {
-        // Tokens are no part of the log, and need no campaign read into memory.
-        let found = if M::PATH.starts_with("AccessService/") { None } else { pass.redactions().await };
-        let may_change = M::WRITES && found.is_some();
-        let before = found.unwrap_or_default();
-        let answer = before.restore(request).answer(self, pass.clone()).await;
-        // The call may itself have been a redaction.
-        let redactions = if may_change { pass.redactions().await.unwrap_or(before) } else { before };
-        if redactions.count() == 0 {
-            return answer;
-        }
-        match answer {
-            Ok(answer) => blocking_if(answer.encoded_len() > SMALL_ANSWER, move || Ok(redactions.blank(answer))).await,
-            Err(error) => Err(Error { message: redactions.blank_text(&error.message).into_owned(), ..error }),
+    async fn run_unless_ended<C: Call>(self: &Arc<Self>, caller: &Caller, pass: Pass, call: C) -> Result<C::Output> {
+        tokio::select! {
+            biased;
+            answer = call.run(self, pass) => answer,
+            error = streams::ending(self, caller, GRACE) => Err(error),
         }
     }
+}
 
-    /// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
-    pub async fn state(&self, caller: &Caller, request: pb::GetStateRequest) -> Result<Arc<Namesakes>> {
-        let pass = self.admit::<pb::GetStateRequest>(caller, &request.campaign, request.as_table).await?;
-        pass.read(move |view: &View| view.shown(view.point(&request)?)).await
+impl<M: Unary> Call for M {
+    type Method = M;
+    type Output = M::Answer;
+    const WRITES: bool = <M as Unary>::WRITES;
+
+    fn request(&mut self) -> &mut M {
+        self
     }
 
-    /// Opens a stream. It ends with an error when its token does, or when the server stops.
-    pub async fn stream<M: Streaming>(self: &Arc<Self>, caller: &Caller, mut request: M) -> Result<Answers<M::Answer>> {
-        let trace = Trace::begin(&request, "");
-        let opened = async {
-            let as_table = request.as_table_mut().is_some_and(|is_set| *is_set);
-            let pass = self.admit::<M>(caller, request.campaign(), as_table).await?;
-            let permit = self.gate.open_stream(caller)?;
-            // Each stream blanks its own pieces, by the redactions that there are when it reads them.
-            let request = pass.redactions().await.unwrap_or_default().restore(request);
-            Ok(streams::guarded(self.clone(), caller.clone(), permit, request.answers(self, pass).await?))
-        };
-        let opened = opened.await;
-        trace.end(opened.as_ref().err());
-        opened
+    fn request_id(&self) -> &str {
+        Unary::request_id(self)
     }
 
-    /// WatchEvents without the events: it gives the head whenever there is something new that this caller can see,
-    /// and `None` to keep the connection alive.
-    pub async fn news(self: &Arc<Self>, caller: &Caller, campaign: &str, after: u64) -> Result<Answers<Option<u64>>> {
-        let pass = self.gate.admit(caller, pb::WatchEventsRequest::PATH, campaign).await?;
-        let permit = self.gate.open_stream(caller)?;
-        Ok(streams::guarded(self.clone(), caller.clone(), permit, streams::news(pass, after)))
+    fn run(self, app: &Arc<App>, pass: Pass) -> impl Future<Output = Result<M::Answer>> + Send {
+        self.answer(app, pass)
+    }
+}
+
+/// Opens a stream. It ends with an error when its token does, or when the server stops.
+pub struct Streamed<M>(pub M);
+
+impl<M: Streaming> Call for Streamed<M> {
+    type Method = M;
+    type Output = Answers<M::Answer>;
+
+    fn request(&mut self) -> &mut M {
+        &mut self.0
+    }
+
+    async fn run(self, app: &Arc<App>, pass: Pass) -> Result<Self::Output> {
+        let caller = pass.caller.clone();
+        let permit = app.gate.open_stream(&caller)?;
+        Ok(streams::guarded(app.clone(), caller, permit, self.0.answers(app, pass).await?))
+    }
+}
+
+/// GetState, for a caller in this process: the state comes whole, and is shared with whoever else asks for it.
+pub struct WholeState(pub pb::GetStateRequest);
+
+impl Call for WholeState {
+    type Method = pb::GetStateRequest;
+    type Output = Arc<Namesakes>;
+
+    fn request(&mut self) -> &mut Self::Method {
+        &mut self.0
+    }
+
+    async fn run(self, _: &Arc<App>, pass: Pass) -> Result<Self::Output> {
+        pass.read(move |view: &View| view.named_state(view.point(&self.0)?)).await
+    }
+}
+
+/// WatchEvents without the events: it gives the head whenever there is something new that this caller can see, and
+/// `None` to keep the connection alive.
+pub struct News(pub pb::WatchEventsRequest);
+
+impl Call for News {
+    type Method = pb::WatchEventsRequest;
+    type Output = Answers<Option<u64>>;
+
+    fn request(&mut self) -> &mut Self::Method {
+        &mut self.0
+    }
+
+    async fn run(self, app: &Arc<App>, pass: Pass) -> Result<Self::Output> {
+        let permit = app.gate.open_stream(&pass.caller)?;
+        Ok(streams::guarded(app.clone(), pass.caller.clone(), permit, streams::news(pass, self.0.after_sequence)))
     }
 }

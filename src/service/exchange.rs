@@ -7,9 +7,9 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use tokio::io::AsyncWriteExt;
 
-use super::{Answers, App, Method, Streaming, Unary, trace::Trace};
+use super::{Answers, App, Streaming, Unary, call::Call};
 use crate::{
-    access::{Caller, Pass},
+    access::Pass,
     audit::proofs::bytes_of,
     error::Result,
     exchange::{
@@ -62,28 +62,39 @@ impl Streaming for pb::ExportArchiveRequest {
     }
 }
 
-impl App {
-    /// Keeps the upload in a file, and checks and replays all of it there before anyone sees the campaign.
-    pub async fn import_archive(
-        self: &Arc<Self>,
-        caller: &Caller,
-        pieces: impl Stream<Item = Result<pb::ImportArchiveRequest>> + Send,
-    ) -> Result<pb::ImportArchiveResponse> {
-        let trace = Trace::begin(&pb::ImportArchiveRequest::default(), "");
-        let answer = async {
-            self.gate.admit(caller, pb::ImportArchiveRequest::PATH, "").await?;
-            let (options, file) = self.receive(pieces).await?;
-            let ledger = self.gate.ledger.clone();
-            // It goes on if the caller leaves, so that no half-written log stays behind.
-            let imported = async move { archive::import(file, &ledger, options.campaign, options.dry_run).await };
-            let (campaign, root) = tokio::spawn(imported).await??;
-            Ok(pb::ImportArchiveResponse { campaign: Some(campaign), root: bytes_of(root) })
-        };
-        let answer = answer.await;
-        trace.end(answer.as_ref().err());
-        answer
+/// ImportArchive. It keeps the upload in a file, and checks and replays all of it there before anyone sees the campaign.
+pub struct Upload<S> {
+    pieces: S,
+    /// It is admitted before any piece is read, so as a request that names nothing.
+    request: pb::ImportArchiveRequest,
+}
+
+impl<S> Upload<S> {
+    pub fn of(pieces: S) -> Self {
+        Self { pieces, request: Default::default() }
+    }
+}
+
+impl<S: Stream<Item = Result<pb::ImportArchiveRequest>> + Send> Call for Upload<S> {
+    type Method = pb::ImportArchiveRequest;
+    type Output = pb::ImportArchiveResponse;
+    const WRITES: bool = true;
+
+    fn request(&mut self) -> &mut Self::Method {
+        &mut self.request
     }
 
+    async fn run(self, app: &Arc<App>, _: Pass) -> Result<Self::Output> {
+        let (options, file) = app.receive(self.pieces).await?;
+        let ledger = app.gate.ledger.clone();
+        // It goes on if the caller leaves, so that no half-written log stays behind.
+        let imported = async move { archive::import(file, &ledger, options.campaign, options.dry_run).await };
+        let (campaign, root) = tokio::spawn(imported).await??;
+        Ok(pb::ImportArchiveResponse { campaign: Some(campaign), root: bytes_of(root) })
+    }
+}
+
+impl App {
     async fn receive(
         &self,
         pieces: impl Stream<Item = Result<pb::ImportArchiveRequest>>,

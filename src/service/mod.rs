@@ -12,6 +12,8 @@ mod streams;
 mod trace;
 
 pub use app::App;
+pub use call::{News, Streamed, WholeState};
+pub use exchange::Upload;
 pub(crate) use method::with_methods;
 pub use method::{Answers, Method, Streaming, Unary, Wire};
 pub use reach::Reach;

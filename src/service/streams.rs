@@ -101,7 +101,7 @@ pub fn watch(pass: Pass, request: pb::WatchEventsRequest) -> Answers<WatchEvents
                 continue;
             }
             if by_action {
-                let read = move |view: &View| Ok((view.redactions().blank(actions::after(view, after)?), view.head()));
+                let read = move |view: &View| Ok((actions::after(view, after)?, view.head()));
                 let (action, head) = pass.read(read).await?;
                 pass.caller.seat.hold_answer(action.encoded_len()).await;
                 after = action.last_sequence;
@@ -112,7 +112,7 @@ pub fn watch(pass: Pass, request: pb::WatchEventsRequest) -> Answers<WatchEvents
             let (page, head) = pass.read(move |view| {
                 let room = view.room().at_most(WATCH_PAGE_BYTES);
                 let page = pages::events(view, &filter, "", WATCH_PAGE, room, narrate)?;
-                Ok((view.redactions().blank(page), view.head()))
+                Ok((page, view.head()))
             }).await?;
             pass.caller.seat.hold_answer(page.encoded_len()).await;
 

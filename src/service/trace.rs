@@ -36,11 +36,14 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn begin<M: Method>(request: &M, request_id: &str) -> Self {
+    pub fn begin<M: Method>(request: &M) -> Self {
         let campaign = Some(request.campaign()).filter(|id| crate::id::is_valid(id)).unwrap_or_default().into();
+        Self { method: M::PATH, campaign, request_id: None, started: Instant::now() }
+    }
+
+    pub fn with_request_id(self, request_id: &str) -> Self {
         let request_id = &request_id[..request_id.floor_char_boundary(4 * limits::NAME_CHARS)];
-        let request_id = (!request_id.is_empty()).then(|| request_id.to_owned());
-        Self { method: M::PATH, campaign, request_id, started: Instant::now() }
+        Self { request_id: (!request_id.is_empty()).then(|| request_id.to_owned()), ..self }
     }
 
     pub fn end(self, error: Option<&Error>) {

@@ -8,8 +8,9 @@ use crate::{
     require,
 };
 
-/// The version of entries, archives and PostgreSQL's tables. Format 1 is the same without actions, undo and held tasks.
-pub const FORMAT: u32 = 2;
+/// The version of entries, archives and PostgreSQL's tables. Format 2 is the same but for its redactions, which list
+/// the words that they hide. Format 1 also lacks actions, undo and held tasks.
+pub const FORMAT: u32 = 3;
 /// The version of tokens, links and sessions.
 pub const CREDENTIAL_FORMAT: u32 = 1;
 

@@ -131,6 +131,11 @@ pub fn abridged(sentences: &[String]) -> String {
     sentences.iter().take(MOST_SENTENCES).map(cut).chain(more).collect::<Vec<_>>().join(" ")
 }
 
+/// A refusal by its name alone, where its message may not be shown.
+pub fn refused(reason: &str) -> String {
+    format!("it was refused ({})", reason.to_lowercase().replace('_', " "))
+}
+
 /// A command that an amendment drops, by what it had done, and why it can't stand.
 pub fn dropped(row: &CommandDropped) -> String {
     let why = row.message.trim_end_matches('.');

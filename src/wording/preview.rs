@@ -1,6 +1,9 @@
 //! The parts of a preview, as the command line and the console both put them.
 
-use super::{Names, phrases::grouped};
+use super::{
+    Names,
+    phrases::{grouped, list, plain},
+};
 use crate::pb;
 
 pub const PROVISIONAL: &str = "Nobody sees the die of a reroll until it is made.";
@@ -13,6 +16,27 @@ pub fn held_task(names: &Names, task: &pb::Task) -> String {
 
 pub fn new_roll(names: &Names, roll: &pb::Roll) -> String {
     format!("{} on {}: {}", names.die(roll), names.date(roll.day), roll.face)
+}
+
+pub const REDACTED: &str = "Words that would be hidden";
+pub const LIFTED: &str = "Commands whose words would show again";
+pub const SAME_WORDS: &str = "The same words in other commands, which go on showing them";
+
+fn command_of(row: &pb::TypedWords) -> String {
+    format!("#{} ({})", row.sequence, plain(format_args!("{}", row.command)))
+}
+
+/// `#6 (add npc): “Tall”, “smells of herring”`
+pub fn typed_words(row: &pb::TypedWords) -> String {
+    let quoted: Vec<String> = row.words.iter().map(|words| format!("“{words}”")).collect();
+    let rest = more(row.count, quoted.len()).map(|more| format!(". {more}")).unwrap_or_default();
+    if quoted.is_empty() { command_of(row) } else { format!("{}: {}{rest}", command_of(row), quoted.join(", ")) }
+}
+
+/// The warning that comes with a redaction. It has none of the words.
+pub fn same_words(rows: &[pb::TypedWords]) -> Option<String> {
+    let commands = list(&Vec::from_iter(rows.iter().map(command_of)));
+    (!rows.is_empty()).then(|| format!("The same words were typed into {commands}, and still show there."))
 }
 
 /// What a list leaves out.

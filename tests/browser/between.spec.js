@@ -35,6 +35,9 @@ test("a player asks from a phone, and the GM answers from the queue", async ({ s
   await expect(ama.locator("#feed")).toContainText("ring 555 0100");
   await expect(ama.locator("body")).not.toContainText("a trap");
   await gm.locator("#feed li", { hasText: "555 0100" }).locator("a.sequence").first().click();
+  await gm.getByRole("link", { name: "Redact its words" }).click();
+  await expect(gm.locator("dialog .preview")).toContainText(/Words that would be hidden.*555 0100/);
+  await gm.keyboard.press("Escape");
   await act(gm, gm, "Redact its words", { Reason: "private" });
   await expect(ama.locator("#feed")).toContainText("[redacted]");
   await expect(ama.locator("body")).not.toContainText("555");

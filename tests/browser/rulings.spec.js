@@ -137,8 +137,7 @@ test("an untouched form changes nothing, for every game command", async ({ serve
     const { events } = await server.call("LedgerService/ListEvents", { campaign, pageSize: 1000 });
     for (const sequence of new Set(events.map((event) => event.commandSequence))) {
       const { command, amendable, restorable } = await server.call("AuditService/ExplainEvent", { campaign, sequence });
-      // The form of a redacted command holds the marker, which is not its text.
-      if (!amendable || restorable || command.setCalendar || JSON.stringify(command).includes("[redacted]")) continue;
+      if (!amendable || restorable || command.setCalendar) continue;
       await gm.goto(`${server.url}/c/${campaign}/amend/${sequence}?change=edit`);
       await expect(gm.getByLabel("Edit the command")).toBeChecked();
       await expect(gm.locator(".preview:has([name=expected])"), JSON.stringify(command)).toContainText("Nothing changes.");

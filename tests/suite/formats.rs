@@ -83,7 +83,7 @@ fn postgres_tables_of_each_format_open_whole_and_take_more() {
         let url = new_database();
         sql(&url, &fs::read_to_string(folder.join("tables.sql")).unwrap());
         opens_whole_and_takes_more(Server::with(&["--store", &url]), &expected);
-        assert_eq!(sql(&url, "SELECT value FROM ledger_settings WHERE name = 'format'").unwrap(), "2");
+        assert_eq!(sql(&url, "SELECT value FROM ledger_settings WHERE name = 'format'").unwrap(), "3");
     }
 }
 
@@ -100,15 +100,35 @@ fn the_archives_of_each_format_open_whole() {
 }
 
 #[test]
+fn the_redactions_of_format_2_go_on_hiding_their_commands_words_and_can_be_lifted() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-3-redactions");
+    let mut expected: Value = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    let server = Server::started(&[]);
+    server.run(&format!("import '{}'", folder.join("hushed.ledger").display()));
+    // Tags are words now, and a stand-in is named for the command where its words were typed.
+    expected["state"]["npcs"][1]["persona"]["tags"] = json!(["[redacted]"]);
+    expected["state"]["tasks"][1]["id"] = json!("redacted-23");
+    check(&server.api, &expected);
+    let api = Api { campaign: "hushed".into(), ..server.api.clone() };
+    let times = |words: &str| json!(api.events().unwrap()).to_string().matches(words).count();
+    assert_eq!(["vampire", "herring", "zither", "quartermaster", "fudged"].map(times), [0; 5]);
+    // The same note was typed twice, and only one of them is redacted.
+    assert_eq!(["555 0100", "Harmless", "lighthouse"].map(times), [1, 1, 2]);
+    api.when("redactEvent sequence=23 lift=true reason=fine");
+    assert_eq!(api.state()["tasks"][1]["id"], "rob-the-quartermaster");
+    assert_eq!(times("zither"), 0);
+}
+
+#[test]
 fn a_store_of_a_newer_format_is_refused() {
     let mut server = Server::playing();
     server.stop();
     let db = once_unlocked(|| sled::open(server.data().join("store")));
-    db.insert("format", &4u32.to_be_bytes()).unwrap();
+    db.insert("format", &5u32.to_be_bytes()).unwrap();
     db.flush().unwrap();
     drop(db);
     eventually("it says to upgrade", || {
-        server.start().unwrap_err().contains("format 4, and this release reads up to 3")
+        server.start().unwrap_err().contains("format 5, and this release reads up to 4")
     });
 }
 

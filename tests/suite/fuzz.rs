@@ -222,7 +222,7 @@ fn no_forged_archive_panics_the_import_or_the_campaign_that_it_makes() {
     for_seeds(3, |seed, rng| {
         let (source, mut model) = (Table::new(rule_set(seed), ""), Model::new(rule_set(seed)));
         play_randomly(&source, &mut model, rng, 80);
-        let reader = wait(async { source.app.gate.ledger.campaign("c").await?.reader().await }).unwrap();
+        let reader = wait(async { source.app.gate.ledger.campaign("c").await?.whole().await }).unwrap();
         let entries = Vec::from_iter(reader.history.entries(1, reader.head()).map(Result::unwrap));
         for n in 0..40 {
             let t = Table { campaign: format!("forged-{n}"), ..source.clone() };

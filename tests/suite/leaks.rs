@@ -57,7 +57,7 @@ fn npc_ids(state: &Value) -> Vec<String> {
 }
 
 /// Every method with every kind of argument, or given `as_table` only the reads that take it. Errors count as answers.
-fn every_method(state: &Value, api: &Api, as_table: Option<bool>) -> Vec<(String, Value)> {
+pub fn every_method(state: &Value, api: &Api, as_table: Option<bool>) -> Vec<(String, Value)> {
     let (characters, npcs, head) = (ids(state, "characters"), npc_ids(state), number(&state["sequence"]));
     let mut arguments = vec![
         json!({}),
@@ -116,17 +116,8 @@ fn every_method(state: &Value, api: &Api, as_table: Option<bool>) -> Vec<(String
     seen
 }
 
-/// Every method, and every page of the console.
-pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
-    let state = server.api.state();
-    let ids = |part: &str| ids(&state, part);
-    let (characters, npcs, head) = (ids("characters"), npc_ids(&state), number(&state["sequence"]));
-    let own = if role == "PLAYER" { characters.join(",") } else { String::new() };
-    let (api, _) = server.api.invite(&format!("name=Guest role=ROLE_{role} characters=[{own}]"));
-    let mut seen = every_method(&state, &api, None);
-    seen.extend(commands(&api, &characters, &npcs, &ids("tasks")));
-
-    let cookie = api.sign_in();
+pub fn every_page(state: &Value, api: &Api, cookie: &str) -> Vec<(String, Value)> {
+    let (characters, npcs, head) = (ids(state, "characters"), npc_ids(state), number(&state["sequence"]));
     let mut pages = Vec::from_iter(
         [
             "",
@@ -167,9 +158,25 @@ pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
     pages.extend(npcs.iter().map(|npc| format!("/contacts/{}/{npc}", characters[0])));
     pages.extend(npcs.iter().map(|npc| format!("/npcs/{npc}")));
     pages.extend((1..=head).step_by(3).map(|sequence| format!("/audit/{sequence}")));
-    seen.extend(
-        pages.iter().map(|page| ("console".to_owned(), json!(api.get(&format!("/c/c{page}"), ("cookie", &cookie)).1))),
-    );
+    Vec::from_iter(
+        pages
+            .iter()
+            .map(|page| (format!("console {page}"), json!(api.get(&format!("/c/c{page}"), ("cookie", cookie)).1))),
+    )
+}
+
+/// Every method, and every page of the console.
+pub fn everything(server: &Server, role: &str) -> Vec<(String, Value)> {
+    let state = server.api.state();
+    let ids = |part: &str| ids(&state, part);
+    let (characters, npcs) = (ids("characters"), npc_ids(&state));
+    let own = if role == "PLAYER" { characters.join(",") } else { String::new() };
+    let (api, _) = server.api.invite(&format!("name=Guest role=ROLE_{role} characters=[{own}]"));
+    let mut seen = every_method(&state, &api, None);
+    seen.extend(commands(&api, &characters, &npcs, &ids("tasks")));
+
+    let cookie = api.sign_in();
+    seen.extend(every_page(&state, &api, &cookie));
     let fields = [("sequence", "30"), ("roll", "character"), ("change", "void"), ("reason", "r"), ("point", "30")];
     for form in [
         "reroll", "level-up", "preview", "amend", "house-rule-from", "verification", "checkpoint", "party", "several",
@@ -260,7 +267,7 @@ fn a_marker_in_every_secret_field_is_found_by_nobody_but_the_gm_who_as_the_table
 }
 
 /// Takes out what differs between any two servers: times, salts and hashes, and random ids.
-fn scrub(value: &mut Value) {
+pub fn scrub(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             let random = [

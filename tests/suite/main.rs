@@ -49,5 +49,6 @@ mod simulation;
 mod stores;
 mod support;
 mod tampering;
+mod twins;
 mod width;
 mod wire;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use campaign_ledger::{error::Refusal, pb};
+use campaign_ledger::{error::Refusal, pb, service::WholeState};
 use rand::{RngExt, rngs::StdRng};
 use serde_json::{Value, json};
 
@@ -82,7 +82,7 @@ fn the_state_that_pages_draw_is_the_apis_after_every_command_and_redaction() {
             play_one(&table, rng);
             for reader in &readers {
                 let request = pb::GetStateRequest { campaign: table.campaign.clone(), ..Default::default() };
-                assert_eq!(*wait(table.app.state(&reader.caller, request)).unwrap().state, reader.state());
+                assert_eq!(*wait(table.app.call(&reader.caller, WholeState(request))).unwrap().state, reader.state());
             }
         }
         redacted += table.ask::<pb::ListEventsRequest>("kinds=[eventRedacted]").events.len();

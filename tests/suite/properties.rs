@@ -118,7 +118,7 @@ fn what_two_games_do_not_share_is_enough_to_tell_every_change_and_to_make_one_st
                 let [old, new] = states.each_ref().map(|state| rulesets::agenda(state).unwrap());
                 let changes = view(other).changes(view(&game), |_| {});
                 assert_eq!(changes, diff::changes(&old, &new));
-                assert_eq!(view(&game).state_from(other, states[0].clone(), |state| state), states[1]);
+                assert_eq!(view(&game).state_from(other, states[0].clone()), states[1]);
                 told += changes.len();
             }
             games.push(game);

@@ -130,7 +130,7 @@ impl Survey {
     fn check_entry(&mut self, bytes: bytes::Bytes) -> Result<Hashed> {
         let next = self.at.tree.size() + 1;
         let hashed = Entry::decode(bytes.clone(), next)?.hashed()?;
-        let Entry { stored, header } = &hashed.entry;
+        let Entry { stored, header, .. } = &hashed.entry;
         require!(header.first == next, InvalidFile, "event {} comes where {next} should", header.first);
         // It is stored as it is, and a shared store tells one log from another by those last bytes.
         require!(bytes.ends_with(&stored.root), InvalidFile, "an entry does not end with its root");

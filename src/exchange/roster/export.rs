@@ -13,7 +13,6 @@ use crate::{
     },
     game::roster::{CHARACTER, Column, Holds, NPC, Value},
     id::Pair,
-    ledger::Redactions,
     paging::Cursor,
     pb,
     rulesets::Game,
@@ -26,13 +25,13 @@ const PAGE_BYTES: usize = 2 << 20;
 pub fn export_page(view: &View, token: &str) -> Result<pb::ExportRosterResponse> {
     let from = Cursor::parse(token)?.unwrap_or(Cursor { sequence: 0, skip: 0 });
     let sequence = view.commit_end(from.sequence)?;
-    let (data, next) = export(&view.as_gm()?.game_at(sequence)?, view.redactions(), from.skip)?;
+    let (data, next) = export(&view.as_gm()?.game_at(sequence)?, from.skip)?;
     let next_page_token = next.map(|skip| Cursor { sequence, skip }.token()).unwrap_or_default();
     Ok(pb::ExportRosterResponse { data: data.into(), next_page_token })
 }
 
 /// The rows from one on, and the first that did not fit.
-fn export(game: &Game, redactions: &Redactions, from: usize) -> Result<(Vec<u8>, Option<usize>)> {
+fn export(game: &Game, from: usize) -> Result<(Vec<u8>, Option<usize>)> {
     let mut pairs = game.roster_contacts();
     let first_rows: BTreeMap<&str, &Pair> = pairs.iter().rev().map(|pair| (&*pair.npc, pair)).collect();
     let own_rows = game.npc_cast().into_iter().map(|npc| Pair::of("", npc.id));
@@ -50,12 +49,7 @@ fn export(game: &Game, redactions: &Redactions, from: usize) -> Result<(Vec<u8>,
         Some(
             columns
                 .iter()
-                .map(|column| {
-                    row.cells
-                        .remove(column)
-                        .map(|value| redactions.blank_text(&text(*column, value)).into_owned())
-                        .unwrap_or_default()
-                })
+                .map(|column| row.cells.remove(column).map(|value| text(*column, value)).unwrap_or_default())
                 .collect(),
         )
     };

@@ -74,6 +74,8 @@ pub fn types(text: &str) -> Vec<String> {
 pub fn talents(text: &str) -> Vec<Talent> {
     let talent = |text: String| {
         let (name, tree) = spelling::qualified(&text);
+        // The marker of hidden words is all in brackets.
+        let (name, tree) = if name.is_empty() { (text.as_str(), "") } else { (name, tree) };
         Talent { name: name.into(), tree: tree.into() }
     };
     names(text).into_iter().map(talent).collect()

@@ -131,6 +131,7 @@ impl Amending<'_> {
         }
         replay.game.make_ids(&mut command, Some(&old.command).filter(|_| !inserts));
         replay.reader.projection.game.pick_table_id(&mut command, true);
+        replay.replacement = self.amendment.replacement.as_ref().map(|_| command.clone());
         let mut is_new = inserts || kind == Some(AmendmentKind::Restore) || command != old.command;
         let played = if inserts { old.with_one_before(command, self.author) } else { self.replaced(old, command) };
 

@@ -5,17 +5,19 @@ use std::borrow::{Borrow, Cow};
 use crate::{
     error::Result,
     game::{Events, dice::NewRolls, faces::Turns},
-    pb::{self, Event},
+    ledger::{
+        read::{RETOLD_EVENTS, Slot},
+        words::Veil,
+    },
+    pb::{self, Event, event::Body},
 };
 
 /// How many changed commands a preview tells before and after.
 const RETOLD: usize = 20;
-/// How many of a command's events are enough to tell it.
-pub const RETOLD_EVENTS: usize = 48;
 /// How many dropped commands, new rolls and flags a preview lists.
 const LISTED: usize = 1_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings {
     /// Some command comes out differently, or a die is rolled again.
     pub changes_something: bool,
@@ -29,6 +31,8 @@ pub struct Findings {
     pub by_newer_rules: Vec<(u64, &'static str)>,
     /// The named event as it comes out, and the event after it.
     pub named_after: Vec<Event>,
+    /// Its slot, and how many events of its command come before it.
+    pub(super) named_place: Option<(u64, usize)>,
     /// The replay stopped at the die of a reroll, which a preview may not roll.
     pub is_provisional: bool,
     pub reroll_chance: Option<f64>,
@@ -37,10 +41,13 @@ pub struct Findings {
 }
 
 /// A command that comes out differently, by its first events.
+#[derive(Clone)]
 pub struct Retold {
     pub sequence: u64,
     pub before: Vec<Event>,
     pub after: Vec<Event>,
+    /// How many of its events come before those.
+    skipped: usize,
 }
 
 impl Findings {
@@ -62,7 +69,31 @@ impl Findings {
         let start = if is_long { agreed.saturating_sub(1) } else { 0 };
         let before = before().skip(start).take(RETOLD_EVENTS).map(|event| Ok(event?.borrow().clone()));
         let after = after.iter().skip(start).take(RETOLD_EVENTS).map(Cow::into_owned).collect();
-        self.retold.push(Retold { sequence, before: before.collect::<Result<_>>()?, after });
+        self.retold.push(Retold { sequence, before: before.collect::<Result<_>>()?, after, skipped: start });
+        Ok(())
+    }
+
+    /// Takes the hidden words out. The veil is over a log in which the replay's commit opens at `opening`. It blocks.
+    pub(super) fn mask(&mut self, veil: &Veil, opening: u64) -> Result {
+        let shown = &veil.shown;
+        let newest = |slot: u64| shown.slot_as_of(slot, shown.head());
+        // Each command that is retold has a new version, and they are in the same order.
+        let mut next = shown.history.entry_at(opening)?.header.closing + 1;
+        for retold in &mut self.retold {
+            let version = Slot::read(&shown.history, retold.sequence, next)?;
+            retold.before.iter_mut().for_each(|event| veil.mask(event));
+            retold.after = version.events().skip(retold.skipped).take(retold.after.len()).collect::<Result<_>>()?;
+            next = version.header().closing + 1;
+        }
+        for row in &mut self.dropped {
+            let body = newest(row.sequence)?.first.events()?.pop().and_then(|event| event.body);
+            *row = if let Some(Body::CommandDropped(masked)) = body { masked } else { Default::default() };
+        }
+        if let Some((slot, place)) = self.named_place {
+            self.named_after = newest(slot)?.events().skip(place).take(2).collect::<Result<_>>()?;
+        }
+        self.new_rolls.iter_mut().for_each(|roll| veil.show_ids(roll));
+        self.unused_dice.iter_mut().for_each(|die| veil.show_ids(die));
         Ok(())
     }
 

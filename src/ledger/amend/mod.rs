@@ -1,6 +1,7 @@
 //! Changing history by appending to it: amendments, undo, redo and revert.
 //!
-//! `note.rs` is the way in. `amendment.rs` and `rewind.rs` say what happens to each command, and `replay.rs` does it.
+//! `request.rs` is the way in, and `note.rs` sorts the commands.
+//! `amendment.rs` and `rewind.rs` say what happens to each command, and `replay.rs` does it.
 
 mod amendment;
 mod fields;
@@ -9,14 +10,15 @@ mod named;
 mod note;
 mod origins;
 mod played;
-mod redact;
 mod replay;
+mod request;
 mod reroll;
 mod rewind;
 
-pub use findings::{Findings, RETOLD_EVENTS, Retold};
+pub use findings::{Findings, Retold};
 pub use named::Identity;
 pub use note::Note;
 pub use origins::{Place, Setter};
 pub use replay::Purpose;
+pub use request::Logs;
 pub use rewind::{redo_summary, undo_summary};

@@ -1,7 +1,7 @@
 //! What each command about the record adds to the log. A preview shows the [`Note`], and the writer appends it.
 
 use super::{
-    amendment, redact,
+    amendment,
     replay::{Purpose, Replay},
     rewind::{self, Rewind},
 };
@@ -11,16 +11,22 @@ use crate::{
         Author, Reader,
         draft::{Draft, Drafts, public_note},
         read::{Projection, disputes::check_sequence},
+        words::Redacting,
     },
     limits,
     pb::{self, EntryHeader, EntryKind, Event, Record, RecordCommand, command::Kind},
     refusal, require,
+    wording::preview::same_words,
 };
 
 #[derive(Default)]
 pub struct Note {
     pub events: Vec<Event>,
     pub replay: Option<Replay>,
+    /// For a redaction, as in a preview.
+    pub redacted: Vec<pb::TypedWords>,
+    pub same_words: Vec<pb::TypedWords>,
+    pub(in crate::ledger) record: Record,
     /// As in the entry's header.
     takes_back: u64,
     returns: u64,
@@ -28,7 +34,7 @@ pub struct Note {
 
 impl Note {
     /// It blocks, but for a new dispute. Only that may come while `projection` has more than `reader` does.
-    pub fn work_out(
+    pub(super) fn work_out(
         projection: &Projection,
         reader: &Reader,
         command: &Kind,
@@ -41,7 +47,8 @@ impl Note {
             events.extend(told);
             Ok(Self { events, replay: Some(replay), ..Self::default() })
         };
-        let takes_back = |Rewind { action, events, replay }| Self { events, replay, takes_back: action, returns: 0 };
+        let takes_back =
+            |Rewind { action, events, replay }| Self { events, replay, takes_back: action, ..Self::default() };
         let command = RecordCommand::try_from(command)
             .map_err(|()| refusal!(InvalidField, "{} is a game command, and amends nothing", command.name()))?;
         match command {
@@ -59,20 +66,23 @@ impl Note {
                 amend(Vec::new(), amendment)
             }
             RecordCommand::UnsealEvent(c) => unseal(reader, c).map(Self::of),
-            RecordCommand::RedactEvent(c) => Ok(Self { events: redact::work_out(reader, c)?, ..Self::default() }),
+            RecordCommand::RedactEvent(c) => Redacting::work_out(reader, reader, c).map(Self::of_redaction),
             RecordCommand::Undo(c) => rewind::undo(reader, c, author, purpose).map(takes_back),
             RecordCommand::RevertAmendment(c) => rewind::revert(reader, c, author, purpose).map(takes_back),
             RecordCommand::Redo(c) => {
                 let Rewind { action, events, replay } = rewind::redo(reader, c, author, purpose)?;
-                Ok(Self { events, replay, takes_back: 0, returns: action })
+                Ok(Self { events, replay, returns: action, ..Self::default() })
             }
         }
     }
 
-    /// The preview of an amendment that has no reason or ruling yet.
-    pub fn of_amendment(reader: &Reader, amendment: &pb::Amendment, author: &Author) -> Result<Self> {
-        let (replay, events) = amendment::work_out(reader, amendment, author, Purpose::Preview)?;
-        Ok(Self { events, replay: Some(replay), ..Self::default() })
+    pub(super) fn of_redaction(Redacting { events, redacted, same_words }: Redacting) -> Self {
+        Self { events, redacted, same_words, ..Self::default() }
+    }
+
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let of_replay = self.replay.iter().flat_map(|replay| replay.findings.warnings.iter().cloned());
+        of_replay.chain(same_words(&self.same_words)).collect()
     }
 
     fn of(event: Event) -> Self {
@@ -80,13 +90,8 @@ impl Note {
     }
 
     /// The whole commit. The projection's game becomes the one that it leads to.
-    pub(in crate::ledger) fn into_drafts(
-        self,
-        author: &Author,
-        record: Record,
-        projection: &mut Projection,
-    ) -> (Draft, Drafts) {
-        let Self { events, replay, takes_back, returns } = self;
+    pub(in crate::ledger) fn into_drafts(self, author: &Author, projection: &mut Projection) -> (Draft, Drafts) {
+        let Self { events, replay, record, takes_back, returns, .. } = self;
         let header = EntryHeader { takes_back, returns, ..author.header(EntryKind::Note) };
         let lead = Draft { header, record, events: events.into_iter().collect() };
         match replay {

@@ -2,7 +2,6 @@
 
 use std::{borrow::Cow, collections::BTreeSet};
 
-use super::findings::RETOLD_EVENTS;
 use crate::{
     error::Result,
     game::{
@@ -13,7 +12,7 @@ use crate::{
         Author,
         draft::Draft,
         entry::{Entry, damaged},
-        read::Slot,
+        read::{RETOLD_EVENTS, Slot},
     },
     pb::{Command, EntryHeader, EntryKind, Event, Record, Roll, command::Kind, record::Request},
     rulesets::Game,
@@ -36,6 +35,8 @@ pub struct Played {
     pub faces: Faces,
     pub pinned_days: Option<i32>,
     pub left_out: BTreeSet<String>,
+    /// As in its record.
+    kept_words: Vec<String>,
 }
 
 /// The command that a version's first entry keeps.
@@ -61,13 +62,15 @@ pub fn restated(version: &Slot) -> Result<Draft> {
         rules_version: old.rules_version,
         ..EntryHeader::default()
     };
-    let Record { request, token_id, role, faces, pinned_days, .. } = version.first.record()?.unwrap_or_default();
+    let Record { request, token_id, role, faces, pinned_days, kept_words, .. } =
+        version.first.record()?.unwrap_or_default();
     let carried = |mut event: Event| {
         event.rolls.iter_mut().for_each(|roll| roll.carried = true);
         event
     };
     let events = version.stored_events().map(|event| event.map(carried)).collect::<Result<_>>()?;
-    Ok(Draft { header, record: Record { request, token_id, role, faces, pinned_days, ..Record::default() }, events })
+    let record = Record { request, token_id, role, faces, pinned_days, kept_words, ..Record::default() };
+    Ok(Draft { header, record, events })
 }
 
 impl Played {
@@ -97,6 +100,7 @@ impl Played {
             faces,
             pinned_days: (record.pinned_days > 0).then_some(record.pinned_days),
             left_out,
+            kept_words: record.kept_words,
         })
     }
 
@@ -138,6 +142,7 @@ impl Played {
             faces: Faces::default(),
             pinned_days: None,
             left_out: BTreeSet::new(),
+            kept_words: Vec::new(),
         }
     }
 
@@ -189,6 +194,7 @@ impl Played {
         let mut record = self.author.record(Request::Command(Command::of(self.command)));
         record.faces = self.faces.into_rolls();
         record.pinned_days = self.pinned_days.unwrap_or(0);
+        record.kept_words = self.kept_words;
         Draft { header: EntryHeader { slot: self.slot, before: self.before, ..header }, record, events }
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         read::{Projection, RecentGames, Slot},
     },
     limits::{self, AMENDMENT_REACH},
-    pb::{self, EntryKind, event::Body},
+    pb::{self, EntryKind, command::Kind, event::Body},
     require,
     rulesets::Game,
 };
@@ -44,6 +44,8 @@ pub struct Replay {
     pub(super) purpose: Purpose,
     /// The event whose new form the findings are to hold.
     pub(super) follows: Option<Named>,
+    /// The amendment's replacement, with the ids that were made for it.
+    pub(super) replacement: Option<Kind>,
     /// The earliest slot that may change.
     first: u64,
     /// The game as it was played, kept only where the rules have changed since.
@@ -107,6 +109,7 @@ impl Replay {
             reader: reader.clone(),
             purpose,
             follows: None,
+            replacement: None,
             first,
             dice_secret: reader.history.entry_at(1)?.stored.record.unwrap_or_default().salt,
             skips_decay: terms.skips_decay,
@@ -216,6 +219,7 @@ impl Replay {
             && let Some(place) = named.identity.place_in(outcome.events.iter().map(Ok))?
         {
             self.findings.named_after = outcome.events.iter().skip(place).take(2).map(Cow::into_owned).collect();
+            self.findings.named_place = Some((played.slot, place));
         }
         if is_new || !played.came_out_as(&outcome.events)? {
             self.findings.retell(played.slot.max(played.before), || played.events(), &outcome.events)?;
@@ -284,7 +288,7 @@ impl Replay {
         projection.recent.extend(&self.recent);
         lead.header.kind = EntryKind::Amendment.into();
         lead.header.slot = self.first;
-        lead.record.warnings = self.findings.warnings;
+
         lead.record.unused_dice = self.findings.unused_dice;
         lead.record.left_out = self.left_out;
         (lead, self.versions)

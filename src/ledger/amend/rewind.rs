@@ -3,12 +3,7 @@
 //! Undoing play voids its commands. All else here *rewinds* a commit: each command that it rewrote gets the version
 //! from before it, just as that was stored. A revert rewinds an amendment, and a redo rewinds the undo or the revert.
 
-use std::ops::ControlFlow;
-
-use super::{
-    findings::RETOLD_EVENTS,
-    replay::{NewRollTerms, Purpose, Replay},
-};
+use super::replay::{NewRollTerms, Purpose, Replay};
 use crate::{
     error::Result,
     ledger::{
@@ -87,7 +82,7 @@ fn take_back(
         EntryKind::Amendment => Some(rewind(reader, &lead.header, terms, author, purpose)?),
         _ => None,
     };
-    let told = first_events(reader, lead)?;
+    let told = reader.events_to_tell(lead, reader.head())?;
     let game = &reader.projection.game;
     let summary = game.for_table().summary(&told);
     let mut events = vec![
@@ -124,7 +119,7 @@ pub fn redo(reader: &Reader, command: &pb::Redo, author: &Author, purpose: Purpo
 /// What undo would take back, for the GM.
 pub fn undo_summary(reader: &Reader) -> Result<Option<pb::ActionSummary>> {
     let Some(lead) = reader.latest_action()? else { return Ok(None) };
-    let story = reader.projection.game.for_gm().summary(&first_events(reader, &lead)?);
+    let story = reader.projection.game.for_gm().summary(&reader.events_to_tell(&lead, reader.head())?);
     Ok(Some(pb::ActionSummary { sequence: lead.header.opening, story }))
 }
 
@@ -175,23 +170,6 @@ fn rewind(
         }
     })?;
     Ok(replay)
-}
-
-/// Enough of an action's events to tell it by: those of its commands as they stand, or of the ruling and the amendment.
-fn first_events(reader: &Reader, lead: &Entry) -> Result<Vec<Event>> {
-    let action = &lead.header;
-    if action.kind() != EntryKind::Play {
-        return lead.events();
-    }
-    let mut events = Vec::new();
-    reader.projection.timeline.walk(&reader.history, action.opening, reader.head(), |slot| {
-        if (action.opening..=action.commit_end).contains(&slot.id) {
-            events.extend(slot.sample(RETOLD_EVENTS)?);
-        }
-        let is_past_it = reader.projection.timeline.anchor(slot.id) > action.commit_end;
-        Ok(if is_past_it || events.len() >= RETOLD_EVENTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
-    Ok(events)
 }
 
 /// What an undo said that it took back: to the table, and to the GM.

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// A longer stretch is read and hashed on another core.
-const SHORT_STRETCH: u64 = 4_096;
+pub const SHORT_STRETCH: u64 = 4_096;
 
 /// Reads a campaign up to `head`, from its newest sound snapshot.
 pub fn load(history: &History, snapshots: &Snapshots, head: u64) -> Result<(Projection, Requests)> {

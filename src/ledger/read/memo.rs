@@ -4,15 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Redactions;
 use crate::{error::Result, pb, rulesets::Game, wording::Namesakes};
 
 /// One campaign's, while it is in memory. Each pair is for the table and then the GM.
 #[derive(Default)]
 pub struct Memos {
     pub present: [Present; 2],
-    /// The same without redacted words, if there are any.
-    pub blanked: [Present; 2],
     pub past: [Memo<pb::State>; 2],
     pub last_command: Memo<pb::GetLastCommandResponse>,
 }
@@ -23,8 +20,7 @@ pub struct Present(Mutex<Option<Box<Kept>>>);
 
 struct Kept {
     game: Game,
-    /// What the state is without.
-    hidden: Redactions,
+
     shown: Arc<Namesakes>,
 }
 
@@ -34,19 +30,19 @@ impl Present {
         &self,
         head: u64,
         game: &Game,
-        hidden: &Redactions,
+
         make: impl FnOnce(Option<(Game, pb::State)>) -> pb::State,
     ) -> Arc<Namesakes> {
         let mut kept = self.0.lock();
         if let Some(kept) = kept.as_ref().filter(|kept| kept.shown.state.sequence == head) {
             return kept.shown.clone();
         }
-        let last = kept.take().filter(|last| last.hidden == *hidden).and_then(|last| {
+        let last = kept.take().and_then(|last| {
             let state = Arc::into_inner(last.shown)?.state;
             Some((last.game, Arc::into_inner(state)?))
         });
         let shown = Arc::new(Namesakes::of(Arc::new(make(last))));
-        kept.insert(Box::new(Kept { game: game.clone(), hidden: hidden.clone(), shown })).shown.clone()
+        kept.insert(Box::new(Kept { game: game.clone(), shown })).shown.clone()
     }
 }
 

@@ -17,15 +17,16 @@ mod requests;
 mod slot;
 mod snapshots;
 pub mod timeline;
+mod told;
 
 pub use index::{Key, Probe};
-pub use memo::{Memos, Present};
+pub use memo::Memos;
 pub use projection::{Projection, Restore};
 pub use published::Published;
 pub use reader::Reader;
 pub use recent::RecentGames;
-pub use redactions::Redactions;
 pub use requests::Requests;
 pub use slot::Slot;
 pub use snapshots::Snapshots;
 pub use timeline::Timeline;
+pub use told::RETOLD_EVENTS;

@@ -142,7 +142,7 @@ impl Projection {
             }
             if let Some(note) = &note {
                 self.disputes.absorb(event, &header.actor, &note.token_id);
-                self.redactions.absorb(event);
+                self.redactions.absorb(event, note);
                 if let Some(Body::HistoryRestored(restored)) = &event.body {
                     self.restores.push(Restore {
                         sequence: event.sequence,

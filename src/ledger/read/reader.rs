@@ -1,4 +1,4 @@
-//! Reading one campaign as of a fixed head, with nothing hidden. Every call here blocks.
+//! Reading one campaign as of a fixed head, with the GM's secrets. Every call here blocks.
 
 use std::{
     ops::{ControlFlow, Range, RangeInclusive},
@@ -32,7 +32,7 @@ pub struct Reader {
     pub projection: Arc<Projection>,
     pub history: History,
     pub memos: Arc<Memos>,
-    snapshots: Snapshots,
+    pub(in crate::ledger) snapshots: Snapshots,
 }
 
 impl Reader {

@@ -20,7 +20,7 @@ use super::{Projection, Requests};
 use crate::{ledger::history::History, proof::Hash, rulesets::Game, segmented::Segment};
 
 /// Raise the number when a change to `evolve`, the index or the state's shape makes old snapshots wrong.
-const VERSION: &str = concat!("7/", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("8/", env!("CARGO_PKG_VERSION"));
 /// The fewest events between two snapshots, and so the most that a past point or a restart replays.
 pub const SNAPSHOT_EVENTS: u64 = 2_048;
 /// Fewer events than this replay faster than a file is written.
@@ -49,6 +49,22 @@ struct Stamp {
 impl Snapshots {
     pub fn in_folder(path: PathBuf) -> Self {
         Self(Some(Arc::new(Folder { path, game_saved: 0.into(), head_saved: 0.into() })))
+    }
+
+    /// The same snapshots, for a log that goes on otherwise. None is ever due.
+    pub fn read_only(&self) -> Self {
+        let copy = self.path().map_or_else(Self::default, |path| Self::in_folder(path.into()));
+        copy.start_from(u64::MAX);
+        copy
+    }
+
+    /// Those of the log as it reads through one mask. The snapshots of any other mask are removed.
+    pub fn of_mask(&self, name: &str) -> Self {
+        let Some(masks) = self.path().map(|path| path.join("masked")) else { return Self::default() };
+        for other in fs::read_dir(&masks).into_iter().flatten().flatten().filter(|other| other.file_name() != name) {
+            let _only_takes_room = fs::remove_dir_all(other.path());
+        }
+        Self::in_folder(masks.join(name))
     }
 
     fn path(&self) -> Option<&Path> {
@@ -87,9 +103,12 @@ impl Snapshots {
 
     /// A larger game is saved less often, so that snapshots take room in proportion to the log.
     pub fn is_due(&self, projection: &Projection) -> bool {
-        let Some(folder) = &self.0 else { return false };
-        let unsaved = projection.head().saturating_sub(folder.game_saved.load(Ordering::Relaxed));
-        unsaved >= SNAPSHOT_EVENTS.max(4 * projection.game.rows() as u64)
+        self.0.as_ref().is_some_and(|folder| is_due(&folder.game_saved, projection))
+    }
+
+    /// The same, for the whole projection.
+    pub fn is_head_due(&self, projection: &Projection) -> bool {
+        self.0.as_ref().is_some_and(|folder| is_due(&folder.head_saved, projection))
     }
 
     pub fn save_game(&self, projection: &Projection) {
@@ -149,6 +168,11 @@ impl Snapshots {
         }
         Some(())
     }
+}
+
+fn is_due(saved: &AtomicU64, projection: &Projection) -> bool {
+    let unsaved = projection.head().saturating_sub(saved.load(Ordering::Relaxed));
+    unsaved >= SNAPSHOT_EVENTS.max(4 * projection.game.rows() as u64)
 }
 
 fn save(folder: &Path, name: &str, of: &Projection, value: &impl Serialize, segments: &[Segment]) {

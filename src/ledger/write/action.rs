@@ -2,21 +2,17 @@
 
 use tonic::Code;
 
-use super::submission::{Step, Submission};
+use super::{
+    board::Board,
+    submission::{Step, Submission},
+};
 use crate::{
     error::{Error, Result},
-    game::{
-        dice::{Dice, Faces},
-        spec::NamedFor,
-    },
-    ledger::{
-        Author,
-        draft::{Draft, Drafts},
-    },
+    game::{dice::Dice, spec::NamedFor},
+    ledger::draft::{Draft, Drafts},
     limits,
-    pb::{self, Command, EntryKind, TableDice, command::Kind, record::Request},
-    refusal,
-    rulesets::{self, Game},
+    pb::{self, TableDice, command::Kind},
+    refusal, rulesets,
 };
 
 /// The commands that have been played so far. The first one's record speaks for them all.
@@ -29,18 +25,6 @@ pub struct Action {
     is_rehearsal: bool,
     skipped: Vec<pb::SkippedStep>,
     dice_of_skipped: Vec<TableDice>,
-}
-
-/// Decides one game command, which has its ids. A refusal leaves the game as it was.
-pub fn play(game: &mut Game, author: &Author, command: Kind, dice: &mut Dice) -> Result<Draft> {
-    let mut accepted = game.check(author.sender(), &command)?;
-    let warnings = std::mem::take(&mut accepted.warnings);
-    let outcome = accepted.run(dice, None);
-    let mut record = author.record(Request::Command(Command::of(command)));
-    record.warnings = warnings;
-    record.unused_dice = dice.unused();
-    record.pinned_days = outcome.pinned_days.unwrap_or(0);
-    Ok(Draft { header: author.header(EntryKind::Play), record, events: outcome.events })
 }
 
 impl Action {
@@ -80,23 +64,24 @@ pub enum Run {
 }
 
 /// Plays a submission's steps.
-pub fn play_steps(game: &mut Game, submission: &Submission, run: Run) -> Result<(Draft, Drafts)> {
+pub fn play_steps(mut board: Board, submission: &Submission, run: Run) -> Result<(Draft, Drafts)> {
     let mut action = Action { is_rehearsal: run == Run::Rehearsal, ..Action::default() };
     let mut has_rolled = false;
     let mut last_task = String::new();
     let mut first_refusal = None;
     for (place, step) in submission.steps.iter().enumerate() {
-        let (command, table_dice) = fill_in(game, step, &last_task)?;
+        let (command, mut table_dice) = fill_in(&board, step, &last_task)?;
         if place + 1 < submission.steps.len() {
             command.subjects().task.clone_into(&mut last_task);
         }
-        let faces = Faces::from_table(&table_dice);
-        let mut dice = if run == Run::Rehearsal { Dice::rehearsing(faces) } else { Dice::new(faces) };
+        let to_dice = if run == Run::Rehearsal { Dice::rehearsing } else { Dice::new };
         let played = limits::events(action.events + 1, "Send fewer steps at a time.")
-            .and_then(|()| game.check_dice(&command, &table_dice))
-            .and_then(|()| play(game, &submission.author, command, &mut dice));
+            .and_then(|()| board.play(&submission.author, command, &mut table_dice, to_dice));
         match played {
-            Ok(draft) => action.push(draft),
+            Ok(played) => {
+                has_rolled |= played.has_rolled;
+                action.push(played.draft);
+            }
             Err(error) => {
                 let is_left_out = match run {
                     Run::Rehearsal if is_malformed(&error) => false,
@@ -111,7 +96,6 @@ pub fn play_steps(game: &mut Game, submission: &Submission, run: Run) -> Result<
                 first_refusal.get_or_insert(submission.at_step(place, error));
             }
         }
-        has_rolled |= dice.rolled_fresh;
     }
     action.into_drafts().ok_or_else(|| first_refusal.unwrap_or_else(|| refusal!(MissingField, "steps is empty")))
 }
@@ -122,15 +106,14 @@ fn is_malformed(error: &Error) -> bool {
 }
 
 /// The step's command with the ids that it left out, and its dice under their full names.
-fn fill_in(game: &Game, step: &Step, last_task: &str) -> Result<(Kind, Vec<TableDice>)> {
+fn fill_in(board: &Board, step: &Step, last_task: &str) -> Result<(Kind, Vec<TableDice>)> {
     let mut command = step.command.clone();
     let mut table_dice = step.table_dice.clone();
-    game.make_ids(&mut command, None);
-    game.pick_table_id(&mut command, false);
+    board.make_ids(&mut command);
     // A roll between two people is named `kind/character/npc`.
     for given in table_dice.iter_mut().filter(|given| given.roll.matches('/').count() == 2) {
         let (start, npc) = given.roll.rsplit_once('/').unwrap_or_default();
-        given.roll = format!("{start}/{}", game.for_gm().current_npc_id(npc));
+        given.roll = format!("{start}/{}", board.shown().for_gm().current_npc_id(npc));
     }
     // A note that names no task is about none.
     let is_note = matches!(command, Kind::AddNote(_));

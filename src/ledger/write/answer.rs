@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::Submission;
 use crate::{
     error::{Error, Result},
-    ledger::{entry::Entry, history::History},
+    ledger::{entry::Entry, read::Reader},
     limits::{ANSWER_BYTES, ANSWER_EVENTS},
     pb::{self, Event, ExecuteResponse},
+    wording::phrases::refused,
 };
 
 /// A commit's first events: at least as many as fit in an answer, and not many more.
@@ -40,13 +41,14 @@ impl FirstEvents {
 
 pub enum Executed {
     New(ExecuteResponse),
-    Repeated(Repeat),
+    Repeated(Box<Repeat>),
 }
 
 /// A request whose id was used before.
 pub struct Repeat {
     pub(in crate::ledger) submission: Arc<Submission>,
-    pub(in crate::ledger) history: History,
+    /// Without hidden words.
+    pub(in crate::ledger) shown: Reader,
     /// Of the commit that used it.
     pub(in crate::ledger) opening: u64,
     /// The answer if that was another request.
@@ -56,27 +58,31 @@ pub struct Repeat {
 impl Repeat {
     /// The first answer again, from the log. It blocks.
     pub fn answer(self) -> Result<ExecuteResponse> {
-        let Self { submission, history, opening, refusal } = self;
-        let first = history.entry_at(opening)?;
-        let record = first.record()?.filter(|record| submission.author.sent(record, submission.identity));
-        let pb::Record { unused_dice, warnings, skipped, .. } = record.ok_or(refusal)?;
-        let sequence = first.header.commit_end;
-        let mut events = FirstEvents::default();
-        for entry in history.entries(opening, sequence) {
-            if events.is_full() {
-                break;
-            }
-            let entry = entry?;
-            events.add(&entry, entry.stamped_events()?);
-        }
-        Ok(ExecuteResponse {
-            sequence,
-            events: events.into_events(),
-            unused_dice,
-            warnings,
-            skipped,
-            cut: false,
-            ..Default::default()
-        })
+        let Self { submission, shown, opening, refusal } = self;
+        let record = shown.history.entry_at(opening)?.record()?;
+        record.filter(|record| submission.author.sent(record, submission.identity)).ok_or(refusal)?;
+        read_answer(&shown, opening)
     }
+}
+
+/// The answer to the commit that opens at an event. It blocks.
+pub fn read_answer(shown: &Reader, opening: u64) -> Result<ExecuteResponse> {
+    let first = shown.history.entry_at(opening)?;
+    let pb::Record { unused_dice, mut warnings, mut skipped, .. } = first.record()?.unwrap_or_default();
+    // What was said to a sender before a redaction may quote its words.
+    let redactions = &shown.projection.redactions;
+    if redactions.standing.values().any(|redaction| first.header.commit_end < redaction.sequence) {
+        warnings.clear();
+        skipped.iter_mut().for_each(|step| step.message = refused(&step.reason));
+    }
+    let sequence = first.header.commit_end;
+    let mut events = FirstEvents::default();
+    for entry in shown.history.entries(opening, sequence) {
+        if events.is_full() {
+            break;
+        }
+        let entry = entry?;
+        events.add(&entry, entry.stamped_events()?);
+    }
+    Ok(ExecuteResponse { sequence, events: events.into_events(), unused_dice, warnings, skipped, ..Default::default() })
 }

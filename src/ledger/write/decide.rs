@@ -3,15 +3,17 @@
 use super::{
     CampaignWriter, Submission,
     action::{Run, play_steps},
+    board::Board,
     submission::Step,
 };
 use crate::{
     error::{Error, Result},
     ledger::{
-        amend::{Note, Purpose},
+        amend::{Logs, Note, Purpose},
         draft::{Draft, Drafts},
+        words::Veil,
     },
-    pb::{self, Command, ExecuteResponse, RecordCommand, command::Kind, record::Request},
+    pb::{self, ExecuteResponse, RecordCommand},
     refusal, require,
 };
 
@@ -22,12 +24,17 @@ pub enum Decided {
         opening: u64,
         refusal: Error,
     },
+    /// Words are hidden, and it was given no veil to be decided by.
+    NeedsVeil,
 }
 
 impl CampaignWriter {
-    /// A refusal leaves the writer as it was.
-    pub fn decide(&mut self, submission: &Submission) -> Result<Decided> {
-        let table = self.projection.game.for_table();
+    /// A refusal leaves the writer as it was. `veil` is that of its head, and so comes only when nothing is staged.
+    pub fn decide(&mut self, submission: &Submission, veil: Option<&Veil>) -> Result<Decided> {
+        if veil.is_none() && !self.projection.redactions.hide_nothing() {
+            return Ok(Decided::NeedsVeil);
+        }
+        let table = veil.map_or(&self.projection, |veil| &veil.shown.projection).game.for_table();
         let allowed = submission.guard.as_ref().map_or(Ok(()), |guard| guard(table, submission));
         if let Some(opening) = submission.identity.and_then(|identity| self.find_request(identity.key)) {
             let reused = || refusal!(RequestIdReused, "this requestId was used for another request; send a fresh one");
@@ -35,43 +42,40 @@ impl CampaignWriter {
         }
         allowed?;
         let answer = match &submission.steps[..] {
-            [only] if RecordCommand::try_from(&only.command).is_ok() => self.decide_note(submission, only),
-            _ => self.decide_play(submission),
+            [only] if RecordCommand::try_from(&only.command).is_ok() => self.decide_note(submission, only, veil),
+            _ => self.decide_play(submission, veil),
         };
         answer.map(Decided::New)
     }
 
-    fn decide_play(&mut self, submission: &Submission) -> Result<ExecuteResponse> {
+    fn decide_play(&mut self, submission: &Submission, veil: Option<&Veil>) -> Result<ExecuteResponse> {
         let head = self.projection.head();
         let is_current = check_expected(submission, head);
         if submission.steps.len() > 1 || submission.validate_only || is_current.is_err() {
-            let (lead, _) = play_steps(&mut self.projection.game.clone(), submission, Run::Rehearsal)?;
+            let (lead, _) = play_steps(Board::new(&mut self.projection.clone(), veil), submission, Run::Rehearsal)?;
             is_current?;
             if submission.validate_only {
                 return Ok(ExecuteResponse { sequence: head, warnings: lead.record.warnings, ..Default::default() });
             }
         }
-        let (lead, rest) = play_steps(&mut self.projection.game, submission, Run::ForReal)?;
+        let (lead, rest) = play_steps(Board::new(&mut self.projection, veil), submission, Run::ForReal)?;
         self.stage_and_answer(submission, lead, rest)
     }
 
     /// One that reads the log is heavy, and so is decided with nothing staged.
-    fn decide_note(&mut self, submission: &Submission, step: &Step) -> Result<ExecuteResponse> {
+    fn decide_note(&mut self, submission: &Submission, step: &Step, veil: Option<&Veil>) -> Result<ExecuteResponse> {
         let head = self.projection.head();
         self.projection.game.check_dice(&step.command, &step.table_dice)?;
-        let mut command = step.command.clone();
-        if let Kind::OpenDispute(dispute) = &mut command {
-            self.projection.disputes.make_id(dispute);
-        }
+
         let purpose = if submission.validate_only { Purpose::Preview } else { Purpose::Commit };
-        let note = Note::work_out(&self.projection, &self.reader(), &command, &submission.author, purpose)?;
+        let logs = Logs { projection: &self.projection, whole: &self.reader(), veil };
+        let note = Note::of_request(logs, step.command.clone(), &submission.author, purpose)?;
         check_expected(submission, head)?;
         if submission.validate_only {
-            let warnings = note.replay.map(|replay| replay.findings.warnings).unwrap_or_default();
-            return Ok(ExecuteResponse { sequence: head, warnings, ..Default::default() });
+            return Ok(ExecuteResponse { sequence: head, warnings: note.record.warnings, ..Default::default() });
         }
-        let record = submission.author.record(Request::Command(Command::of(command)));
-        let (lead, versions) = note.into_drafts(&submission.author, record, &mut self.projection);
+
+        let (lead, versions) = note.into_drafts(&submission.author, &mut self.projection);
         self.stage_and_answer(submission, lead, versions)
     }
 

@@ -178,7 +178,7 @@ impl WriterLock {
         submissions: &[Box<Submission>],
     ) -> Result<Vec<Result<Decided>>> {
         let decide = |mut writer: Box<CampaignWriter>| {
-            let answers: Vec<_> = submissions.iter().map(|submission| writer.decide(submission)).collect();
+            let answers: Vec<_> = submissions.iter().map(|submission| writer.decide(submission, None)).collect();
             // Unlike a refusal, a failing disk can leave a command half staged. The writer is dropped with it.
             let mut errors = answers.iter().filter_map(|answer| answer.as_ref().err());
             let failure = errors.find(|error| error.refusal == Refusal::StoreUnavailable).cloned();

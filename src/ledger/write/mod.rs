@@ -2,15 +2,18 @@
 
 mod action;
 mod answer;
+mod board;
 mod decide;
 mod lock;
 mod queue;
 mod seal;
 mod submission;
+mod trial;
 mod writer;
 
-pub use action::{Action, play};
-pub use answer::{Executed, Repeat};
+pub use action::Action;
+pub use answer::{Executed, Repeat, read_answer};
+pub use board::Board;
 pub use decide::Decided;
 pub use lock::{WriterLock, set_back};
 pub use queue::Queue;

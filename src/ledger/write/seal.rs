@@ -83,7 +83,7 @@ impl Commit<'_> {
             events: events.iter_mut().zip(header.first..).map(|(event, at)| encode_event(event, at)).collect(),
             root: Default::default(),
         };
-        let hashed = Entry { stored, header }.hashed()?;
+        let hashed = Entry { stored, header, mask: None }.hashed()?;
         self.projection.absorb(&hashed, &events)?;
         let mut entry = hashed.entry;
         entry.stored.root = self.projection.tree.root().0[..ROOT_BYTES].to_vec().into();

@@ -2,12 +2,12 @@
 
 use super::{
     Play, Table, offers,
-    tables::{KNOWLEDGE, field_of_knowledge},
+    tables::{self, KNOWLEDGE, field_of_knowledge},
 };
 use crate::{
     game::{checks::Sum, spelling},
     id::CharacterId,
-    pb::{self, CharacterPointsSheet, Talent, Tally},
+    pb::{self, CharacterPointsSheet, Talent, Tally, Text},
 };
 
 const SKILLS: &[&str] = &["Knowledge (Social Sciences)", "Persuasion"];
@@ -38,6 +38,20 @@ fn name_and_tree(talent: &Talent) -> (&str, String) {
 
 fn is_friends(name: &str) -> bool {
     spelling::find(name, FRIENDS.iter().copied()).is_some()
+}
+
+/// An entry that earns a point, or is a type of the table.
+pub fn term_in(holds: Text, entry: &str) -> Option<&str> {
+    let is_among = |known: &[&str]| known.iter().any(|known| is_same(entry, known));
+    let is_known = match holds {
+        Text::NpcType | Text::PickedType => spelling::find(entry, tables::types()).is_some(),
+        Text::TrainedSkill => is_among(SKILLS),
+        Text::Feat => is_among(FEATS),
+        Text::Title => is_among(TITLES),
+        Text::Talent => is_friends(entry),
+        _ => false,
+    };
+    is_known.then_some(entry)
 }
 
 /// What one level is worth with this sheet.

@@ -33,6 +33,7 @@ impl Rules for ContactPoints {
         task_setters: Setters { always: &[], if_sent: &[] },
         has_rows_by_session: true,
         task_events: None,
+        term_in: earning::term_in,
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "contactPoints";

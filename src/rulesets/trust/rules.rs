@@ -43,6 +43,7 @@ impl Rules for TrustAndRisk {
             opening: pb::TaskProposed::JSON_NAME,
             closing: &[pb::TaskSucceeded::JSON_NAME, pb::TaskCancelled::JSON_NAME, pb::FavorSettled::JSON_NAME],
         }),
+        term_in: tables::term_in,
         add_tables: tables::add_to,
     };
     const ADJUSTED: &'static str = "a Trust penalty";

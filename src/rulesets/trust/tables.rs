@@ -3,7 +3,7 @@
 use super::Character;
 use crate::{
     game::spelling,
-    pb::{GetRuleTablesResponse, NpcTrustSheet, RiskGuide},
+    pb::{GetRuleTablesResponse, NpcTrustSheet, RiskGuide, Text},
 };
 
 /// The contact types, by their Minimum Risk.
@@ -56,15 +56,23 @@ pub fn wealth(character: &Character) -> i32 {
     character.sheet.wealth.filter(|gold| *gold > 0).unwrap_or(WEALTH[row(character.level)])
 }
 
+fn risk_of_type(name: &str) -> Option<i32> {
+    let is_listed = |types: &[&str]| types.iter().any(|known| known.eq_ignore_ascii_case(name));
+    TYPES.iter().find(|(_, types)| is_listed(types)).map(|(risk, _)| *risk)
+}
+
+/// The type of the table that an entry such as "Thug (dockside)" starts with.
+pub fn term_in(holds: Text, entry: &str) -> Option<&str> {
+    let name = spelling::qualified(entry).0;
+    (holds == Text::NpcType && risk_of_type(&spelling::key(name)).is_some()).then_some(name)
+}
+
 /// The highest among the NPC's types and its own (T8).
 pub fn minimum_risk(sheet: &NpcTrustSheet) -> i32 {
-    let of_type = |name: &String| {
-        let row =
-            |name: &str| TYPES.iter().find(|(_, types)| types.iter().any(|known| known.eq_ignore_ascii_case(name)));
-        // A state asks this of every NPC, and most types are spelled as in the table.
-        row(name).or_else(|| row(&spelling::key(spelling::qualified(name).0))).map_or(0, |(risk, _)| *risk)
-    };
-    sheet.types.iter().map(of_type).fold(sheet.minimum_risk(), i32::max)
+    // A state asks this of every NPC, and most types are spelled as in the table.
+    let of_type =
+        |name: &String| risk_of_type(name).or_else(|| risk_of_type(&spelling::key(spelling::qualified(name).0)));
+    sheet.types.iter().filter_map(of_type).fold(sheet.minimum_risk(), i32::max)
 }
 
 /// The NPC's Diplomacy among their skills.

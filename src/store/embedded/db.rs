@@ -28,8 +28,9 @@ use crate::{
     store::{Listing, RawEntry, check_format_up_to},
 };
 
-/// The version of this store. Format 1 had no journal and no packs, and format 2 only older entries, so both open as they are.
-const FORMAT: u32 = 3;
+/// The version of this store. Format 1 had no journal and no packs, and formats 2 and 3 only older entries, so all
+/// open as they are.
+const FORMAT: u32 = 4;
 
 /// The last log number given out. It outlives a reopening, so that a log being imported keeps its number.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);

@@ -1,4 +1,5 @@
 pub mod campaigns;
+pub mod gossip;
 pub mod group;
 pub mod model;
 pub mod postgres;

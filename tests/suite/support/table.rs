@@ -7,7 +7,7 @@ use campaign_ledger::{
     error::{Error, Refusal},
     pb,
     server::{self, options::StoreOptions},
-    service::{App, Unary},
+    service::{App, Streamed, Unary, Upload},
 };
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
@@ -156,7 +156,7 @@ impl Table {
         let request =
             pb::ExportArchiveRequest { campaign: self.campaign.clone(), for_table: false, ..Default::default() };
         wait(async {
-            self.app.stream(&self.caller, request).await?.map_ok(|piece| piece.data.to_vec()).try_concat().await
+            self.app.call(&self.caller, Streamed(request)).await?.map_ok(|piece| piece.data.to_vec()).try_concat().await
         })
         .unwrap()
     }
@@ -165,7 +165,7 @@ impl Table {
         let piece = |data: &[u8]| {
             Ok(pb::ImportArchiveRequest { campaign: self.campaign.clone(), dry_run, data: data.to_vec().into() })
         };
-        wait(self.app.import_archive(&self.caller, futures_util::stream::iter(archive.chunks(10_000).map(piece))))
+        wait(self.app.call(&self.caller, Upload::of(futures_util::stream::iter(archive.chunks(10_000).map(piece)))))
     }
 
     /// `relationships npc=mira: trust=3` holds the one row that matches before the colon to what follows it.
