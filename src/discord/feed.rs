@@ -14,8 +14,8 @@ use twilight_http_ratelimiting::Method;
 
 use super::{
     bot::Bot,
-    memory::{Channel, Place},
-    rest::{Fatal, is_declined},
+    memory::{Channel, Place, Post},
+    rest::{Fatal, is_declined, is_gone},
     text::{self, plain},
 };
 use crate::{
@@ -28,6 +28,8 @@ use crate::{
 /// Of more actions than this at once, the older ones are only counted.
 const MOST_AT_ONCE: usize = 8;
 const MOST_MENTIONS: usize = 20;
+/// A redaction reaches so many of the latest posts.
+const REMEMBERED_POSTS: usize = 200;
 /// Discord knows a repeat by its nonce for "a few minutes".
 const NONCE_SECONDS: i64 = 90;
 /// The server sends a keep-alive every 15 seconds.
@@ -99,7 +101,10 @@ async fn follow(bot: &Bot, id: &str) -> anyhow::Result<()> {
         Err(error) if is_refused(&error, "UNKNOWN_EVENT") => {
             // A restore has cut the log short of the feed's place.
             let head = feed.state(&[]).await?.sequence;
-            feed.move_place(|place| place.after = head)?;
+            feed.move_place(|place| {
+                place.after = head;
+                place.posts.retain(|post| post.last <= head);
+            })?;
             return Err(error);
         }
         stream => stream?,
@@ -110,14 +115,18 @@ async fn follow(bot: &Bot, id: &str) -> anyhow::Result<()> {
         let next = timeout(SILENCE, feed.ledger.next(&mut stream)).await.context("the ledger is silent")?;
         let pb::WatchEventsResponse { action, head, .. } = next?.context("the ledger ended the stream")?;
         let Some(action) = action else {
-            // A stop between an action and its reminder leaves that for the first quiet moment.
+            // A stop just after an action leaves what follows from it for the first quiet moment.
             if std::mem::take(&mut is_new) {
+                feed.retell().await?;
                 feed.remind().await?;
             }
             continue;
         };
         let is_caught_up = action.last_sequence == head;
         let may_be_new_day = action.rewrite || action.date != feed.channel()?.place.date;
+        if let from @ 1.. = action.retell_from {
+            feed.move_place(|place| place.retell_from = Some(place.retell_from.map_or(from, |known| known.min(from))))?;
+        }
         if !action.paragraphs.is_empty() {
             backlog.latest.push_back(action);
         }
@@ -126,6 +135,7 @@ async fn follow(bot: &Bot, id: &str) -> anyhow::Result<()> {
         }
         if is_caught_up {
             feed.post_all(std::mem::take(&mut backlog)).await?;
+            feed.retell().await?;
             if may_be_new_day {
                 feed.remind().await?;
             }
@@ -154,44 +164,100 @@ impl Feed<'_> {
         }
         if let (actions @ 1.., last) = backlog.passed_over {
             let line = format!("{} went by, up to event {last}. `/recap` tells the story.", count(actions, "action"));
-            self.post_up_to(last, "skipped", vec![line], &[]).await?;
+            self.post_up_to(last, "skipped", vec![line], &[], None).await?;
         }
         for action in backlog.latest {
-            let grave = action.paragraphs.iter().filter(|paragraph| paragraph.grave && !action.rewrite);
-            let alerted: Vec<&String> = grave.flat_map(|paragraph| &paragraph.characters).collect();
-            self.post_up_to(action.last_sequence, "action", lines(&action), &alerted).await?;
+            self.post_up_to(action.last_sequence, "action", lines(&action), &alerted(&action), Some(action.sequence))
+                .await?;
         }
         Ok(())
     }
 
-    async fn post_up_to(&self, last: u64, kind: &str, lines: Vec<String>, alerted: &[&String]) -> anyhow::Result<()> {
+    /// `first` is given for the post of one action, which is then remembered.
+    async fn post_up_to(
+        &self,
+        last: u64,
+        kind: &str,
+        lines: Vec<String>,
+        alerted: &[&String],
+        first: Option<u64>,
+    ) -> anyhow::Result<()> {
         let before = self.channel()?.place.sent_at;
         self.move_place(|place| place.sent_at = before.or(Some(pb::now().seconds)))?;
+        let digest = digest_of(&lines);
         match self.post(&format!("{kind} {last}"), lines, alerted).await {
-            Ok(()) => self.move_place(|place| (place.after, place.sent_at) = (last, None)),
+            Ok(id) => self.move_place(|place| {
+                (place.after, place.sent_at) = (last, None);
+                place.posts.extend(first.zip(id).map(|(first, id)| Post { id, first, last, digest }));
+                place.posts.drain(..place.posts.len().saturating_sub(REMEMBERED_POSTS));
+            }),
             Err(error) if is_declined(&error) => self.move_place(|place| place.sent_at = before).and(Err(error)),
             Err(error) => Err(error),
         }
     }
 
-    /// One message, which mentions the players of the `alerted` characters. `what` makes its nonce.
-    async fn post(&self, what: &str, lines: Vec<String>, alerted: &[&String]) -> anyhow::Result<()> {
+    /// One message, which mentions the players of the `alerted` characters.
+    fn message(&self, lines: Vec<String>, alerted: &[&String]) -> anyhow::Result<Value> {
         let channel = self.channel()?;
         let players =
             channel.people.iter().filter(|(_, person)| person.characters.iter().any(|own| alerted.contains(&own)));
         let users: Vec<&str> = players.map(|(user, _)| user.as_str()).take(MOST_MENTIONS).collect();
         let mentions = (!users.is_empty()).then(|| users.iter().map(|user| format!("<@{user}> ")).collect());
         let content = text::pages(mentions.into_iter().chain(lines), 1, "There is more; `/recap` tells it.").concat();
-        let mut body = text::message(&content, &users, 0);
+        Ok(text::message(&content, &users, 0))
+    }
+
+    /// Gives the message's id. `what` makes its nonce.
+    async fn post(&self, what: &str, lines: Vec<String>, alerted: &[&String]) -> anyhow::Result<Option<String>> {
+        let channel = self.channel()?;
+        let mut body = self.message(lines, alerted)?;
         body["nonce"] =
             format!("{:024x}", digest(&[self.id.as_bytes(), channel.campaign.as_bytes(), what.as_bytes()]) >> 32)
                 .into();
         body["enforce_nonce"] = true.into();
-        self.bot
+        let posted: Value =
+            self.bot.rest.call(Method::Post, &format!("channels/{}/messages", self.id), Some(&body)).await?;
+        // It becomes part of an address.
+        Ok(posted["id"].as_str().filter(|id| id.parse::<u64>().is_ok()).map(String::from))
+    }
+
+    /// After a redaction or its lift, edits each remembered post whose action now reads otherwise.
+    async fn retell(&self) -> anyhow::Result<()> {
+        let Channel { campaign, place, .. } = self.channel()?;
+        let Some(from) = place.retell_from else { return Ok(()) };
+        for post in place.posts.iter().filter(|post| post.last >= from) {
+            let request = pb::WatchEventsRequest {
+                campaign: campaign.clone(),
+                after_sequence: post.first - 1,
+                by_action: true,
+                ..Default::default()
+            };
+            let read = async { self.ledger.next(&mut self.ledger.stream(request).await?).await };
+            let answer = timeout(SILENCE, read).await.context("the ledger is silent")??;
+            let action = answer.and_then(|answer| answer.action).context("the ledger ended the stream")?;
+            let lines = lines(&action);
+            let digest = digest_of(&lines);
+            if digest != post.digest {
+                self.edit(&post.id, self.message(lines, &alerted(&action))?).await?;
+                self.move_place(|place| {
+                    place.posts.iter_mut().filter(|known| known.id == post.id).for_each(|known| known.digest = digest)
+                })?;
+            }
+        }
+        self.move_place(|place| place.retell_from = None)
+    }
+
+    async fn edit(&self, id: &str, body: Value) -> anyhow::Result<()> {
+        match self
+            .bot
             .rest
-            .call::<Value>(Method::Post, &format!("channels/{}/messages", self.id), Some(&body))
+            .call::<Value>(Method::Patch, &format!("channels/{}/messages/{id}", self.id), Some(&body))
             .await
-            .map(drop)
+        {
+            // Someone has deleted it already.
+            Err(error) if is_gone(&error) => Ok(()),
+            edited => edited.map(drop),
+        }
     }
 
     /// On a new day, tells whoever has a deadline on it.
@@ -217,6 +283,15 @@ impl Feed<'_> {
         }
         self.move_place(|place| place.date = state.date)
     }
+}
+
+fn alerted(action: &pb::ActionStory) -> Vec<&String> {
+    let grave = action.paragraphs.iter().filter(|paragraph| paragraph.grave && !action.rewrite);
+    grave.flat_map(|paragraph| &paragraph.characters).collect()
+}
+
+fn digest_of(lines: &[String]) -> u64 {
+    digest(&[lines.join("\n").as_bytes()]) as u64
 }
 
 /// What is grave comes first, since a long action is cut to one message.

@@ -1,7 +1,7 @@
 //! What the bot keeps on disk: one JSON file that only its owner can read, since it holds tokens.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     fs::{self, File},
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -16,7 +16,8 @@ use twilight_gateway::Session;
 
 use crate::files;
 
-const FORMAT: u32 = 1;
+/// Format 1 is the same without the latest posts.
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Kept {
@@ -61,6 +62,23 @@ pub struct Place {
     pub sent_at: Option<i64>,
     /// The last date whose deadlines were looked at.
     pub date: String,
+    /// The latest posts of actions, oldest first.
+    #[serde(default)]
+    pub posts: VecDeque<Post>,
+    /// Set from a redaction until the posts from this event on have been looked at again.
+    pub retell_from: Option<u64>,
+}
+
+/// It has none of the post's words.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Post {
+    /// The message's id at Discord.
+    pub id: String,
+    /// The first and last events of its action.
+    pub first: u64,
+    pub last: u64,
+    /// Of its lines, to tell whether they still read the same.
+    pub digest: u64,
 }
 
 pub struct Memory {
@@ -85,12 +103,12 @@ impl Memory {
                 let json: serde_json::Value =
                     serde_json::from_slice(&bytes.with_context(unreadable)?).with_context(unreadable)?;
                 ensure!(
-                    json["format"] == FORMAT,
+                    json["format"].as_u64().is_some_and(|format| format <= FORMAT.into()),
                     "{} is in format {}; upgrade campaign-ledger",
                     path.display(),
                     json["format"]
                 );
-                serde_json::from_value(json).with_context(unreadable)?
+                Kept { format: FORMAT, ..serde_json::from_value(json).with_context(unreadable)? }
             }
         };
         let kept = Mutex::new(Arc::new(kept));

@@ -54,6 +54,10 @@ pub fn is_declined(error: &anyhow::Error) -> bool {
     error.downcast_ref::<Declined>().is_some_and(|declined| declined.status.is_client_error())
 }
 
+pub fn is_gone(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Declined>().is_some_and(|declined| declined.status == StatusCode::NOT_FOUND)
+}
+
 pub struct Rest {
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
     base: Url,

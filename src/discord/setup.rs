@@ -69,7 +69,7 @@ pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer
     let mut people = old.as_ref().map(|old| old.people.clone()).unwrap_or_default();
     let replaced = people.insert(user.id.clone(), Person { key, characters: Vec::new() });
     let place = old.as_ref().map(|old| old.place.clone()).filter(|place| place.after <= state.sequence);
-    let place = place.unwrap_or(Place { after: state.sequence, sent_at: None, date: state.date });
+    let place = place.unwrap_or(Place { after: state.sequence, date: state.date, ..Place::default() });
     let channel = Channel { campaign: campaign.clone(), viewer, people, place };
     bot.memory.change(|kept| drop(kept.channels.insert(interaction.channel_id.clone(), channel)))?;
     bot.memory.channels_changed.notify_one();

@@ -292,3 +292,31 @@ fn no_public_message_and_no_answer_to_a_player_holds_a_secret() {
         assert_eq!(posts.iter().chain(&told).find(|text| text.contains(SECRETS.word) || text.contains("CR ")), None);
     });
 }
+
+#[test]
+fn a_redaction_edits_the_posts_that_had_the_words_also_after_a_restart_and_a_lift_edits_them_back() {
+    let mut group = playing();
+    let api = group.server.api.clone();
+    let task = api.when("proposeTask character=ama npc=mira description='call 555 0100' risk=1 skill=Forgery");
+    api.when("negotiate task=call-555-0100 @character=20 @contact=1");
+    api.when("cancelTask task=call-555-0100");
+    api.when("addNote text=unrelated");
+    assert_eq!(times(&group.feed_until("unrelated"), "555"), 3);
+    group.kill();
+    group.world().posts[2] = json!({"content": "", "deleted": true});
+    let redact = format!("redactEvent sequence={} reason=private", task["sequence"]);
+    api.when(&redact);
+    group.start();
+    api.when("addNote text=later");
+    group.feed_until("later");
+    eventually("the posts are edited", || group.world().edits >= 3);
+    let posts = group.feed_until("later");
+    assert_eq!(
+        (times(&posts, "555"), times(&posts, "[redacted]"), times(&posts, "unrelated")),
+        (0, 2, 1),
+        "{posts:#?}"
+    );
+    assert!(!fs::read_to_string(group.server.home.path().join("bot/bot.json")).unwrap().contains("call"));
+    api.when(&format!("{redact} lift=true"));
+    eventually("the words are back", || times(&group.feed_until("again"), "555") == 2);
+}

@@ -55,6 +55,7 @@ pub struct World {
     /// All that anyone in a channel can read.
     pub posts: Vec<Value>,
     pub tries: usize,
+    pub edits: usize,
     pub faults: VecDeque<Fault>,
     /// By the interaction's token.
     pub exchanges: HashMap<String, Exchange>,
@@ -213,6 +214,16 @@ impl World {
                 body
             }
             ("POST", ["channels", _, "messages"]) => return self.post(body),
+            ("PATCH", ["channels", _, "messages", id]) => {
+                self.check_message(&body);
+                self.edits += 1;
+                let post = &mut self.posts[id.parse::<usize>().unwrap()];
+                if post["deleted"] == true {
+                    return Some(refusal(404, json!({"message": "Unknown Message", "code": 10_008})));
+                }
+                post["content"] = body["content"].clone();
+                json!({"id": id})
+            }
             _ => panic!("{method} {path:?}"),
         };
         Some(Json(answer).into_response())
@@ -267,8 +278,11 @@ impl World {
         self.bucket = Some((reset, used + 1));
         self.check(used < BUCKET.0, "a request past its bucket");
         let fault = self.faults.pop_front();
-        let is_repeat = body["enforce_nonce"] == true && self.posts.iter().any(|post| post["nonce"] == body["nonce"]);
-        if matches!(fault, None | Some(Fault::LostAnswer | Fault::Hang)) && !is_repeat {
+        let repeated =
+            self.posts.iter().position(|post| body["enforce_nonce"] == true && post["nonce"] == body["nonce"]);
+        // A message's id is its place.
+        let id = repeated.unwrap_or(self.posts.len()).to_string();
+        if matches!(fault, None | Some(Fault::LostAnswer | Fault::Hang)) && repeated.is_none() {
             self.posts.push(body);
         }
         Some(match fault {
@@ -286,7 +300,7 @@ impl World {
                     ("x-ratelimit-remaining", BUCKET.0.saturating_sub(used + 1).to_string()),
                     ("x-ratelimit-reset-after", (reset - now).as_secs_f64().to_string()),
                 ];
-                (headers, Json(json!({}))).into_response()
+                (headers, Json(json!({"id": id}))).into_response()
             }
         })
     }
