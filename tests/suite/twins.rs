@@ -12,7 +12,7 @@ use crate::{
         random::rule_set,
         server::{Api, Server},
         table::Table,
-        words::rows,
+        words::{number, rows},
     },
 };
 
@@ -72,7 +72,7 @@ fn twins_that_differ_only_in_redacted_words_give_the_gm_the_same_answers_whateve
                 compared += 1;
             }
             // Some words are redacted at once, and some only after they have been copied.
-            if seed % if place / 40 % 2 == 0 { 1 } else { 15 } == 0 {
+            if place % 80 < 40 || seed.is_multiple_of(15) {
                 gossips.iter_mut().zip(&tables).for_each(|(gossip, table)| gossip.redact_all(&sender(table)));
             }
         }
@@ -217,7 +217,7 @@ fn a_redaction_changes_nothing_but_its_own_words_and_a_lift_restores_all() {
             table.when(&format!("{} lift=true", private.redaction()));
             assert_alike(&before, &seen());
             let is_copy = |event: &&Value| {
-                event.to_string().contains(&words) && event["commandSequence"] != private.sequence.to_string()
+                event.to_string().contains(&words) && number(&event["commandSequence"]) != private.sequence
             };
             copies += rows(&before[0]["events"]).iter().filter(is_copy).count();
         }
