@@ -37,7 +37,7 @@ macro_rules! refusals {
 refusals! {
     InvalidArgument: MalformedRequest, MissingField, OutOfRange, InvalidId, InvalidField, InvalidDice, InvalidDate,
         InvalidFile;
-    NotFound: UnknownCampaign, UnknownCharacter, UnknownNpc, UnknownTask, UnknownDispute, UnknownEvent, UnknownSession,
+    NotFound: UnknownCampaign, CampaignDeleted, UnknownCharacter, UnknownNpc, UnknownTask, UnknownDispute, UnknownEvent, UnknownSession,
         UnknownToken, UnknownRequest;
     AlreadyExists: IdTaken, RequestIdReused;
     FailedPrecondition: OtherRuleSet, CharacterInactive, HighestLevel, EndOfTime, SessionOpen, NoSession,

@@ -16,6 +16,7 @@ pub mod files;
 pub mod game;
 mod home_network;
 pub mod id;
+pub mod identity;
 pub mod ledger;
 pub mod limits;
 pub mod metrics;

@@ -173,19 +173,25 @@ impl Pager {
     }
 }
 
-/// What a page token on the wire ends with. It ties the token to its request, and so to a campaign and to filters.
+/// What a page token on the wire ends with. It ties the token to its request's filters, and to its campaign's identity.
 pub struct TokenSeal(String);
 
 impl TokenSeal {
     /// Checks the seal of a request's token, and takes it off. `None` for a method that has no pages.
-    pub fn open<M: Message + Name + CommonFields + Clone>(request: &mut M) -> Result<Option<Self>> {
+    pub fn open<'a, M: Message + Name + CommonFields + Clone>(
+        request: &mut M,
+        identity: impl FnOnce() -> &'a str,
+    ) -> Result<Option<Self>> {
         let Some(token) = request.page_token_mut().map(std::mem::take) else { return Ok(None) };
         let mut asked = request.clone();
         // These may change from page to page.
         asked.page_size_mut().map(std::mem::take);
         asked.narrate_mut().map(std::mem::take);
         asked.as_table_mut().map(std::mem::take);
-        let seal = format!("~{:08x}", crc32fast::hash(&[M::NAME.as_bytes(), &asked.encode_to_vec()].concat()));
+        let seal = format!(
+            "~{:08x}",
+            crc32fast::hash(&[M::NAME.as_bytes(), identity().as_bytes(), &asked.encode_to_vec()].concat())
+        );
         if let Some(field) = request.page_token_mut().filter(|_| !token.is_empty()) {
             token.strip_suffix(&seal).ok_or_else(Cursor::invalid)?.clone_into(field);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Seat;
+use super::{Seat, validity::Validity};
 use crate::{
     game::spec::CommandSpec,
     ledger::Author,
@@ -18,8 +18,7 @@ pub struct Caller {
     pub seat: Arc<Seat>,
     /// How their answers are sent. `None` in this process, where an answer may have any size.
     pub encoding: Option<Encoding>,
-    /// The ledger's count of revocations from before their token was looked up.
-    pub revocations_seen: u64,
+    pub validity: Arc<Validity>,
 }
 
 impl Caller {

@@ -6,15 +6,16 @@ use subtle::ConstantTimeEq;
 
 use super::{
     Caller, Gate, Pass, Seat,
-    secret::{ADMIN, ID_BYTES, Secret, hash},
+    secret::{ID_BYTES, Secret, hash},
+    validity::{Validity, has_ended, has_passed, invalid, usable},
 };
 use crate::{
-    error::{Error, Result},
+    error::Result,
     id::CharacterId,
     limits::{self, TOKENS_PER_CAMPAIGN},
-    pb::{self, Credential, CredentialKind, Role, Timestamp},
+    pb::{self, Credential, CredentialKind, Role},
     refusal, require,
-    store::{CREDENTIAL_FORMAT, check_format_up_to},
+    store::CREDENTIAL_FORMAT,
 };
 
 /// The end of the year 9999, where RFC 3339 ends.
@@ -26,28 +27,6 @@ pub(super) const NO_CAMPAIGN: &str = "";
 pub(super) fn newest_first(rows: &mut [Credential]) {
     let made = |row: &Credential| row.token.as_ref()?.create_time.map(|time| (time.seconds, time.nanos));
     rows.sort_by_key(|row| std::cmp::Reverse(made(row)));
-}
-
-fn invalid() -> Error {
-    refusal!(
-        InvalidToken,
-        "the token is missing, unknown, expired or revoked; send a valid one as `Authorization: Bearer TOKEN`"
-    )
-}
-
-pub(super) fn has_ended(credential: &Credential) -> bool {
-    credential.is_revoked() || credential.token.as_ref().and_then(|token| token.expire_time).is_some_and(has_passed)
-}
-
-pub(super) fn has_passed(time: Timestamp) -> bool {
-    let now = pb::now();
-    (time.seconds, time.nanos) <= (now.seconds, now.nanos)
-}
-
-fn usable(credential: Option<Credential>) -> Result<Credential> {
-    let credential = credential.ok_or_else(invalid)?;
-    check_format_up_to(CREDENTIAL_FORMAT, "a token", credential.format)?;
-    if has_ended(&credential) { Err(invalid()) } else { Ok(credential) }
 }
 
 impl Gate {
@@ -71,17 +50,15 @@ impl Gate {
 
     fn seat(&self, token: Arc<pb::Token>, session: Option<Arc<str>>, revocations_seen: u64) -> Result<Caller> {
         let seat = Seat::take(self.shares.of(&token.token_id, &token.campaign))?;
-        Ok(Caller { token, session, seat, encoding: None, revocations_seen })
-    }
-
-    /// Refuses a caller whose token or session has ended since they called.
-    pub async fn check_still_valid(&self, caller: &Caller) -> Result {
-        let token = Some(&*caller.token.token_id).filter(|id| *id != ADMIN);
-        for id in token.into_iter().chain(caller.session.as_deref()) {
-            let looked_up = self.rechecks.of(id, *self.ledger.revocations.borrow());
-            usable(looked_up.get_or_try_init(|| self.ledger.store.credential(id)).await?.clone())?;
-        }
-        Ok(())
+        let validity = Arc::new(Validity {
+            token: token.clone(),
+            session: session.clone(),
+            rechecks: self.rechecks.clone(),
+            revocations: self.ledger.revocations.subscribe(),
+            checked: revocations_seen.into(),
+            _seat: seat.clone(),
+        });
+        Ok(Caller { token, session, seat, encoding: None, validity })
     }
 
     async fn live(&self, id: &str) -> Result<Credential> {
@@ -147,22 +124,31 @@ impl Gate {
         };
         // One at a time, so that calls which come together can't each find room.
         let _my_turn = pass.share.inviting.lock().await;
-        let (ended, live): (Vec<_>, Vec<_>) =
-            self.ledger.store.credentials(&campaign).await?.into_iter().partition(has_ended);
+        let (ended, live): (Vec<_>, Vec<_>) = self.credentials_of(pass).await?.into_iter().partition(has_ended);
         require!(
             live.len() < TOKENS_PER_CAMPAIGN,
             TooManyTokens,
             "this campaign has {TOKENS_PER_CAMPAIGN} tokens in use; revoke one first"
         );
         self.remove_old_tokens(ended).await?;
-        let token = pb::Token { campaign, name, role, characters, expire_time, ..Default::default() };
+        let campaign_identity = pass.campaign()?.identity.clone();
+        let token =
+            pb::Token { campaign, campaign_identity, name, role, characters, expire_time, ..Default::default() };
         let secret = Secret::new();
+        let _committing = pass.begin_commit().await?;
         self.issue(&secret, CredentialKind::Token, token, String::new()).await?;
         Ok(pb::CreateTokenResponse { token: secret.text, token_id: secret.id })
     }
 
+    async fn credentials_of(&self, pass: &Pass) -> Result<Vec<Credential>> {
+        let campaign = &pass.as_gm()?.listing.campaign;
+        let mut stored = self.ledger.store.credentials(&campaign.id).await?;
+        stored.retain(|row| row.token.as_ref().is_some_and(|token| token.opens(campaign)));
+        Ok(stored)
+    }
+
     pub async fn tokens(&self, pass: &Pass) -> Result<Vec<pb::Token>> {
-        let stored = self.ledger.store.credentials(&pass.as_gm()?.listing.campaign.id).await?;
+        let stored = self.credentials_of(pass).await?;
         let mut tokens: Vec<pb::Token> = stored.into_iter().filter_map(|credential| credential.token).collect();
         tokens.sort_by_key(|token| (token.create_time.map(|time| (time.seconds, time.nanos)), token.token_id.clone()));
         Ok(tokens)
@@ -170,16 +156,21 @@ impl Gate {
 
     pub(super) async fn token_of(&self, pass: &Pass, id: &str) -> Result<pb::Token> {
         require!(!id.is_empty(), MissingField, "tokenId is required");
-        let campaign = &pass.as_gm()?.listing.campaign.id;
+        let campaign = &pass.as_gm()?.listing.campaign;
         let stored = if is_credential_id(id) { self.ledger.store.credential(id).await? } else { None };
-        let token = stored.and_then(|credential| credential.token).filter(|token| token.campaign == *campaign);
+        let token = stored.and_then(|credential| credential.token).filter(|token| token.opens(campaign));
         token.ok_or_else(|| {
             refusal!(UnknownToken, "this campaign has no token with that id; list its tokens to see their ids")
         })
     }
 
+    /// Once it returns, nothing more is written under the token on this node.
     pub async fn revoke_token(&self, pass: &Pass, id: &str) -> Result {
-        self.revoke(&self.token_of(pass, id).await?.token_id).await?;
+        let token = self.token_of(pass, id).await?;
+        let committing = pass.begin_commit().await?;
+        self.revoke(&token.token_id).await?;
+        drop(committing);
+        self.ledger.wait_for_commits(&token.campaign).await;
         let mut its_own = self.ledger.store.credentials(NO_CAMPAIGN).await?;
         its_own.retain(|row| row.parent == id);
         self.remove(&its_own).await
@@ -212,8 +203,9 @@ impl Gate {
 
     /// A GM looking at the campaign as one of its tokens would. The console lets such a caller only read.
     pub async fn look_as(&self, pass: &Pass, id: &str) -> Result<Caller> {
-        let pb::Token { campaign, name, role, characters, .. } = self.token_of(pass, id).await?;
-        let token = pb::Token { campaign, name, role, characters, ..pb::Token::clone(&pass.caller.token) };
+        let pb::Token { campaign, campaign_identity, name, role, characters, .. } = self.token_of(pass, id).await?;
+        let token =
+            pb::Token { campaign, campaign_identity, name, role, characters, ..pb::Token::clone(&pass.caller.token) };
         Ok(Caller { token: Arc::new(token), ..pass.caller.clone() })
     }
 }

@@ -6,9 +6,9 @@ use super::{
     Caller, Pass,
     policy::{self, Need},
     quota::{Allowance, Hold},
-    rechecks::Rechecks,
     secret::{ADMIN, Admin},
     share::Shares,
+    validity::{Rechecks, invalid},
 };
 use crate::{
     error::Result,
@@ -25,7 +25,7 @@ pub struct Gate {
     pub(super) admin: Admin,
     pub(super) shares: Shares,
     pub(super) failed_sign_ins: Allowance,
-    pub(super) rechecks: Rechecks,
+    pub(super) rechecks: Arc<Rechecks>,
 }
 
 pub struct StreamPermit {
@@ -41,11 +41,11 @@ impl Drop for StreamPermit {
 impl Gate {
     pub fn new(ledger: Arc<Ledger>, admin_token: &str) -> Self {
         Self {
+            rechecks: Arc::new(Rechecks::new(ledger.store.clone())),
             ledger,
             admin: Admin::new(admin_token),
             shares: Shares::default(),
             failed_sign_ins: Allowance::new(FAILED_SIGN_INS),
-            rechecks: Rechecks::default(),
         }
     }
 
@@ -53,6 +53,8 @@ impl Gate {
     pub async fn admit(&self, caller: &Caller, method: &str, campaign: &str) -> Result<Pass> {
         let need =
             policy::of(method).ok_or_else(|| refusal!(NotAllowed, "{method} has no policy, so nobody may call it"))?;
+        // Its body may have come long after its token did.
+        caller.validity.check().await?;
         let is_admin = caller.role() == Role::Admin;
         let share = caller.seat.share.clone();
         require!(
@@ -86,6 +88,9 @@ impl Gate {
             caller.token.campaign
         );
         let opened = self.ledger.campaign(campaign).await?;
+        if !is_admin && !caller.token.opens(&opened.listing.campaign) {
+            return Err(invalid());
+        }
         let share = if is_admin { self.shares.of(&[ADMIN, campaign].join(" "), "") } else { share };
         Ok(Pass { caller: caller.clone(), campaign: Some(opened), share })
     }

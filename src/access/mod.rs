@@ -9,11 +9,11 @@ mod pass;
 mod permit;
 pub mod policy;
 mod quota;
-mod rechecks;
 mod seat;
 mod secret;
 mod share;
 mod sign_in;
+mod validity;
 mod view;
 
 pub use caller::Caller;

@@ -1,6 +1,6 @@
 //! A link for everyone at the table.
 
-use super::{Gate, Pass, credentials::has_passed};
+use super::{Gate, Pass, validity::has_passed};
 use crate::{
     error::Result,
     limits::PARTY,

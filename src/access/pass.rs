@@ -45,6 +45,17 @@ impl Pass {
         Ok(&self.opened()?.listing.campaign)
     }
 
+    /// For a write beside the log. Until what it gives is dropped, no revocation of the caller is answered.
+    pub(super) async fn begin_commit(&self) -> Result<impl Send> {
+        let committing = match &self.campaign {
+            Some(campaign) => Some(campaign.committing().await),
+            None => None,
+        };
+        self.caller.validity.check().await?;
+        self.campaign.as_ref().map_or(Ok(()), |campaign| campaign.check_is_current())?;
+        Ok(committing)
+    }
+
     /// The same pass, seeing only what the table sees.
     pub fn for_table(&self) -> Self {
         let token = Arc::new(pb::Token { role: Role::Viewer.into(), ..pb::Token::clone(&self.caller.token) });

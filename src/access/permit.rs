@@ -17,7 +17,7 @@ impl Pass {
     pub async fn execute(&self, request: pb::ExecuteRequest) -> Result<pb::ExecuteResponse> {
         let as_table = request.as_table;
         let mut submission = Box::new(Submission::new(request, self.caller.author())?);
-        submission.keeps = Some(self.caller.seat.clone());
+        submission.leave = Some(self.caller.validity.clone());
         if self.caller.is_gm() {
             let answer = self.submit(submission).await;
             return if as_table { without_secrets(answer) } else { answer };

@@ -4,8 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Caller, Gate, Pass,
-    credentials::{NO_CAMPAIGN, has_ended, has_passed, newest_first},
+    credentials::{NO_CAMPAIGN, newest_first},
     secret::{ADMIN, Secret},
+    validity::{has_ended, has_passed},
 };
 use crate::{
     error::{Error, Refusal, Result},
@@ -49,6 +50,7 @@ impl Gate {
         };
         self.spend_sign_in(&parent, &campaign)?;
         let expire_time = in_seconds(seconds);
+        let _committing = pass.begin_commit().await?;
         let code = self.issue_for(Secret::short(), parent, CredentialKind::Link, expire_time).await?;
         Ok(pb::CreateSignInLinkResponse { path: format!("/sign-in#{code}"), expire_time, ..Default::default() })
     }
@@ -135,6 +137,7 @@ impl Gate {
     pub async fn sign_out(&self, caller: &Caller) -> Result {
         let Some(session) = &caller.session else { return Ok(()) };
         self.revoke(session).await?;
+        self.ledger.wait_for_commits(&caller.token.campaign).await;
         self.ledger.store.remove_credentials(vec![session.to_string()]).await.map(drop)
     }
 

@@ -210,6 +210,11 @@ impl View {
         Ok(events)
     }
 
+    /// The creation, as this caller's archive has it.
+    pub fn first_entry(&self) -> Result<Entry> {
+        self.stored(1, 1, false).next().unwrap_or_else(|| self.reader.history.entry_at(1))
+    }
+
     /// An entry's public header.
     pub fn header_at(&self, sequence: u64) -> Result<pb::EntryHeader> {
         Ok(self.reader.entry_at("sequence", sequence)?.header)

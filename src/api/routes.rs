@@ -10,7 +10,7 @@ use crate::{
     access::Caller,
     error::{Result, blocking_if},
     limits::{ANSWER_BYTES, REQUEST_BYTES},
-    paging::{Encoding, Room, TokenSeal},
+    paging::{Encoding, Room},
     pb, refusal, require,
     service::{Answers, App, Method, Streamed, Streaming, Unary, Upload, with_methods},
 };
@@ -77,13 +77,10 @@ impl Call {
 fn unary<M: Unary>() -> Route {
     let run = |mut call: Call| -> BoxFuture<'static, _> {
         Box::pin(async move {
-            let mut request: M = call.request().await?;
+            let request: M = call.request().await?;
             let Call { app, caller, encoding, .. } = call;
-            let seal = TokenSeal::open(&mut request)?;
-            let mut answer = app.call(&caller, request).await?;
-            if let Some(seal) = seal {
-                seal.put_on(&mut answer);
-            }
+            let answer = app.call(&caller, request).await?;
+
             let bytes = blocking_if(!Room::surely_fits(&answer), move || encoding.encode(&answer)).await?;
             if M::WRITES {
                 caller.seat.hold_answer(bytes.len()).await;

@@ -3,7 +3,8 @@
 use crate::{
     access::View,
     error::Result,
-    ledger::Restore,
+    identity,
+    ledger::{Entry, Restore},
     pb::{CheckCheckpointResponse as Finding, CheckpointVerdict as Verdict},
     proof::{Checkpoint, check_tree},
     wording::phrases::{count, timestamp},
@@ -12,12 +13,27 @@ use crate::{
 /// What is known of the log.
 pub struct Log<'a> {
     pub campaign: &'a str,
+    /// The campaign's creation.
+    pub first: Entry,
     pub head: u64,
     /// Its first events, as many as the checkpoint has, hash to the checkpoint's root.
     pub has_root: bool,
     pub restores: &'a [Restore],
     /// The key of the server that it is from, as that server gives it.
     pub key: Option<&'a str>,
+}
+
+/// The first format whose servers name an identity in their checkpoints.
+const FORMAT_OF_IDENTITIES: u32 = 3;
+
+impl Log<'_> {
+    /// It goes by the creation, since an import of the same history draws a new identity and must still answer for it.
+    fn may_be_of(&self, kept: &Checkpoint) -> bool {
+        match &kept.identity {
+            Some(named) => identity::has_creation(named, &self.first.stored.root),
+            None => self.first.stored.format < FORMAT_OF_IDENTITIES,
+        }
+    }
 }
 
 fn found(verdict: Verdict, message: impl Into<String>) -> Finding {
@@ -41,6 +57,14 @@ pub fn judge(kept: &Checkpoint, log: &Log, pinned: &[String]) -> Result<Finding>
             Verdict::OtherCampaign,
             format!("the checkpoint is of the campaign {:?}, not {:?}", kept.campaign, log.campaign),
         ));
+    }
+    if !log.has_root && !log.may_be_of(kept) {
+        let message = format!(
+            "the checkpoint is of another campaign with the id {:?}. This one was created at {}; if nobody deleted the other, its history was replaced",
+            log.campaign,
+            timestamp(log.first.header.record_time)
+        );
+        return Ok(found(Verdict::OtherCampaign, message));
     }
     // Anyone can make a key, and sign what they like with it. So only a trusted key can show a rewrite.
     let has_other_key = log.key.is_some_and(|key| !trusted.contains(&key));
@@ -107,5 +131,6 @@ pub fn check(view: &View, campaign: &str, key: &str, text: &str) -> Result<Findi
     let head = view.head();
     let has_root = (1..=head).contains(&kept.size)
         && check_tree(&view.prove_consistency(head, kept.size)?, head, view.root(), kept.size, kept.root).is_ok();
-    judge(&kept, &Log { campaign, head, has_root, restores: view.restores(), key: Some(key) }, &[])
+    let first = view.first_entry()?;
+    judge(&kept, &Log { campaign, first, head, has_root, restores: view.restores(), key: Some(key) }, &[])
 }

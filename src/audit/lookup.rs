@@ -6,6 +6,7 @@ use crate::{
     game::spec::Situation,
     id, limits,
     pb::{self, NameKind},
+    refusal, require,
     wording::lookup::{Named, look_up},
 };
 
@@ -45,4 +46,22 @@ fn task(view: &View, state: &pb::State, typed: &str) -> pb::ResolveNameResponse 
     } else {
         found
     }
+}
+
+/// The id of the one campaign that a text means. Only the admin hears of a deleted one that would not be taken for theirs.
+pub fn campaign(typed: &str, campaigns: &[pb::Campaign], deleted_ids: &[String], is_admin: bool) -> Result<String> {
+    let typed = limits::name("named", typed)?;
+    let found =
+        look_up("campaign", &typed, &Vec::from_iter(campaigns.iter().map(|row| Named::new(&row.id, &row.name))));
+    let as_id = id::candidates(typed.strip_prefix("id:").unwrap_or(&typed), "").next().unwrap_or_default();
+    let was_deleted = deleted_ids.iter().find(|id| **id == typed || **id == as_id);
+    if let Some(id) = was_deleted.filter(|_| is_admin || !found.id.is_empty()) {
+        let is_meant = |row: &&pb::Campaign| row.id == *id || (row.name == typed && typed != *id);
+        let meant = campaigns.iter().filter(is_meant).max_by_key(|row| row.id == *id).map(|row| row.id.clone());
+        return meant.ok_or_else(|| {
+            refusal!(CampaignDeleted, "the campaign {id:?} was deleted; list the campaigns to pick another")
+        });
+    }
+    require!(!found.id.is_empty(), UnknownCampaign, "{}", found.problem);
+    Ok(found.id)
 }

@@ -17,7 +17,7 @@ pub fn of(game: &Game, request: pb::GetOddsRequest) -> Result<pb::GetOddsRespons
     if let (Some(proposal), Kind::Negotiate(negotiate)) = (request.proposal, &mut command) {
         let is_open = game.for_gm().task(&proposal.task).is_some();
         let mut proposal = if is_open { Kind::from(proposal.as_revision()) } else { Kind::from(proposal) };
-        game.make_ids(&mut proposal, None);
+        game.make_ids(&Default::default(), &mut proposal, None);
         negotiate.task = proposal.subjects().task.to_owned();
         game.check(Sender::Gm, &proposal)?.run(&mut Dice::default(), None);
     }

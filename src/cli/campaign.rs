@@ -146,10 +146,9 @@ pub async fn choose(verb: Choosing, connection: &Connection) -> anyhow::Result<(
             ))
         }
         Choosing::Use { id } => {
-            let campaigns = client.campaigns().await?;
-            let id = context::pick_campaign(&id, &campaigns)?;
-            context::remember(&id)?;
-            let campaign = campaigns.into_iter().find(|campaign| campaign.id == id).unwrap_or_default();
+            let campaign = context::pick_campaign(&client, &id).await?;
+            let id = &campaign.id;
+            context::remember(id)?;
             if connection.json { out::json(&campaign) } else { out::line(&format!("Using {} ({id}).", campaign.name)) }
         }
         Choosing::Campaigns => {

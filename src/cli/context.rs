@@ -8,12 +8,12 @@ use tokio::runtime::Handle;
 use super::{
     connection::Connection,
     flags::PairArgs,
-    names::{pick, tag_in, tagged},
+    names::{tag_in, tagged},
     out,
 };
 use crate::{
     calendar::Calendar,
-    client::{Client, request_id},
+    client::{Client, is_refused, request_id},
     pb::{self, Event, NameKind, StatePart, command::Kind},
     server::{demo::NEW_CAMPAIGN_EXAMPLE, options::default_data_dir},
     wording::{
@@ -55,22 +55,35 @@ pub fn remembered() -> Option<String> {
     fs::read_to_string(memory()?).ok()
 }
 
-pub fn pick_campaign(typed: &str, campaigns: &[pb::Campaign]) -> anyhow::Result<String> {
-    pick("campaign", typed, campaigns.iter().map(|campaign| (&*campaign.id, &*campaign.name)))
+pub async fn pick_campaign(client: &Client, typed: &str) -> anyhow::Result<pb::Campaign> {
+    let listed = client.call(pb::ListCampaignsRequest { named: typed.into(), ..Default::default() }).await?;
+    let [only] = <[_; 1]>::try_from(listed.campaigns).ok().context("name one campaign")?;
+    Ok(only)
 }
 
 /// The one that was named, or remembered, or the only one that the token opens.
 pub async fn current_campaign(client: &Client, connection: &Connection) -> anyhow::Result<String> {
+    if let Some(typed) = &connection.campaign {
+        return Ok(pick_campaign(client, typed).await?.id);
+    }
     let campaigns = client.campaigns().await?;
-    let kept = remembered().filter(|id| campaigns.iter().any(|campaign| campaign.id == *id));
-    match (&connection.campaign, kept, &campaigns[..]) {
-        (Some(typed), ..) => pick_campaign(typed, &campaigns),
-        (_, Some(id), _) => Ok(id),
-        (.., [only]) => Ok(only.id.clone()),
-        (.., []) => {
+    if let Some(id) = remembered() {
+        if campaigns.iter().any(|campaign| campaign.id == id) {
+            return Ok(id);
+        }
+        // It may be another server's. But what was meant for a deleted campaign must not go to the one that is left.
+        let was_deleted = pick_campaign(client, &id).await.is_err_and(|error| is_refused(&error, "CAMPAIGN_DELETED"));
+        anyhow::ensure!(
+            !was_deleted || campaigns.is_empty(),
+            "{id} was deleted; pick a campaign with `campaign-ledger use ID`"
+        );
+    }
+    match &campaigns[..] {
+        [only] => Ok(only.id.clone()),
+        [] => {
             bail!("there is no campaign yet; start one with `campaign-ledger {}`", NEW_CAMPAIGN_EXAMPLE)
         }
-        (.., several) => {
+        several => {
             let ids: Vec<&str> = several.iter().take(20).map(|campaign| campaign.id.as_str()).collect();
             bail!("pick a campaign with `campaign-ledger use ID`, or pass --campaign: {}", ids.join(", "))
         }

@@ -207,6 +207,7 @@ fn compare(
 ) -> anyhow::Result<()> {
     let log = Log {
         campaign: &archive.campaign().id,
+        first: archive.reader.history.entry_at(1)?,
         head: archive.reader.head(),
         has_root: archive.survey.old_root == Some(checkpoint.root),
         restores: &archive.reader.projection.restores,

@@ -27,7 +27,7 @@ pub async fn home(State(console): State<Console>, Member(caller): Member, uri: U
         return Ok(Redirect::to(&format!("/c/{}", caller.token.campaign)).into_response());
     }
     let page_token = FormData::from_query(uri.query()).text("page").to_owned();
-    let mut listed = console.app.call(&caller, pb::ListCampaignsRequest { page_size: 0, page_token }).await?;
+    let mut listed = console.app.call(&caller, pb::ListCampaignsRequest { page_token, ..Default::default() }).await?;
     listed.campaigns.sort_by_key(|campaign| campaign.shelved);
     let campaigns = listed.campaigns.iter().map(|campaign| {
         let rules = profile(campaign.rule_set()).map_or("Unknown rules", |profile| profile.name);

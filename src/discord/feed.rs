@@ -211,9 +211,12 @@ impl Feed<'_> {
     async fn post(&self, what: &str, lines: Vec<String>, alerted: &[&String]) -> anyhow::Result<Option<String>> {
         let channel = self.channel()?;
         let mut body = self.message(lines, alerted)?;
-        body["nonce"] =
-            format!("{:024x}", digest(&[self.id.as_bytes(), channel.campaign.as_bytes(), what.as_bytes()]) >> 32)
-                .into();
+        body["nonce"] = format!(
+            "{:024x}",
+            digest(&[self.id.as_bytes(), channel.campaign.as_bytes(), channel.identity.as_bytes(), what.as_bytes()])
+                >> 32
+        )
+        .into();
         body["enforce_nonce"] = true.into();
         let posted: Value =
             self.bot.rest.call(Method::Post, &format!("channels/{}/messages", self.id), Some(&body)).await?;

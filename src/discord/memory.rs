@@ -16,7 +16,7 @@ use twilight_gateway::Session;
 
 use crate::files;
 
-/// Format 1 is the same without the latest posts.
+/// Format 1 is the same without the latest posts and the identities.
 const FORMAT: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Kept {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Channel {
     pub campaign: String,
+    /// The campaign's. Format 1 has none.
+    #[serde(default)]
+    pub identity: String,
     /// The feed reads with it, and so does anyone who is not linked.
     pub viewer: Key,
     /// By their ids at Discord.

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     client::{Client, Refused, is_refused},
+    identity,
     limits::NAME_CHARS,
     pb::{self, NameKind, Role},
     wording::phrases::{clipped, list},
@@ -38,7 +39,8 @@ async fn end_key(gm: &Client, campaign: &str, id: &str) -> anyhow::Result<()> {
 pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer> {
     let _one_at_a_time = bot.setting_up.lock().await;
     let code = bot.ledger.signed(&interaction.text("code"))?;
-    let pb::WhoAmIResponse { campaign, role, token_id, expire_time, .. } = code.call(pb::WhoAmIRequest {}).await?;
+    let pb::WhoAmIResponse { campaign, campaign_identity: identity, role, token_id, expire_time, .. } =
+        code.call(pb::WhoAmIRequest {}).await?;
     // The two clocks may differ.
     let is_brief = expire_time.is_some_and(|time| time.seconds <= pb::now().seconds + 2 * PAIRING_MINUTES * 60);
     ensure!(
@@ -47,12 +49,13 @@ pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer
          `campaign-ledger discord pair` prints a code"
     );
     let old = bot.memory.now().channels.get(&interaction.channel_id).cloned();
-    if let Some(old) = old.as_ref().filter(|old| old.campaign != campaign) {
+    let is_the_same = |old: &Channel| old.campaign == campaign && identity::means(&old.identity, &identity);
+    if let Some(old) = old.as_ref().filter(|old| !is_the_same(old)) {
         let has_ended = bot.ledger.signed(&old.viewer.token)?.call(pb::WhoAmIRequest {}).await;
         let has_ended = has_ended.is_err_and(|error| error.is::<Refused>());
         ensure!(has_ended, "this channel is bound to another campaign; its GM can /unbind it");
     }
-    let old = old.filter(|old| old.campaign == campaign);
+    let old = old.filter(is_the_same);
 
     let state = code
         .call(pb::GetStateRequest {
@@ -70,7 +73,7 @@ pub async fn bind(bot: &Bot, interaction: &Interaction) -> anyhow::Result<Answer
     let replaced = people.insert(user.id.clone(), Person { key, characters: Vec::new() });
     let place = old.as_ref().map(|old| old.place.clone()).filter(|place| place.after <= state.sequence);
     let place = place.unwrap_or(Place { after: state.sequence, date: state.date, ..Place::default() });
-    let channel = Channel { campaign: campaign.clone(), viewer, people, place };
+    let channel = Channel { campaign: campaign.clone(), identity, viewer, people, place };
     bot.memory.change(|kept| drop(kept.channels.insert(interaction.channel_id.clone(), channel)))?;
     bot.memory.channels_changed.notify_one();
 

@@ -177,5 +177,5 @@ pub async fn enter(
         }
         Ok(Entered { sequence: writer.projection.head(), ..entered })
     };
-    pass.as_gm()?.transact_behind_veil(transaction).await
+    pass.as_gm()?.transact_behind_veil(Some(pass.caller.validity.clone()), transaction).await
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::{
     error::{Result, blocking},
-    ledger::{BRANCH, Ledger, Reader, SIGNING_KEYS},
+    ledger::{Ledger, Reader, SIGNING_KEYS},
     pb, require,
     store::Store,
 };
@@ -17,7 +17,7 @@ pub async fn migrate(
     mut progress: impl FnMut(&pb::Campaign),
 ) -> Result<usize> {
     to.setting(SIGNING_KEYS, from.signing_keys.clone()).await?;
-    to.setting(BRANCH, from.branch.clone()).await?;
+    to.remember_deleted(from.store.deleted().await?.into_iter().map(|(_, deleted)| deleted)).await?;
     let to = Ledger::open(to, cache).await?;
     let mut tokens = 0;
     for campaign in from.list().await? {
@@ -29,12 +29,13 @@ pub async fn migrate(
         let copy = to.history_of(&id).await?;
         let head = to.campaign(&id).await?.stored_head().await?;
         let size = campaign.sequence;
+        let has_identity = to.campaign(&id).await?.listing.campaign.identity == campaign.identity;
         let is_same = blocking(move || {
             Ok(head == size && Reader::replay(&copy, head)?.projection == Reader::replay(&source, size)?.projection)
         })
         .await?;
         require!(
-            is_same,
+            is_same && has_identity,
             IdTaken,
             "the database has another campaign with the id {id:?}, or a later state of it; nothing of it was changed"
         );

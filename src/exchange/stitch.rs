@@ -37,6 +37,12 @@ fn follow(source: &Stretch, tree: &mut Frontier, mut take: impl FnMut(&Entry, &F
     Ok(())
 }
 
+/// The root of a log's first entry, if that is sound.
+pub fn first_root(log: &Stretch) -> Option<bytes::Bytes> {
+    let first = Stretch { end: 1, ..log.clone() };
+    sound_part(&first).ok().filter(|sound| sound.end == 1)?.history.first_root().ok()
+}
+
 /// The part of a whole log that is sound: up to the end of the last commit before any damage.
 pub fn sound_part(log: &Stretch) -> Result<Stretch> {
     let mut end = 0;

@@ -4,6 +4,7 @@ use super::{
     Game, Plan, Rules, Scene, Sender, Table, campaign, characters, debts, identity, notes, npcs, requests,
     sheets::{Sheet, SheetIn},
     spec::{CommandSpec, command, die},
+    used_ids::{IdOf, UsedIds},
 };
 use crate::{
     error::Result,
@@ -145,37 +146,53 @@ pub fn claim<R: Rules>(command: &Kind) -> Result<Option<&'static str>> {
     }
 }
 
-/// Gives an id that was left out the inherited one, or else a free one made from the name.
-pub fn fill_id(id: &mut String, inherited: &str, name: &str, fallback: &str, is_taken: impl Fn(&str) -> bool) {
+fn inherit(id: &mut String, inherited: &str) {
     if id.is_empty() {
         inherited.clone_into(id);
     }
+}
+
+/// Gives an id that was left out the inherited one, or else a free one made from the name.
+pub fn fill_id(id: &mut String, inherited: &str, name: &str, fallback: &str, is_taken: impl Fn(&str) -> bool) {
+    inherit(id, inherited);
     id::fill(id, name, fallback, is_taken);
 }
 
 /// Fills in the id that an adding command left out. A replacement inherits the id of the command that it replaces.
-pub fn make_ids<R: Rules>(game: &Game<R>, command: &mut Kind, replaces: Option<&Kind>) {
+pub fn make_ids<R: Rules>(game: &Game<R>, used: &UsedIds, command: &mut Kind, replaces: Option<&Kind>) {
     let inherited: Subjects =
         replaces.filter(|old| old.name() == command.name()).map(Kind::subjects).unwrap_or_default();
     match (command, replaces) {
         (Kind::AddCharacter(c), _) => {
             fill_id(&mut c.character, inherited.character, &c.name, "character", |id| {
-                game.table.characters.contains_key(id)
+                game.table.characters.contains_key(id) || used.has(IdOf::Character, id)
             });
         }
-        (Kind::AddNpc(c), _) => fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.is_id_taken(id)),
+        (Kind::AddNpc(c), Some(Kind::AddNpc(old))) if c.npc.is_empty() || c.npc == old.npc => {
+            c.npc.clone_from(&old.npc);
+            inherit(&mut c.table_id, &old.table_id);
+        }
+        (Kind::AddNpc(c), _) if c.npc.is_empty() => {
+            let ids = identity::new_ids(game, used, &c.name, "");
+            c.npc = ids.own;
+            inherit(&mut c.table_id, &ids.for_table.unwrap_or_default());
+        }
+        // Later commands may name the NPC by the id that this one planned.
+        (Kind::UpdateNpc(c), Some(Kind::UpdateNpc(old))) if c.npc == old.npc => inherit(&mut c.table_id, &old.table_id),
         (Kind::MakeRequest(c), Some(Kind::MakeRequest(old))) if c.player_request.is_empty() => {
             c.player_request.clone_from(&old.player_request)
         }
-        (Kind::MakeRequest(c), _) if c.player_request.is_empty() => c.player_request = game.table.requests.next_id(),
+        (Kind::MakeRequest(c), _) if c.player_request.is_empty() => {
+            c.player_request = game.table.requests.next_id(used)
+        }
         (Kind::RecordDebt(c), Some(Kind::RecordDebt(old))) if c.debt.is_empty() => c.debt.clone_from(&old.debt),
-        (Kind::RecordDebt(c), _) if c.debt.is_empty() => c.debt = game.table.debts.next_id(),
+        (Kind::RecordDebt(c), _) if c.debt.is_empty() => c.debt = game.table.debts.next_id(used),
         (Kind::ApproveRequest(c), Some(Kind::ApproveRequest(old)))
             if c.task_id.is_empty() && c.player_request == old.player_request =>
         {
             c.task_id.clone_from(&old.task_id);
         }
-        (command, _) => R::make_id(game, command, inherited),
+        (command, _) => R::make_id(game, used, command, inherited),
     }
 }
 

@@ -195,6 +195,10 @@ impl<R: Evolve> Screen<R> {
             SharedEvent::NpcRemoved(e) => {
                 self.npcs.remove(e.npc.as_str());
                 self.lore.take_links(&e.npc);
+                if e.merged_into.is_empty() {
+                    let former_ids = &self.former_ids;
+                    self.lore.notes.retain(|note| **former_ids.get(&note.npc).unwrap_or(&note.npc) != *e.npc);
+                }
                 if let Some(kept) = self.npcs.get_mut(e.merged_into.as_str()).map(Arc::make_mut) {
                     kept.former.add_name(&e.name);
                 }

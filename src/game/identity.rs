@@ -1,11 +1,14 @@
-//! An NPC's id, where it would give away a name that the table must never learn (R32).
+//! An NPC's id, where it would give away a name or a namesake that the table must never learn of (R32).
 //!
 //! A renaming before the first meeting picks a new id, and stores it in its command, so a replay picks the same. The
 //! NPC takes it when they are met. The old one goes on meaning them, for the GM.
 
 use std::borrow::Cow;
 
-use super::{Game, Parts, Screen};
+use super::{
+    Game, Parts, Screen,
+    used_ids::{IdOf, UsedIds},
+};
 use crate::{
     id::{self, NpcId},
     pb::command::Kind,
@@ -44,10 +47,39 @@ fn gives_away<'a>(id: &str, given_up: impl Iterator<Item = &'a String>, name: &s
     lost.any(|word| id.split('-').any(|part| part == word))
 }
 
+/// So many of the ids before a new one are looked at, to see whether the table could know why they are taken.
+const NAMESAKES: usize = 64;
+
+pub struct NewIds {
+    /// Made from the name.
+    pub own: String,
+    /// One that says nothing, where `tom-2` would tell of a Tom whom the table has not met.
+    pub for_table: Option<String>,
+}
+
+/// `current` is the id of an NPC who is being renamed, which is free for them.
+pub fn new_ids<R: Parts>(game: &Game<R>, used: &UsedIds, name: &str, current: &str) -> NewIds {
+    let is_taken = |id: &str| id != current && (game.screen.is_id_taken(id) || used.has(IdOf::Npc, id));
+    let mut own = String::new();
+    id::fill(&mut own, name, "npc", is_taken);
+    let is_planned = |id: &str| {
+        game.screen.npcs.iter().any(|(other, npc)| **other != *current && npc.table_id.as_deref() == Some(id))
+    };
+    let is_secret =
+        |id: &String| !game.table.met.contains_key(id.as_str()) && (game.screen.is_id_taken(id) || is_planned(id));
+    let tells = id::candidates(name, "npc").take(NAMESAKES).take_while(|id| *id != own).any(|id| is_secret(&id));
+    let for_table = tells.then(|| {
+        let mut plain = String::new();
+        id::fill(&mut plain, &format!("npc {}", game.table.met.len() + 1), "npc", is_taken);
+        plain
+    });
+    NewIds { own, for_table }
+}
+
 /// Gives a command that names an unmet NPC anew the id for the table to know them by, if theirs won't do.
 ///
 /// `game` is the present one, also for a command that amends the past.
-pub fn pick_table_id<R: Parts>(game: &Game<R>, command: &mut Kind, is_amending: bool) {
+pub fn pick_table_id<R: Parts>(game: &Game<R>, used: &UsedIds, command: &mut Kind, is_amending: bool) {
     let (id, name, table_id) = match command {
         Kind::UpdateNpc(c) => (&c.npc, &c.name, &mut c.table_id),
         Kind::AddNpc(c) if is_amending => (&c.npc, &c.name, &mut c.table_id),
@@ -63,8 +95,9 @@ pub fn pick_table_id<R: Parts>(game: &Game<R>, command: &mut Kind, is_amending: 
         table_id.clear();
     }
     let planned = npc.table_id.as_deref().unwrap_or(id);
-    if gives_away(planned, given_up(), name) {
-        id::fill(table_id, name, "npc", |other| other != id && game.screen.is_id_taken(other));
+    if table_id.is_empty() && gives_away(planned, given_up(), name) {
+        let ids = new_ids(game, used, name, id);
+        *table_id = ids.for_table.unwrap_or(ids.own);
     }
 }
 

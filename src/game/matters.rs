@@ -5,6 +5,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, Vector};
 use serde::{Deserialize, Serialize};
 
+use super::used_ids::{IdOf, UsedIds};
 use crate::pb;
 
 /// How many answered requests are kept, for their players to see.
@@ -34,8 +35,8 @@ impl Requests {
         self.open.iter().chain(&self.answered).find(|request| request.id == id).map(AsRef::as_ref)
     }
 
-    pub fn next_id(&self) -> String {
-        next_id("request", self.made, |id| self.find(id).is_some())
+    pub fn next_id(&self, used: &UsedIds) -> String {
+        next_id("request", self.made, |id| self.find(id).is_some() || used.has(IdOf::Request, id))
     }
 
     pub fn add(&mut self, request: pb::PlayerRequest) {
@@ -58,14 +59,14 @@ impl Requests {
 }
 
 impl Debts {
-    pub fn next_id(&self) -> String {
-        next_id("debt", self.recorded, |id| self.open.contains_key(id))
+    pub fn next_id(&self, used: &UsedIds) -> String {
+        next_id("debt", self.recorded, |id| self.open.contains_key(id) || used.has(IdOf::Debt, id))
     }
 
     pub fn add(&mut self, mut debt: pb::Debt) {
         // A loan goes by its task's id, which a debt could have too.
         if self.open.contains_key(&debt.id) {
-            debt.id = self.next_id();
+            debt.id = self.next_id(&UsedIds::default());
         }
         self.recorded += 1;
         self.open.insert(debt.id.clone(), Arc::new(debt));

@@ -36,6 +36,7 @@ pub mod spec;
 pub mod spelling;
 mod state;
 mod story;
+pub mod used_ids;
 mod view;
 
 pub use campaign::creation;

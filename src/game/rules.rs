@@ -1,6 +1,6 @@
 //! What a rule set decides: its own commands, and its part in the shared ones.
 
-use super::{Evolve, Game, Plan, Play, Profile, Scene, Table};
+use super::{Evolve, Game, Plan, Play, Profile, Scene, Table, used_ids::UsedIds};
 use crate::{
     error::Result,
     id::{CharacterId, NpcId, Pair, TaskId},
@@ -28,7 +28,7 @@ pub trait Rules: Evolve {
     fn odds(scene: Scene<Self>, command: Self::Command<'_>) -> Option<Result<pb::GetOddsResponse>>;
 
     /// Fills in the id of what one of its commands adds.
-    fn make_id(game: &Game<Self>, command: &mut Kind, inherited: Subjects);
+    fn make_id(game: &Game<Self>, used: &UsedIds, command: &mut Kind, inherited: Subjects);
 
     /// Whom a command acts for, where it names no character itself.
     fn character_behind<'a>(table: &'a Table<Self>, subjects: Subjects) -> Option<&'a CharacterId> {

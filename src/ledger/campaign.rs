@@ -13,13 +13,13 @@ use super::{
     loss::Stretch,
     read::{Memos, Reader, Snapshots},
     words::{Veil, Veils},
-    write::{CampaignWriter, Decided, Executed, Queue, Repeat, Submission, WriterLock, read_answer, set_back},
+    write::{CampaignWriter, Decided, Executed, Leave, Queue, Repeat, Submission, WriterLock, read_answer, set_back},
 };
 use crate::{
     error::{Error, Result, blocking},
     limits::REMEMBERED_REQUESTS,
     pb, refusal,
-    store::{Listing, Store, Tip},
+    store::{Deleted, Listing, Store, Tip},
 };
 
 pub struct Campaign {
@@ -29,7 +29,6 @@ pub struct Campaign {
     queue: Queue,
     memos: RwLock<Arc<Memos>>,
     veils: Arc<Veils>,
-    pub(super) relisting: tokio::sync::Mutex<()>,
     /// Set once the database no longer has its log: the last entries that this node had of it.
     retired: OnceLock<Stretch>,
     /// In Unix seconds.
@@ -45,7 +44,7 @@ pub struct Usage {
 
 impl Campaign {
     pub(super) fn new(listing: Listing, store: Arc<Store>, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
-        let lock = WriterLock::new(store.clone(), listing.number, listing.campaign.sequence, snapshots, on_load);
+        let lock = WriterLock::new(store.clone(), listing.clone(), snapshots, on_load);
         Self {
             listing,
             store,
@@ -53,7 +52,7 @@ impl Campaign {
             queue: Queue::default(),
             memos: RwLock::default(),
             veils: Arc::default(),
-            relisting: Default::default(),
+
             retired: OnceLock::new(),
             last_used: 0.into(),
         }
@@ -152,7 +151,7 @@ impl Campaign {
         let shared = submission.clone();
         let decide =
             move |writer: &mut CampaignWriter, veil: Option<&Veil>| Ok((writer.decide(&shared, veil)?, veil.is_some()));
-        match self.transact_behind_veil(decide).await? {
+        match self.transact_behind_veil(submission.leave.clone(), decide).await? {
             (Decided::New(answer), true) => Ok(Executed::New(self.masked(answer).await)),
             (Decided::New(answer), false) => Ok(Executed::New(answer)),
             (Decided::Seen { opening, refusal }, _) => self.repeat(submission, opening, refusal).await,
@@ -178,10 +177,11 @@ impl Campaign {
     /// As [`Self::transact`], for work that answers a caller. It is given the veil of the writer's head, if there is one.
     pub async fn transact_behind_veil<T: Send + 'static>(
         &self,
+        leave: Option<Arc<dyn Leave>>,
         work: impl Fn(&mut CampaignWriter, Option<&Veil>) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         let veils = self.veils.clone();
-        self.transact(move |writer| {
+        self.transact(leave, move |writer| {
             let veil = veils.make(writer.reader())?;
             work(writer, veil.as_deref())
         })
@@ -191,11 +191,27 @@ impl Campaign {
     /// As [`WriterLock::transact`]. It goes on even if the caller leaves.
     pub(super) async fn transact<T: Send + 'static>(
         &self,
+        leave: Option<Arc<dyn Leave>>,
         work: impl Fn(&mut CampaignWriter) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         self.note_use();
         let lock = self.lock.clone();
-        tokio::spawn(async move { lock.transact(work).await }).await?
+        tokio::spawn(async move { lock.transact(leave.as_deref(), work).await }).await?
+    }
+
+    /// For a write beside the log, such as a token's. No revocation is answered, and no deletion made, while it is held.
+    pub async fn committing(&self) -> impl Send {
+        self.lock.committing.read().await
+    }
+
+    /// Waits for the writes whose senders' leave was last looked at before now.
+    pub(super) async fn wait_for_commits(&self) {
+        drop(self.lock.committing.write().await);
+    }
+
+    /// As [`WriterLock::delete`].
+    pub(super) async fn delete<F: Future<Output = Result>>(&self, keep: impl FnOnce(u64) -> F) -> Result {
+        self.lock.delete(&Deleted::of(&self.listing.campaign), keep).await
     }
 
     fn note_use(&self) {
@@ -206,7 +222,8 @@ impl Campaign {
     pub(super) fn usage(&self) -> Option<Usage> {
         let projection = self.lock.published.latest()?;
         let requests_kib = projection.head().min(2 * REMEMBERED_REQUESTS as u64) / 48;
-        let kib = 64 + projection.game.rows() as u64 + requests_kib + (self.lock.tail.bytes() >> 10) as u64;
+        let games = if projection.redactions.hide_nothing() { 1 } else { 2 };
+        let kib = 64 + games * projection.game.rows() as u64 + requests_kib + (self.lock.tail.bytes() >> 10) as u64;
         Some(Usage { last_used: self.last_used.load(Ordering::Relaxed), kib })
     }
 

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::PathBuf,
     sync::{Arc, atomic::AtomicU64},
     time::Duration,
@@ -18,8 +18,9 @@ use super::{
     read::{Projection, Requests, Snapshots},
 };
 use crate::{
-    error::{Result, blocking},
+    error::{Refusal, Result, blocking},
     id::{self, CampaignId},
+    identity,
     metrics::METRICS,
     pb::{self, EntryKind, record::Request},
     proof::Notary,
@@ -29,8 +30,6 @@ use crate::{
 };
 
 pub const SIGNING_KEYS: &str = "signing-keys";
-/// The setting that a restored store names its checkpoints by. It is empty in any other.
-pub const BRANCH: &str = "branch";
 const IDLE_SECONDS: u64 = 300;
 /// By [`Campaign::usage`], which leaves out what the allocator holds on to.
 const MAX_LOADED_KIB: u64 = 32 * 1024;
@@ -47,7 +46,6 @@ pub struct Ledger {
     pub signing_keys: String,
     /// Changes whenever a credential may have been revoked, here or on another node.
     pub revocations: watch::Sender<u64>,
-    pub branch: String,
     /// What the database has lost, until the backups have kept it.
     pub lost: Mutex<Vec<Lost>>,
     pub on_loss: Notify,
@@ -55,6 +53,8 @@ pub struct Ledger {
     pub(super) stored_revocations: AtomicU64,
     pub(super) starting_over: tokio::sync::Mutex<()>,
     pub(super) cache_folder: PathBuf,
+    /// The identities of the campaigns that this node knows to be deleted.
+    pub(super) deleted: Mutex<HashSet<String>>,
     pub(super) campaigns: RwLock<HashMap<String, Arc<Campaign>>>,
     /// Told whenever a campaign is read into memory.
     on_load: Arc<Notify>,
@@ -66,7 +66,7 @@ impl Ledger {
         let signing_keys = store.setting(SIGNING_KEYS, Notary::new_keys()).await?;
         let notary = Notary::from_keys(&signing_keys)?;
         Ok(Arc::new(Self {
-            branch: store.setting(BRANCH, String::new()).await?,
+            deleted: Mutex::default(),
             lost: Mutex::default(),
             on_loss: Notify::new(),
             stored_revocations: 0.into(),
@@ -91,7 +91,7 @@ impl Ledger {
     }
 
     pub(super) fn open_campaign(&self, listing: Listing) -> Arc<Campaign> {
-        let snapshots = Snapshots::in_folder(self.cache_folder.join(&listing.campaign.id));
+        let snapshots = Snapshots::in_folder(self.cache_folder.join(&listing.campaign.identity));
         Arc::new(Campaign::new(listing, self.store.clone(), snapshots, self.on_load.clone()))
     }
 
@@ -100,17 +100,23 @@ impl Ledger {
             return Ok(campaign.clone());
         }
         CampaignId::parse(id)?;
-        let listing = self.store.find(id).await?;
-        let listing = listing.ok_or_else(|| {
-            refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids")
-        })?;
-        let campaign = self.open_campaign(listing);
-        Ok(self.campaigns.write().entry(id.to_owned()).or_insert(campaign).clone())
+        loop {
+            let deletions = self.deleted.lock().len();
+            let listing = self.find(id).await?.ok_or_else(|| {
+                refusal!(UnknownCampaign, "there is no campaign {id:?}; list the campaigns to see their ids")
+            })?;
+            let found = self.open_campaign(listing);
+            let mut campaigns = self.campaigns.write();
+            // It may have been deleted since it was found.
+            if self.deleted.lock().len() == deletions {
+                return Ok(campaigns.entry(id.to_owned()).or_insert(found).clone());
+            }
+        }
     }
 
     pub async fn create(&self, request: pb::CreateCampaignRequest, author: &Author) -> Result<pb::Campaign> {
         let (game, event) = Game::create(&request)?;
-        let identity = RequestIdentity::of(&request.request_id, &request)?;
+        let sent = RequestIdentity::of(&request.request_id, &request)?;
         let chosen = !request.campaign.is_empty();
         if chosen {
             CampaignId::parse(&request.campaign)?;
@@ -118,11 +124,12 @@ impl Ledger {
         let nothing = History::from_fn(|_, _| Ok(Vec::new()));
         let mut writer = CampaignWriter::new(Projection::new(game), Requests::default(), nothing, Snapshots::default());
         let mut record = author.record(Request::Creation(request.clone().into()));
-        identity.inspect(|identity| identity.put_in(&mut record));
+        sent.inspect(|sent| sent.put_in(&mut record));
         let draft = Draft { header: author.header(EntryKind::Creation), record, events: [event].into_iter().collect() };
         writer.stage(draft, Drafts::default())?;
         let entries = writer.take_staged().into_batches().collect::<Result<Vec<_>>>()?.concat();
-        let created = History::from_fn(move |_, _| Ok(entries.clone()));
+        let created = History::of(entries);
+        let identity = identity::draw(&created.first_root()?);
 
         let mut made = id::candidates(&request.name, "campaign");
         loop {
@@ -133,16 +140,18 @@ impl Ledger {
                 rule_set: request.rule_set,
                 sequence: 1,
                 shelved: false,
+                identity: identity.clone(),
             };
             if self.store.find(&campaign.id).await?.is_none()
                 && self.adopt_history(campaign.clone(), &created, None).await?
             {
                 return Ok(campaign);
             }
-            let history = self.history_of(&campaign.id).await?;
+            let stored = self.campaign(&campaign.id).await?;
+            let history = stored.history();
             let record = blocking(move || history.entry_at(1)?.record()).await?;
-            if record.is_some_and(|record| author.sent(&record, identity)) {
-                return Ok(campaign);
+            if record.is_some_and(|record| author.sent(&record, sent)) {
+                return Ok(pb::Campaign { identity: stored.listing.campaign.identity.clone(), ..campaign });
             }
             require!(!chosen, IdTaken, "the campaign id {:?} is taken; pick another", campaign.id);
         }
@@ -154,7 +163,51 @@ impl Ledger {
     }
 
     pub async fn list(&self) -> Result<Vec<pb::Campaign>> {
-        Ok(self.store.list().await?.into_iter().map(|Listing { campaign, .. }| campaign).collect())
+        let mut campaigns = Vec::new();
+        for listing in self.store.list().await? {
+            campaigns.push(self.identified(listing).await?.campaign);
+        }
+        Ok(campaigns)
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Option<Listing>> {
+        match self.store.find(id).await? {
+            Some(listing) => self.identified(listing).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Gives a campaign that was stored without an identity its own, once.
+    async fn identified(&self, mut listing: Listing) -> Result<Listing> {
+        if !listing.campaign.identity.is_empty() {
+            return Ok(listing);
+        }
+        let history = History::stored(self.store.clone(), listing.number);
+        let old_snapshots = self.cache_folder.join(&listing.campaign.id);
+        let first_root = blocking(move || {
+            let _there_may_be_none = std::fs::remove_dir_all(old_snapshots);
+            history.first_root()
+        });
+        match first_root.await {
+            Ok(root) => {
+                listing.campaign.identity = identity::derive(&root, &listing.campaign.id);
+                let _it_can_be_derived_again = self.store.relist(listing.number, listing.campaign.clone()).await;
+            }
+            // It must still be listed, so that its damage can be found.
+            Err(error) if error.refusal == Refusal::StoreDamaged => {
+                listing.campaign.identity = identity::derive(&[], &listing.campaign.id)
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(listing)
+    }
+
+    /// Waits for the writes to a campaign whose senders' leave was last looked at before now.
+    pub async fn wait_for_commits(&self, id: &str) {
+        let known = self.campaigns.read().get(id).cloned();
+        if let Some(campaign) = known {
+            campaign.wait_for_commits().await;
+        }
     }
 
     pub(super) fn known(&self) -> Vec<Arc<Campaign>> {

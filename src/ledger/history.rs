@@ -76,6 +76,11 @@ impl History {
         Self { mask: self.mask.clone(), ..leashed }
     }
 
+    /// The root once the creation is in, which tells this log and its copies from all others.
+    pub fn first_root(&self) -> Result<bytes::Bytes> {
+        Ok(self.entry_at(1)?.stored.root)
+    }
+
     /// The game before the first event, which says what rules it plays.
     pub fn blank_game(&self) -> Result<Game> {
         let first = self.entry_at(1)?.events()?.swap_remove(0);

@@ -1,26 +1,15 @@
-//! Whole campaigns: keeping the list in step with their names, copying them, and deleting them.
+//! Whole campaigns: copying them, and deleting them.
 
-use super::{Author, Campaign, Ledger, Submission};
+use super::{Action, Author, Board, Campaign, Ledger};
 use crate::{
     error::{Result, blocking},
+    game::dice::Dice,
     id::{self, CampaignId},
-    limits, pb, require,
+    identity, limits, pb, require,
+    store::Deleted,
 };
 
 impl Ledger {
-    /// The list of campaigns is read without reading their logs, so it has a copy of what a command may change.
-    pub async fn relist(&self, campaign: &Campaign) -> Result {
-        let _one_at_a_time = campaign.relisting.lock().await;
-        let reader = campaign.whole().await?;
-        let game = reader.projection.game.for_table();
-        let Some(listing) = self.store.find(&campaign.listing.campaign.id).await? else { return Ok(()) };
-        let current = pb::Campaign { name: game.name().into(), shelved: game.is_shelved(), ..listing.campaign.clone() };
-        if current != listing.campaign {
-            self.store.relist(campaign.listing.number, Some(current)).await?;
-        }
-        Ok(())
-    }
-
     /// The copy has the same history and dice, and none of the original's tokens.
     pub async fn copy(
         &self,
@@ -37,51 +26,75 @@ impl Ledger {
         if is_chosen {
             CampaignId::parse(&request.copy)?;
         }
+        // The new name is part of the copy from its start, so that no kill can leave it with the old one.
+        let shelved = reader.projection.game.for_table().is_shelved().then_some(false);
+        let renaming = pb::UpdateCampaign { name: name.clone(), shelved }.into();
+        let (copy, first_root) = blocking(move || {
+            let copy = reader.after_trial(|writer| {
+                let mut action = Action::default();
+                action
+                    .push(Board::new(&mut writer.projection, None).play(&author, renaming, &mut [], Dice::new)?.draft);
+                writer.stage_action(action)
+            })?;
+            Ok((copy, reader.history.first_root()?))
+        })
+        .await?;
         let mut made = id::candidates(&name, "campaign");
-        let mut listed = pb::Campaign {
-            name: name.clone(),
-            sequence: reader.head(),
-            shelved: false,
-            ..original.listing.campaign.clone()
-        };
+        let identity = identity::draw(&first_root);
+        let mut listed =
+            pb::Campaign { name, identity, sequence: copy.head(), shelved: false, ..original.listing.campaign.clone() };
         loop {
             listed.id = if is_chosen { request.copy.clone() } else { made.next().unwrap_or_default() };
             if self.store.find(&listed.id).await?.is_none()
-                && self.adopt_history(listed.clone(), &original.history(), None).await?
+                && self.adopt_history(listed.clone(), &copy.history, None).await?
             {
-                break;
+                return Ok(listed);
             }
             require!(!is_chosen, IdTaken, "the campaign id {:?} is taken; pick another", listed.id);
         }
-        let shelved = reader.projection.game.for_table().is_shelved().then_some(false);
-        let renaming = pb::ExecuteRequest::of(
-            listed.id.clone(),
-            vec![pb::Step::of(pb::UpdateCampaign { name, shelved }, Vec::new())],
-        );
-        let copy = self.campaign(&listed.id).await?;
-        copy.execute(Box::new(Submission::new(renaming, author)?)).await?;
-        Ok(pb::Campaign { sequence: copy.known_head(), ..listed })
     }
 
-    /// Ends the campaign's tokens, and removes its log and all that was worked out from it.
-    pub async fn delete(&self, campaign: &Campaign) -> Result {
-        let (id, number) = (&campaign.listing.campaign.id, campaign.listing.number);
-        // These go first, so that none is left to open a later campaign of the same id.
-        let credentials = self.store.credentials(id).await?;
-        for credential in credentials.iter().filter(|credential| credential.kind() == pb::CredentialKind::Token) {
-            self.store.revoke(credential.id()).await?;
-        }
-        self.revocations.send_modify(|changes| *changes += 1);
-        self.store
-            .remove_credentials(credentials.iter().map(|credential| credential.id().to_owned()).collect())
-            .await?;
+    /// Deletes a campaign once `keep` has kept it up to its head, which no command can move meanwhile.
+    ///
+    /// [`Self::clear_away`] does the rest.
+    pub async fn delete<F: Future<Output = Result>>(&self, campaign: &Campaign, keep: impl FnOnce(u64) -> F) -> Result {
+        campaign.delete(keep).await?;
+        self.forget(&Deleted::of(&campaign.listing.campaign)).await;
+        Ok(())
+    }
 
-        self.store.relist(number, None).await?;
-        self.campaigns.write().remove(id);
-        campaign.retire();
-        campaign.unload().await;
-        let snapshots = self.cache_folder.join(id);
-        let _there_may_be_none = blocking(move || Ok(std::fs::remove_dir_all(snapshots))).await?;
+    async fn forget(&self, deleted: &Deleted) {
+        self.deleted.lock().insert(deleted.identity.clone());
+        let known = {
+            let mut campaigns = self.campaigns.write();
+            let is_known =
+                campaigns.get(&deleted.id).is_some_and(|known| known.listing.campaign.identity == deleted.identity);
+            is_known.then(|| campaigns.remove(&deleted.id)).flatten()
+        };
+        if let Some(campaign) = known {
+            campaign.retire();
+            campaign.unload().await;
+        }
+    }
+
+    /// Removes a deleted campaign's tokens, its log and all that this node worked out from it. It can be done again.
+    pub async fn clear_away(&self, number: u64, deleted: &Deleted) -> Result {
+        self.forget(deleted).await;
+        let mut tokens = self.store.credentials(&deleted.id).await?;
+        tokens.retain(|row| {
+            row.token.as_ref().is_some_and(|token| identity::means(&token.campaign_identity, &deleted.identity))
+        });
+        if !tokens.is_empty() {
+            // It is by a revocation that other nodes hear of it.
+            for token in &tokens {
+                self.store.revoke(token.id()).await?;
+            }
+            self.revocations.send_modify(|changes| *changes += 1);
+            self.store.remove_credentials(tokens.iter().map(|token| token.id().to_owned()).collect()).await?;
+        }
+        // Snapshots went by the id before there were identities.
+        let snapshots = [&deleted.identity, &deleted.id].map(|name| self.cache_folder.join(name));
+        let _there_may_be_none = blocking(move || Ok(snapshots.map(std::fs::remove_dir_all))).await?;
         self.store.discard(number).await
     }
 }

@@ -66,7 +66,7 @@ impl Stretch {
 }
 
 /// A new name for the log from here on, so that no checkpoint of the lost events can clash with a later one.
-pub fn new_branch() -> String {
+fn new_branch() -> String {
     hex::encode(rand::random::<[u8; 6]>())
 }
 

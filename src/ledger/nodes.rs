@@ -2,12 +2,12 @@
 
 use std::{sync::Arc, sync::atomic::Ordering, time::Duration};
 
-use super::{Campaign, Ledger, Lost, Stretch};
+use super::{Campaign, Ledger, Lost, Restore, Stretch};
 use crate::{
     error::{Result, blocking},
     metrics::METRICS,
     pb,
-    store::{Postgres, Store},
+    store::Postgres,
 };
 
 /// How often a node asks what the others have written to the campaigns that are being watched.
@@ -17,7 +17,14 @@ impl Ledger {
     /// The campaign once it knows of all that was acknowledged before this call, on any node.
     pub(super) async fn current(&self, store: &Postgres, campaign: Arc<Campaign>) -> Result<Arc<Campaign>> {
         let is_sound = self.look(store, std::slice::from_ref(&campaign)).await?.is_empty();
-        if is_sound && !campaign.is_retired() { Ok(campaign) } else { self.start_over(campaign).await }
+        let campaign = if is_sound && !campaign.is_retired() { campaign } else { self.start_over(campaign).await? };
+        let identity = &campaign.listing.campaign.identity;
+        let was_deleted = self.deleted.lock().contains(identity);
+        if was_deleted && store.deleted().await?.iter().all(|(_, deleted)| deleted.identity != *identity) {
+            declare_return(&campaign).await?;
+            self.deleted.lock().remove(identity);
+        }
+        Ok(campaign)
     }
 
     /// Tells each campaign its head, and gives those whose log no longer has all that this node knew of it.
@@ -52,18 +59,22 @@ impl Ledger {
             return self.known_or_found(id).await;
         }
         let (tail, acknowledged) = (old.retire(), old.known_head());
-        let new = self.store.find(id).await?.map(|listing| self.open_campaign(listing));
+        let new = self.find(id).await?.map(|listing| self.open_campaign(listing));
         let stored = new.as_ref().map(|new| Stretch::whole(new.history(), new.listing.campaign.sequence));
         let compared = tail.clone();
         let kept = blocking(move || stored.map_or(Ok(None), |stored| compared.agrees_until(&stored))).await?;
-        let was_deleted = match &*self.store {
-            Store::Postgres(store) => store.was_deleted(old.listing.number).await?,
-            Store::Embedded(_) => false,
-        };
+        let identity = &old.listing.campaign.identity;
+        let was_deleted = self.store.deleted().await?.iter().any(|(_, deleted)| deleted.identity == *identity);
         if kept.is_none_or(|kept| kept < acknowledged) && !was_deleted {
-            // A log with another number is a restore's, which has declared what it lost.
-            if let Some(new) = new.as_ref().filter(|new| new.listing.number == old.listing.number) {
-                declare_failover(new, kept.unwrap_or(0), acknowledged, old.known_tip().ending).await?;
+            match &new {
+                Some(new) if new.listing.campaign.identity != *identity && new.listing.number < old.listing.number => {
+                    declare_return(new).await?
+                }
+                Some(new) if new.listing.campaign.identity == *identity && new.listing.number == old.listing.number => {
+                    declare_failover(new, kept, acknowledged, old.known_tip().ending).await?
+                }
+                // A log with a later number is a restore's, which has declared what it lost, or a new campaign's.
+                _ => {}
             }
             tracing::error!(
                 campaign = id,
@@ -98,22 +109,44 @@ impl Ledger {
     }
 }
 
-/// Of the nodes that knew the same last event, only the first declares it.
-async fn declare_failover(campaign: &Campaign, kept: u64, acknowledged: u64, lost_root: Vec<u8>) -> Result {
-    let loss = pb::HistoryRestored {
-        kept,
-        acknowledged,
-        is_failover: true,
-        lost_root: lost_root.into(),
-        branch: String::new(),
-    };
-    let declared = campaign.transact(move |writer| {
-        let is_known =
-            |known: &pb::HistoryRestored| (known.acknowledged, &known.lost_root) == (acknowledged, &loss.lost_root);
-        if writer.projection.restores.iter().any(|restore| is_known(&restore.event)) {
+/// Declares a loss, unless `is_the_same` finds it declared. It is given each earlier failover, and the log's head.
+async fn declare_once(
+    campaign: &Campaign,
+    loss: pb::HistoryRestored,
+    is_the_same: impl Fn(&Restore, u64) -> bool + Send + Sync + 'static,
+) -> Result {
+    let declared = campaign.transact(None, move |writer| {
+        let mut failovers = writer.projection.restores.iter().filter(|restore| restore.event.is_failover);
+        if failovers.any(|restore| is_the_same(restore, writer.projection.head())) {
             return Ok(());
         }
-        writer.declare_loss(loss.clone())
+        writer.declare_loss(pb::HistoryRestored { is_failover: true, ..loss.clone() })
     });
     declared.await
+}
+
+/// Each node may have known another last event, and only the first to find it gone declares the loss.
+async fn declare_failover(campaign: &Campaign, kept: Option<u64>, acknowledged: u64, lost_root: Vec<u8>) -> Result {
+    let loss = pb::HistoryRestored {
+        kept: kept.unwrap_or(0),
+        acknowledged,
+        lost_root: lost_root.into(),
+        ..Default::default()
+    };
+    declare_once(campaign, loss, move |known, head| match kept {
+        // The log that this node knew had no such declaration.
+        Some(kept) => known.sequence > kept,
+        None => known.sequence == head || (known.event.kept < acknowledged && acknowledged <= known.event.acknowledged),
+    })
+    .await
+}
+
+/// For a campaign that is back, since the database has lost its deletion.
+async fn declare_return(campaign: &Campaign) -> Result {
+    tracing::error!(
+        campaign = campaign.listing.campaign.id,
+        "the database has lost the deletion of this campaign; delete it again"
+    );
+    let loss = pb::HistoryRestored { kept: campaign.known_head(), ..Default::default() };
+    declare_once(campaign, loss, |known, _| known.event.acknowledged == 0).await
 }

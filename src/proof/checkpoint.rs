@@ -3,7 +3,7 @@
 use signed_note::{Note, StandardSigner, StandardVerifier, VerifierList};
 use tlog_tiles::Hash;
 
-use crate::{error::Result, refusal};
+use crate::{digest::digest, error::Result, pb, refusal};
 
 const NAME: &str = "campaign-ledger";
 /// It begins the extension line that keeps the signer's key with a checkpoint.
@@ -30,8 +30,10 @@ impl Notary {
     }
 
     /// `branch` is empty unless the log was set back. It is part of the origin, so no origin has two roots for one size.
-    pub fn sign(&self, campaign: &str, branch: &str, size: u64, root: Hash) -> Result<String> {
-        let origin = format!("{NAME}/{campaign}/{branch}");
+    pub fn sign(&self, campaign: &pb::Campaign, branch: &str, size: u64, root: Hash) -> Result<String> {
+        // A backup keeps the identity, and may be restored on a server with other keys.
+        let server = digest(&[self.verifier_key.as_bytes()]) as u64;
+        let origin = format!("{NAME}/{}/{}/{server:016x}/{branch}", campaign.id, campaign.identity);
         let signed = || {
             let key = format!("{KEY}{}\n", self.verifier_key);
             let checkpoint = tlog_tiles::Checkpoint::new(origin.trim_end_matches('/'), size, root, &key).ok()?;
@@ -47,6 +49,8 @@ impl Notary {
 pub struct Checkpoint {
     note: Note,
     pub campaign: String,
+    /// One from 0.3.0 or before has none.
+    pub identity: Option<String>,
     pub branch: String,
     /// The key that it says signed it. One from before 0.3.0 has none.
     pub key: Option<String>,
@@ -62,10 +66,17 @@ impl Checkpoint {
             let note = Note::from_bytes(text.as_bytes()).ok()?;
             let checkpoint = tlog_tiles::Checkpoint::from_bytes(note.text()).ok()?;
             let origin = checkpoint.origin().strip_prefix(NAME)?.strip_prefix('/')?;
-            let (campaign, branch) = origin.split_once('/').unwrap_or((origin, ""));
+            let (campaign, identity, branch) = match Vec::from_iter(origin.split('/'))[..] {
+                [campaign] => (campaign, None, ""),
+                [campaign, branch] => (campaign, None, branch),
+                [campaign, identity, _server] => (campaign, Some(identity), ""),
+                [campaign, identity, _server, branch] => (campaign, Some(identity), branch),
+                _ => return None,
+            };
             let key = checkpoint.extension().lines().find_map(|line| line.strip_prefix(KEY)).map(String::from);
             Some(Self {
                 campaign: campaign.into(),
+                identity: identity.map(String::from),
                 branch: branch.into(),
                 key,
                 size: checkpoint.size(),
@@ -100,7 +111,14 @@ mod tests {
     #[test]
     fn a_checkpoint_is_signed_by_its_server_alone_and_cannot_be_edited() {
         let [ours, theirs] = [(); 2].map(|()| Notary::from_keys(&Notary::new_keys()).unwrap());
-        let text = ours.sign("harbour", "", 12, Hash([7; 32])).unwrap();
+        let text = ours
+            .sign(
+                &pb::Campaign { id: "harbour".into(), identity: "1.2".into(), ..Default::default() },
+                "",
+                12,
+                Hash([7; 32]),
+            )
+            .unwrap();
         let kept = Checkpoint::parse(&text.replace('\n', "\r\n")).unwrap();
         assert_eq!((kept.campaign.as_str(), kept.size, kept.root), ("harbour", 12, Hash([7; 32])));
         assert_eq!(

@@ -11,6 +11,7 @@ use crate::{
         imported::ImportedSheet,
         imports::{self, Changes, Files},
         roster::Row,
+        used_ids::UsedIds,
     },
     id::Pair,
     limits,
@@ -94,13 +95,13 @@ impl Game {
     }
 
     /// Fills in the id that an adding command left out. A replacement inherits the id of the command that it replaces.
-    pub fn make_ids(&self, command: &mut Kind, replaces: Option<&Kind>) {
-        with_game!(self, game => game::make_ids(game, command, replaces));
+    pub fn make_ids(&self, used: &UsedIds, command: &mut Kind, replaces: Option<&Kind>) {
+        with_game!(self, game => game::make_ids(game, used, command, replaces));
     }
 
     /// For a renaming that would leave an old name in an unmet NPC's id. `self` is the present game.
-    pub fn pick_table_id(&self, command: &mut Kind, is_amending: bool) {
-        with_game!(self, game => identity::pick_table_id(game, command, is_amending));
+    pub fn pick_table_id(&self, used: &UsedIds, command: &mut Kind, is_amending: bool) {
+        with_game!(self, game => identity::pick_table_id(game, used, command, is_amending));
     }
 
     pub fn forecast(&self, days: i32) -> Result<pb::GetForecastResponse> {

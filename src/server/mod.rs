@@ -23,7 +23,7 @@ use crate::{
     error::{Refusal, blocking},
     exchange::{
         backup::{self, Backups, Round},
-        restore::CACHE_FOLDER,
+        restore::{self, CACHE_FOLDER},
     },
     files,
     ledger::Ledger,
@@ -64,6 +64,7 @@ pub async fn open(options: &StoreOptions, admin_token: &str) -> anyhow::Result<A
             if has_backups && store.is_empty() {
                 bail!(refuse());
             }
+            restore::remove_leftovers(&data);
             Store::Embedded(store)
         }
     };

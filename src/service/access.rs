@@ -35,9 +35,9 @@ impl Unary for pb::ListTokensRequest {
 
 impl Unary for pb::WhoAmIRequest {
     async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
-        let pb::Token { token_id, campaign, name, role, characters, expire_time, .. } =
+        let pb::Token { token_id, campaign, campaign_identity, name, role, characters, expire_time, .. } =
             pb::Token::clone(&pass.caller.token);
-        Ok(pb::WhoAmIResponse { token_id, campaign, name, role, characters, expire_time })
+        Ok(pb::WhoAmIResponse { token_id, campaign, campaign_identity, name, role, characters, expire_time })
     }
 }
 

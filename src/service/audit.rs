@@ -79,9 +79,9 @@ impl Unary for pb::GetCheckpointRequest {
     async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let view = pass.view().await?;
         let notary = &app.gate.ledger.notary;
-        let branch = view.restores().last().map_or(&app.gate.ledger.branch, |restore| &restore.event.branch);
+        let branch = view.restores().last().map_or("", |restore| &restore.event.branch);
         Ok(pb::GetCheckpointResponse {
-            checkpoint: notary.sign(&self.campaign, branch, view.head(), view.root())?,
+            checkpoint: notary.sign(pass.campaign()?, branch, view.head(), view.root())?,
             verifier_key: notary.verifier_key.clone(),
             sequence: view.head(),
             root: proofs::bytes_of(view.root()),

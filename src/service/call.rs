@@ -9,6 +9,7 @@ use crate::{
         policy::{self, Need},
     },
     error::Result,
+    paging::TokenSeal,
     pb::{self, CommonFields},
     require,
     wording::Namesakes,
@@ -59,11 +60,13 @@ impl App {
     }
 
     async fn run_unless_ended<C: Call>(self: &Arc<Self>, caller: &Caller, pass: Pass, call: C) -> Result<C::Output> {
-        tokio::select! {
+        let answer = tokio::select! {
             biased;
             answer = call.run(self, pass) => answer,
             error = streams::ending(self, caller, GRACE) => Err(error),
-        }
+        };
+        // It may have read what was written after the token ended.
+        caller.validity.check().await.and(answer)
     }
 }
 
@@ -80,8 +83,15 @@ impl<M: Unary> Call for M {
         Unary::request_id(self)
     }
 
-    fn run(self, app: &Arc<App>, pass: Pass) -> impl Future<Output = Result<M::Answer>> + Send {
-        self.answer(app, pass)
+    async fn run(mut self, app: &Arc<App>, pass: Pass) -> Result<M::Answer> {
+        let is_on_the_wire = pass.caller.encoding.is_some();
+        let identity = || pass.campaign().map_or("", |campaign| &campaign.identity);
+        let seal = if is_on_the_wire { TokenSeal::open(&mut self, identity)? } else { None };
+        let mut answer = self.answer(app, pass).await?;
+        if let Some(seal) = seal {
+            seal.put_on(&mut answer);
+        }
+        Ok(answer)
     }
 }
 

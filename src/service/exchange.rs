@@ -84,8 +84,9 @@ impl<S: Stream<Item = Result<pb::ImportArchiveRequest>> + Send> Call for Upload<
         &mut self.request
     }
 
-    async fn run(self, app: &Arc<App>, _: Pass) -> Result<Self::Output> {
+    async fn run(self, app: &Arc<App>, pass: Pass) -> Result<Self::Output> {
         let (options, file) = app.receive(self.pieces).await?;
+        pass.caller.validity.check().await?;
         let ledger = app.gate.ledger.clone();
         // It goes on if the caller leaves, so that no half-written log stays behind.
         let imported = async move { archive::import(file, &ledger, options.campaign, options.dry_run).await };

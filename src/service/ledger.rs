@@ -40,8 +40,16 @@ impl Unary for pb::ListCampaignsRequest {
         );
         let mut campaigns = match pass.caller.role() {
             Role::Admin => ledger.list().await?,
-            _ => Vec::from_iter(ledger.store.find(&pass.caller.token.campaign).await?.map(|listing| listing.campaign)),
+            _ => {
+                let own = ledger.find(&pass.caller.token.campaign).await?.map(|listing| listing.campaign);
+                Vec::from_iter(own.filter(|campaign| pass.caller.token.opens(campaign)))
+            }
         };
+        if !self.named.is_empty() {
+            let deleted = Vec::from_iter(ledger.store.deleted().await?.into_iter().map(|(_, deleted)| deleted.id));
+            let id = lookup::campaign(&self.named, &campaigns, &deleted, pass.caller.role() == Role::Admin)?;
+            campaigns.retain(|campaign| campaign.id == id);
+        }
         campaigns.retain(|campaign| campaign.id > self.page_token);
         let next_page_token = if campaigns.len() > size { campaigns[size - 1].id.clone() } else { String::new() };
         campaigns.truncate(size);
@@ -87,11 +95,6 @@ impl Unary for pb::GetOptionsRequest {
     }
 }
 
-/// Whether an action may have changed the campaign's name, or shelved it. An undo or an amendment can.
-fn may_relist(answer: &pb::ExecuteResponse) -> bool {
-    answer.events.iter().any(|event| event.rewrite || matches!(event.body, Some(pb::event::Body::CampaignUpdated(_))))
-}
-
 /// Cuts an answer down to what its caller can take.
 fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
     if !Room::surely_fits(answer) {
@@ -104,17 +107,11 @@ fn fit(answer: &mut pb::ExecuteResponse, mut room: Room) {
 
 impl Unary for pb::ExecuteRequest {
     const WRITES: bool = true;
-    async fn answer(self, app: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
+    async fn answer(self, _: &Arc<App>, pass: Pass) -> Result<Self::Answer> {
         let (narrate, as_table) = (self.narrate, self.as_table);
         let to_weigh =
             self.command.as_ref().filter(|_| narrate && self.validate_only).and_then(|command| command.kind.clone());
         let mut answer = pass.execute(self).await?;
-        if may_relist(&answer)
-            && let Ok(campaign) = pass.as_gm()
-            && let Err(error) = Box::pin(app.gate.ledger.relist(campaign)).await
-        {
-            tracing::warn!(%error, "the list of campaigns may have an old name");
-        }
         let pass = if as_table { pass.for_table() } else { pass };
         if let Some(command) = to_weigh {
             answer.stakes = Box::pin(pass.read(move |view| options::stakes(view, &command))).await?;

@@ -20,15 +20,6 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const WATCH_PAGE: usize = 64;
 const WATCH_PAGE_BYTES: usize = 16 << 10;
 
-/// A timer can't be set for any length.
-const LONGEST_SLEEP: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-
-/// Zero once the time has passed.
-fn time_until(time: pb::Timestamp) -> Duration {
-    let since_1970 = |time: pb::Timestamp| Duration::new(time.seconds.max(0) as u64, time.nanos.max(0) as u32);
-    since_1970(time).saturating_sub(since_1970(pb::now()))
-}
-
 /// Resolves when a caller's token is revoked or expires, or a time after the server begins to stop.
 pub async fn ending(app: &App, caller: &Caller, grace: Duration) -> Error {
     let stopping = async {
@@ -40,20 +31,7 @@ pub async fn ending(app: &App, caller: &Caller, grace: Duration) -> Error {
     tokio::select! {
         biased;
         () = stopping => refusal!(Stopping, "the server is stopping; connect again, and resume"),
-        error = token_ending(app, caller) => error,
-    }
-}
-
-async fn token_ending(app: &App, caller: &Caller) -> Error {
-    let mut revocations = app.gate.ledger.revocations.subscribe();
-    loop {
-        let left = caller.token.expire_time.map(time_until);
-        let is_due = left == Some(Duration::ZERO) || *revocations.borrow_and_update() != caller.revocations_seen;
-        if is_due && let Err(error) = app.gate.check_still_valid(caller).await {
-            return error;
-        }
-        let wait = left.unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP);
-        let _either_is_a_reason_to_look = tokio::time::timeout(wait, revocations.changed()).await;
+        error = caller.validity.ending() => error,
     }
 }
 
@@ -67,7 +45,7 @@ pub fn guarded<T: Send + 'static>(
     Box::pin(try_stream! {
         let _permit = permit;
         let mut ending = std::pin::pin!(ending(&app, &caller, Duration::ZERO));
-        let mut checked = caller.revocations_seen;
+
         loop {
             let next = tokio::select! {
                 biased;
@@ -76,10 +54,7 @@ pub fn guarded<T: Send + 'static>(
             };
             let Some(answer) = next else { break };
             // Looking a token up takes time, in which an answer from after its revocation could otherwise slip out.
-            let revocations = *app.gate.ledger.revocations.borrow();
-            if std::mem::replace(&mut checked, revocations) != revocations {
-                app.gate.check_still_valid(&caller).await?;
-            }
+            caller.validity.check().await?;
             yield answer?;
         }
     })

@@ -11,8 +11,8 @@ use crate::{
 /// The version of entries, archives and PostgreSQL's tables. Format 2 is the same but for its redactions, which list
 /// the words that they hide. Format 1 also lacks actions, undo and held tasks.
 pub const FORMAT: u32 = 3;
-/// The version of tokens, links and sessions.
-pub const CREDENTIAL_FORMAT: u32 = 1;
+/// The version of tokens, links and sessions. In format 1 a token names its campaign only by its id.
+pub const CREDENTIAL_FORMAT: u32 = 2;
 
 /// A read stops at the first entry that brings it past this.
 pub const READ_BYTES: usize = 256 << 10;
@@ -59,6 +59,30 @@ pub struct Listing {
     /// Its log. A log has a number before it has a name, so that an import can be published last.
     pub number: u64,
     pub campaign: pb::Campaign,
+}
+
+/// All that is kept of a campaign that was deleted.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deleted {
+    pub id: String,
+    pub identity: String,
+}
+
+impl Deleted {
+    pub fn of(campaign: &pb::Campaign) -> Self {
+        Self { id: campaign.id.clone(), identity: campaign.identity.clone() }
+    }
+
+    /// It is stored as a listing with no id, which has the id that it had for a name.
+    pub(super) fn to_stored(&self) -> pb::Campaign {
+        pb::Campaign { name: self.id.clone(), identity: self.identity.clone(), ..Default::default() }
+    }
+
+    /// `None` for one that was deleted before campaigns had identities.
+    pub(super) fn from_stored(stored: pb::Campaign) -> Option<Self> {
+        (stored.id.is_empty() && !stored.identity.is_empty())
+            .then_some(Self { id: stored.name, identity: stored.identity })
+    }
 }
 
 impl Credential {

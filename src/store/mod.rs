@@ -6,9 +6,11 @@ mod embedded;
 mod format;
 mod postgres;
 
+use std::collections::HashSet;
+
 pub use embedded::{Embedded, STORE_FOLDER, STORE_WITNESSES, Salvage, Salvaged};
 use format::READ_BYTES;
-pub use format::{CREDENTIAL_FORMAT, FORMAT, Listing, RawEntry, Tip, check_format, check_format_up_to};
+pub use format::{CREDENTIAL_FORMAT, Deleted, FORMAT, Listing, RawEntry, Tip, check_format, check_format_up_to};
 pub use postgres::{Exclusive, Postgres};
 
 use crate::{
@@ -57,9 +59,31 @@ impl Store {
         either!(self, store => store.publish(number, campaign))
     }
 
-    /// Changes what the list says of a published log. With `None` it is deleted: it has no name, and takes no append.
-    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
+    /// Changes what the list says of a published log.
+    pub async fn relist(&self, number: u64, campaign: pb::Campaign) -> Result {
         either!(self, store => store.relist(number, campaign))
+    }
+
+    /// From now on a log has no id, and takes no append. `lock` is the log's, if it was taken.
+    pub async fn delete(&self, number: u64, deleted: &Deleted, lock: Option<Exclusive>) -> Result {
+        match self {
+            Self::Embedded(store) => store.relist(number, deleted.to_stored()).await,
+            Self::Postgres(store) => Box::pin(store.locked(number, lock).await?.delete(deleted.to_stored())).await,
+        }
+    }
+
+    /// Each deleted campaign, with its log's number.
+    pub async fn deleted(&self) -> Result<Vec<(u64, Deleted)>> {
+        either!(self, store => store.deleted())
+    }
+
+    /// Remembers the deletions of another store.
+    pub async fn remember_deleted(&self, all: impl IntoIterator<Item = Deleted>) -> Result {
+        let mut known: HashSet<String> = self.deleted().await?.into_iter().map(|(_, row)| row.identity).collect();
+        for deleted in all.into_iter().filter(|deleted| known.insert(deleted.identity.clone())).collect::<Vec<_>>() {
+            self.delete(self.reserve().await?, &deleted, None).await?;
+        }
+        Ok(())
     }
 
     /// Removes a log's entries, unless it is published.
@@ -75,6 +99,26 @@ impl Store {
     /// Appends all of the entries or none. False if the log no longer ends at `after`, or another node is adding to it.
     pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
         either!(self, store => store.append(number, after, entries))
+    }
+
+    /// As [`Self::append`], and in the same write changes what the list says of the log.
+    pub async fn append_and_relist(
+        &self,
+        listing: Listing,
+        after: &Tip,
+        entries: Spool<RawEntry>,
+        lock: Option<Exclusive>,
+    ) -> Result<bool> {
+        match self {
+            Self::Embedded(store) => {
+                store.append_in_parts(listing.number, after, entries, Some(listing.campaign)).await
+            }
+            Self::Postgres(store) => {
+                let mut lock = store.locked(listing.number, lock).await?;
+                lock.relist(&listing.campaign).await?;
+                lock.append(after, entries).await
+            }
+        }
     }
 
     /// Keeps the other nodes from adding to a log, if there can be any.

@@ -53,7 +53,17 @@ fn a_changed_or_invented_checkpoint_fails_as_such_and_accuses_nobody() {
     all_say(verdicts(&server, &kept.replace("\n5\n", "\n4\n")), "signature is bad");
 
     let forger = Notary::from_keys(&Notary::new_keys()).unwrap();
-    let invented = forger.sign("c", "", 5, Hash([7; 32])).unwrap();
+    let invented = forger
+        .sign(
+            &serde_json::from_value(
+                server.api.send("LedgerService/ListCampaigns", &json!({})).unwrap()["campaigns"][0].clone(),
+            )
+            .unwrap(),
+            "",
+            5,
+            Hash([7; 32]),
+        )
+        .unwrap();
     all_say(verdicts(&server, &invented), "nothing shows that its key is this server");
     assert!(server.fails(&format!("verify --checkpoint tried --key {}", key_of(&server))).contains("signature is bad"));
 }

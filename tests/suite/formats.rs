@@ -58,11 +58,19 @@ fn opens_whole_and_takes_more(mut server: Server, expected: &Value) {
     );
 
     let api = Api { campaign: "harbour-lights".into(), ..server.api.clone() };
+    let player = Api { token: expected["token"].as_str().unwrap().into(), ..api.clone() };
+    let listed = player.send("LedgerService/ListCampaigns", &json!({})).unwrap();
+    let player = Api { campaign: listed["campaigns"][0]["id"].as_str().unwrap().into(), ..player };
+    player.state();
     api.when("advanceTime days=1");
     let events = api.events().unwrap();
     server.kill();
     server.start().unwrap();
     assert_eq!(api.events().unwrap(), events);
+    assert_eq!(
+        player.send("LedgerService/ListCampaigns", &json!({})).unwrap()["campaigns"][0]["identity"],
+        listed["campaigns"][0]["identity"]
+    );
 }
 
 /// The stores of formats 2 and 3 are as a kill left them, with commands in their journals.
@@ -117,6 +125,25 @@ fn the_redactions_of_format_2_go_on_hiding_their_commands_words_and_can_be_lifte
     api.when("redactEvent sequence=23 lift=true reason=fine");
     assert_eq!(api.state()["tasks"][1]["id"], "rob-the-quartermaster");
     assert_eq!(times("zither"), 0);
+}
+
+#[test]
+fn the_backups_of_a_stored_campaign_are_its_own_before_and_after_it_has_an_identity() {
+    let (folder, expected) = fixture(3);
+    let mut server = Server::with(&[]);
+    copy_folder(&folder.join("data"), &server.data());
+    fs::create_dir(server.data().join("backups")).unwrap();
+    for name in ["harbour-lights.ledger", "ring-station.ledger"] {
+        fs::copy(folder.join(name), server.data().join("backups").join(name)).unwrap();
+    }
+    for _ in 0..2 {
+        let output = server.client("restore --force").output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+        server.start().unwrap();
+        rows(&expected["campaigns"]).iter().for_each(|campaign| check(&server.api, campaign));
+        server.stop();
+        assert!(!server.log().contains("kept aside"), "{}", server.log());
+    }
 }
 
 #[test]

@@ -272,7 +272,7 @@ pub fn scrub(value: &mut Value) {
         Value::Object(fields) => {
             let random = [
                 "recordTime", "expireTime", "root", "hashes", "leaf", "salt", "checkpoint", "verifierKey", "tokenId",
-                "path",
+                "identity", "campaignIdentity", "path",
             ];
             fields.retain(|name, _| !random.contains(&name.as_str()));
             fields.values_mut().for_each(scrub);

@@ -77,7 +77,7 @@ fn a_read_is_answered_from_the_last_durable_state_while_a_write_holds_the_writer
     let (finish, may_finish) = mpsc::channel();
     let may_finish = Mutex::new(may_finish);
     let author = table.caller.author();
-    let slow_write = campaign.transact_behind_veil(move |writer, _| {
+    let slow_write = campaign.transact_behind_veil(None, move |writer, _| {
         let request = pb::ExecuteRequest { command: Some(pb::Command::of(pb::StartSession {})), ..Default::default() };
         writer.decide(&Submission::new(request, author.clone())?, None)?;
         started.send(()).unwrap();

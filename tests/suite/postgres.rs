@@ -13,7 +13,7 @@ use crate::{
     support::{
         eventually,
         postgres::{Beside, Relay, at_port, new_database, port_of, sql, variable},
-        server::Server,
+        server::{Api, Server},
         words::{number, rows},
     },
 };
@@ -52,6 +52,36 @@ fn after_a_failover_to_a_standby_that_is_behind_play_goes_on_and_the_loss_is_dec
     assert!(nodes[1].run(&format!("verify '{}' --checkpoint after", kept.display())).contains("6 events"));
     nodes[1].run("backup");
     assert!(nodes[1].run("verify data/backups/c.ledger").contains("8 events"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_failover_is_declared_once_whatever_each_node_knew_and_also_where_it_lost_a_deletion() {
+    let (url, standby) = (new_database(), Beside::standby());
+    let (relay, standby_url) = (Relay::to(port_of(&url)), at_port(&url, standby.port));
+    let nodes = nodes_on(&at_port(&url, relay.port));
+    let at = |campaign: &str| nodes.each_ref().map(|node| Api { campaign: campaign.into(), ..node.api.clone() });
+    let [played, remade, deleted] = ["c", "remade", "deleted"].map(at);
+    [&remade, &deleted].iter().for_each(|apis| apis[0].begin());
+    let written = sql(&url, "SELECT pg_current_wal_lsn()").unwrap();
+    let has_all = format!("SELECT 1 WHERE pg_last_wal_replay_lsn() >= '{written}'");
+    eventually("the standby has caught up", || sql(&standby_url, &has_all).is_some());
+    sql(&standby_url, "SELECT pg_promote()");
+
+    insist(&played[..1], &note("lost"));
+    insist(&played[1..], &note("lost too"));
+    for apis in [&remade, &deleted] {
+        apis[0].call("LedgerService/DeleteCampaign", json!({"confirm": apis[0].campaign})).unwrap();
+    }
+    remade[1].begin();
+    remade.iter().for_each(|api| drop(api.state()));
+    relay.fail_over(standby.port);
+    for apis in [played, remade, deleted] {
+        insist(&apis[..1], &note("first"));
+        insist(&apis[1..], &note("second"));
+        let declared = apis[0].events().unwrap().iter().filter(|event| !event["historyRestored"].is_null()).count();
+        assert_eq!(declared, 1, "{}", apis[0].campaign);
+    }
 }
 
 #[test]

@@ -352,7 +352,7 @@ fn a_long_campaign_reads_the_same_from_its_masked_snapshots_and_without_them() {
     let seen = |t: &Table| json!([t.state(), t.ask::<pb::GetStateRequest>("asOfSequence=7000")]);
     let live = seen(&t);
     assert!(!live.to_string().contains("hush"));
-    let masked = t.folder.path().join("cache/c/masked");
+    let masked = t.cache().join("masked");
     t.restart();
     assert_eq!((seen(&t), std::fs::read_dir(&masked).unwrap().count()), (live.clone(), 1));
     std::fs::remove_dir_all(&masked).unwrap();

@@ -14,7 +14,7 @@ use crate::support::{
 };
 
 fn forget_bookmarks(table: &Table) {
-    for file in std::fs::read_dir(table.folder.path().join("cache/c")).unwrap().map(|file| file.unwrap().path()) {
+    for file in std::fs::read_dir(table.cache()).unwrap().map(|file| file.unwrap().path()) {
         if file.extension().is_some_and(|extension| extension == "mark") {
             std::fs::remove_file(file).unwrap();
         }
@@ -44,7 +44,7 @@ fn luck_from_a_bookmark_is_luck_from_the_start_whatever_was_amended_since() {
         for _ in 0..3 {
             readers.iter().for_each(|reader| drop(reader.ask::<pb::GetLuckRequest>("")));
             let marked = table.state().sequence;
-            assert!(table.folder.path().join("cache/c/luck-gm.mark").exists());
+            assert!(table.cache().join("luck-gm.mark").exists());
             let head = play(60);
             let luck = |as_of: u64| {
                 readers.each_ref().map(|reader| reader.ask::<pb::GetLuckRequest>(&format!("asOfSequence={as_of}")))

@@ -66,7 +66,10 @@ fn round(host: &Table, campaigns: &mut [Campaign], rng: &mut StdRng) {
 
 fn spoil_a_snapshot(host: &Table, rng: &mut StdRng) {
     let mut files = Vec::from_iter(
-        fs::read_dir(host.folder.path().join("cache/c0")).into_iter().flatten().map(|file| file.unwrap().path()),
+        fs::read_dir(Table { campaign: "c0".into(), ..host.clone() }.cache())
+            .into_iter()
+            .flatten()
+            .map(|file| file.unwrap().path()),
     );
     files.retain(|path| path.extension().is_some_and(|extension| extension == "game") || path.ends_with("head"));
     files.sort();

@@ -32,7 +32,7 @@ async fn keeps_the_contract(open: impl AsyncFn() -> Store) {
         name: "Nul \0 too".into(),
         rule_set: 1,
         sequence,
-        shelved: false,
+        ..Default::default()
     };
     let (a, b) = (store.reserve().await.unwrap(), store.reserve().await.unwrap());
     // The sizes lie round the edges of sled's chunks.

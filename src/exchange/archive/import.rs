@@ -11,6 +11,7 @@ use super::{
 use crate::{
     ahead::read_ahead,
     error::{Refusal, Result, blocking},
+    identity,
     ledger::{Hashed, Ledger, Reader},
     pb,
     proof::Hash,
@@ -80,6 +81,7 @@ impl Archive {
             rule_set: table.profile().id.into(),
             sequence: self.reader.head(),
             shelved: table.is_shelved(),
+            identity: self.survey.identity(),
         }
     }
 }
@@ -102,7 +104,9 @@ pub async fn import(file: File, ledger: &Ledger, id: String, dry_run: bool) -> R
             "this is a player's archive, with sealed events; it can be verified, but only the GM's can be imported"
         );
         crate::id::check("campaign", &id)?;
-        let campaign = pb::Campaign { id: id.clone(), ..archive.campaign() };
+        // The campaign that the archive is from may live on, or have been deleted for good.
+        let identity = identity::draw(&archive.survey.first_root);
+        let campaign = pb::Campaign { id: id.clone(), identity, ..archive.campaign() };
         imported = (campaign.clone(), archive.reader.projection.tree.root());
         Ok(campaign)
     };

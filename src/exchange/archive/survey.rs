@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     error::{Error, Refusal, Result},
+    identity,
     ledger::{Entry, Hashed, History, Stretch},
     pb::{self, ArchiveHeader},
     proof::{Frontier, Hash},
@@ -34,6 +35,7 @@ pub struct Survey {
     /// The root at the size that was asked for.
     pub old_root: Option<Hash>,
     old_size: u64,
+    pub(super) first_root: bytes::Bytes,
     /// How far it has read, which may be past the last seal.
     at: Tip,
     frames: Frames<Box<dyn Read + Send + Sync>>,
@@ -57,6 +59,7 @@ impl Survey {
             withholds: false,
             old_root: None,
             old_size,
+            first_root: Default::default(),
             frames: Frames::of(Box::new(file.reader_at(tip.bytes.max(MAGIC.len() as u64)))),
             stretches: Stretches::of(file.clone()),
             at: tip.clone(),
@@ -70,6 +73,19 @@ impl Survey {
 
     pub fn campaign_id(&self) -> String {
         self.header.campaign.as_ref().map(|campaign| campaign.id.clone()).unwrap_or_default()
+    }
+
+    /// Of the campaign that the file is of. It must have read the first entry.
+    pub fn identity(&self) -> String {
+        let named =
+            self.header.campaign.as_ref().map(|campaign| &campaign.identity).filter(|named| identity::is_valid(named));
+        named.cloned().unwrap_or_else(|| identity::derive(&self.first_root, &self.campaign_id()))
+    }
+
+    /// The same, from the start of a file. `None` if that can't be read.
+    pub fn identity_of(file: File) -> Option<String> {
+        let mut survey = Self::begin(file, Tip::default(), 0);
+        survey.next().map(|_| survey.identity())
     }
 
     /// All that it has read, and all that it goes on to read.
@@ -146,6 +162,9 @@ impl Survey {
         );
         let bodies = stored.events.iter().map(|event| &event.body);
         self.withholds |= bodies.chain([&stored.record]).flatten().any(pb::Salted::is_withheld);
+        if next == 1 {
+            self.first_root = bytes::Bytes::copy_from_slice(&stored.root);
+        }
         self.at.tree = tree;
         Ok(hashed)
     }

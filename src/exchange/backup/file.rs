@@ -25,6 +25,10 @@ pub fn back_up(
 ) -> Result<Option<Tip>> {
     let io = failed(path);
     let head = campaign.sequence;
+    let other = File::open(path).ok().filter(|_| known.is_none()).and_then(Survey::identity_of);
+    if other.is_some_and(|identity| identity != campaign.identity) {
+        set_aside(path).map_err(&io)?;
+    }
     let mut file = files::open_private(path).map_err(&io)?;
     let sealed = archive::last_seal(&file);
     let length = file.metadata().map_err(&io)?.len();

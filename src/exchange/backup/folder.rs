@@ -1,6 +1,7 @@
 //! The folder of the backups, and telling that it is the one that they were made in. Every call here blocks.
 
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -9,14 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{Error, Result},
+    exchange::archive::Survey,
     files,
     ledger::SIGNING_KEYS,
     pb, refusal, require,
+    store::Deleted,
 };
 
 const EXTENSION: &str = "ledger";
 /// In the data folder.
 const NOTE_FILE: &str = "last-backup";
+
+/// Among the backups: a line for each deleted campaign, with its id and its identity.
+const DELETIONS_FILE: &str = "deletions";
 
 pub struct Folder {
     path: PathBuf,
@@ -42,6 +48,13 @@ pub fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+pub fn deletions_in(folder: &Path) -> BTreeSet<Deleted> {
+    let lines = fs::read_to_string(folder.join(DELETIONS_FILE)).unwrap_or_default();
+    let rows = lines.lines().filter_map(|line| line.split_once(' '));
+    let sound = rows.filter(|(id, identity)| crate::id::is_valid(id) && crate::identity::is_valid(identity));
+    sound.map(|(id, identity)| Deleted { id: id.into(), identity: identity.into() }).collect()
+}
+
 pub fn failed(path: &Path) -> impl Fn(io::Error) -> Error + use<> {
     let place = path.display().to_string();
     move |error| refusal!(StoreUnavailable, "the backup at {place} failed: {error}")
@@ -62,15 +75,28 @@ impl Folder {
         self.path.join(format!("{campaign}.{EXTENSION}"))
     }
 
-    /// Moves a campaign's file into `deleted/`, and gives its place there.
-    pub fn keep_as_deleted(&self, campaign: &str) -> Result<PathBuf> {
+    /// Moves a campaign's file into `deleted/`, and gives its place there. A later campaign's file stays.
+    pub fn keep_as_deleted(&self, Deleted { id: campaign, identity }: &Deleted) -> Result<Option<PathBuf>> {
         let file = self.file_of(campaign);
+        if fs::File::open(&file).ok().and_then(Survey::identity_of).as_ref() != Some(identity) {
+            return Ok(None);
+        }
         let folder = file.with_file_name("deleted");
         let time = crate::pb::now();
         let kept = folder.join(format!("{campaign}-{}{:03}.{EXTENSION}", time.seconds, time.nanos / 1_000_000));
         crate::files::private_dir(&folder).and_then(|()| fs::rename(&file, &kept)).map_err(failed(&file))?;
         fs::File::open(&folder).and_then(|folder| folder.sync_all()).map_err(failed(&kept))?;
-        Ok(kept)
+        Ok(Some(kept))
+    }
+
+    /// Lists the deletions for a restore that has no store to ask. A campaign that is in play is not among them.
+    pub fn note_deletions(&self, deleted: Vec<Deleted>, in_play: &[pb::Campaign]) -> Result {
+        let known = deletions_in(&self.path);
+        let mut all: BTreeSet<Deleted> = known.iter().cloned().chain(deleted).collect();
+        in_play.iter().for_each(|campaign| _ = all.remove(&Deleted::of(campaign)));
+        let path = self.path.join(DELETIONS_FILE);
+        let lines: String = all.iter().map(|row| format!("{} {}\n", row.id, row.identity)).collect();
+        if all == known { Ok(()) } else { files::write_private(&path, lines.as_bytes()).map_err(failed(&path)) }
     }
 
     fn note(&self) -> Option<Note> {

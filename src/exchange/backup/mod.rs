@@ -7,22 +7,24 @@ mod folder;
 mod lost;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::PathBuf,
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
+use futures_util::TryFutureExt;
 use parking_lot::Mutex;
 
 use self::folder::Folder;
-pub use self::folder::files_in;
+pub use self::folder::{deletions_in, files_in};
 use super::archive::Tip;
 use crate::{
     error::{Error, Refusal, Result, blocking},
-    ledger::{Campaign, Ledger},
+    ledger::{Campaign, History, Ledger},
     metrics::METRICS,
-    pb,
+    pb, require,
+    store::Deleted,
 };
 
 /// With the time that a round takes, this keeps the backups well under a minute behind.
@@ -35,9 +37,18 @@ const FIRST_REREAD: Duration = Duration::from_secs(10 * 60);
 pub struct Backups {
     folder: Arc<Folder>,
     ledger: Arc<Ledger>,
-    /// How far each file that has been read is sound.
-    tips: tokio::sync::Mutex<HashMap<String, Tip>>,
+    /// Held for a whole round or deletion, so that two never write one file.
+    known: tokio::sync::Mutex<Known>,
     state: Mutex<State>,
+}
+
+/// Both are by the campaigns' identities.
+#[derive(Default)]
+struct Known {
+    /// How far each file that has been read is sound.
+    tips: HashMap<String, Tip>,
+    /// The deleted campaigns that have been cleared away since the start.
+    cleared: HashSet<String>,
 }
 
 struct State {
@@ -60,7 +71,7 @@ impl Backups {
         let folder = Folder::new(path, is_named, data);
         let state = State { complete: folder.last_complete(), failure: folder.check_is_there().err() };
         state.complete.inspect(|time| METRICS.last_backup.store(*time, Ordering::Relaxed));
-        Self { folder: Arc::new(folder), ledger, tips: Default::default(), state: Mutex::new(state) }
+        Self { folder: Arc::new(folder), ledger, known: Default::default(), state: Mutex::new(state) }
     }
 
     /// Only the admin is told where on the server's disks the fault is.
@@ -91,12 +102,12 @@ impl Backups {
 
     /// Brings every backup up to date. One failure doesn't hold up the others.
     pub async fn run(self: &Arc<Self>, round: Round) -> Result<pb::BackUpResponse> {
-        // A round goes on if its caller leaves, so that two never write one file.
+        // A round goes on if its caller leaves.
         let this = self.clone();
         let finished = tokio::spawn(async move {
-            let mut tips = this.tips.lock().await;
+            let mut known = this.known.lock().await;
             let started = pb::now().seconds;
-            let answer = this.round(&mut tips, round, started).await;
+            let answer = this.round(&mut known, round, started).await;
             let mut state = this.state.lock();
             state.failure = answer.as_ref().err().cloned();
             if answer.is_ok() {
@@ -113,50 +124,88 @@ impl Backups {
         // It goes on if its caller leaves, and no round runs beside it.
         let this = self.clone();
         let deleted = tokio::spawn(async move {
-            let mut tips = this.tips.lock().await;
-            let id = campaign.listing.campaign.id.clone();
+            let mut known = this.known.lock().await;
             let (folder, keys) = (this.folder.clone(), this.ledger.signing_keys.clone());
             blocking(move || folder.prepare(&keys, false)).await?;
-            let listed = pb::Campaign { sequence: campaign.stored_head().await?, ..campaign.listing.campaign.clone() };
-            this.back_up(listed, tips.remove(&id), Round::default()).await?;
-            let folder = this.folder.clone();
-            let kept = blocking(move || folder.keep_as_deleted(&id)).await?;
-            this.ledger.delete(&campaign).await.map(|()| kept)
+            let listed = &campaign.listing.campaign;
+            let back_up = |sequence, tip| {
+                this.back_up(pb::Campaign { sequence, ..listed.clone() }, campaign.history(), tip, Round::default())
+            };
+            // Commands are held up only for what the first pass leaves.
+            let tip = back_up(campaign.stored_head().await?, known.tips.remove(&listed.identity)).await?;
+            this.ledger.delete(&campaign, |head| back_up(head, tip).map_ok(drop)).await?;
+            let kept = this.clear_away(&mut known, campaign.listing.number, Deleted::of(listed)).await?;
+            let (folder, deleted) = (this.folder.clone(), Deleted::of(listed));
+            blocking(move || folder.note_deletions(vec![deleted], &[])).await?;
+            Ok(kept.unwrap_or_default())
         });
         deleted.await?
     }
 
-    async fn round(&self, tips: &mut HashMap<String, Tip>, round: Round, started: i64) -> Result<pb::BackUpResponse> {
+    /// Finishes a deletion, be it another node's or one that a kill cut short. It gives the place of the last backup.
+    async fn clear_away(&self, known: &mut Known, number: u64, deleted: Deleted) -> Result<Option<PathBuf>> {
+        known.tips.remove(&deleted.identity);
+        self.ledger.clear_away(number, &deleted).await?;
+        let (folder, identity) = (self.folder.clone(), deleted.identity.clone());
+        let kept = blocking(move || folder.keep_as_deleted(&deleted)).await?;
+        known.cleared.insert(identity);
+        Ok(kept)
+    }
+
+    async fn round(&self, known: &mut Known, round: Round, started: i64) -> Result<pb::BackUpResponse> {
         self.keep_what_was_lost().await;
         let (folder, keys) = (self.folder.clone(), self.ledger.signing_keys.clone());
         blocking(move || folder.prepare(&keys, round.starts_afresh)).await?;
         let mut answer = pb::BackUpResponse::default();
         let mut failure = None;
-        for listed in self.ledger.list().await? {
-            let id = listed.id.clone();
-            let known = tips.remove(&id).filter(|_| !round.rereads);
-            match self.back_up(listed, known, round).await {
-                Ok((head, tip)) => {
-                    answer.campaigns += 1;
-                    answer.events += head;
-                    tips.extend(tip.map(|tip| (id, tip)));
-                }
-                Err(error) if error.refusal == Refusal::UnknownCampaign => {}
-                Err(error) => failure = Some(error.at(id)),
+        // In this order, every campaign that is no longer listed is among the deleted.
+        let in_play = self.ledger.list().await?;
+        let deleted = self.ledger.store.deleted().await?;
+        for (number, deleted) in &deleted {
+            if !known.cleared.contains(&deleted.identity)
+                && let Err(error) = self.clear_away(known, *number, deleted.clone()).await
+            {
+                failure = Some(error.at(&deleted.id));
             }
         }
+        for listed in &in_play {
+            known.cleared.remove(&listed.identity);
+            let tip = known.tips.remove(&listed.identity).filter(|_| !round.rereads);
+            match async { self.back_up(listed.clone(), self.history_of(listed).await?, tip, round).await }.await {
+                Ok(tip) => {
+                    answer.campaigns += 1;
+                    answer.events += listed.sequence;
+                    known.tips.extend(tip.map(|tip| (listed.identity.clone(), tip)));
+                }
+                Err(error) if error.refusal == Refusal::UnknownCampaign => {}
+                Err(error) => failure = Some(error.at(&listed.id)),
+            }
+        }
+        let folder = self.folder.clone();
+        blocking(move || folder.note_deletions(deleted.into_iter().map(|(_, row)| row).collect(), &in_play)).await?;
         failure.map_or(Ok(()), Err)?;
         let folder = self.folder.clone();
         blocking(move || folder.note_complete(started)).await.map(|()| answer)
     }
 
-    async fn back_up(&self, listed: pb::Campaign, known: Option<Tip>, round: Round) -> Result<(u64, Option<Tip>)> {
+    async fn history_of(&self, listed: &pb::Campaign) -> Result<History> {
+        let campaign = self.ledger.campaign(&listed.id).await?;
+        require!(campaign.listing.campaign.identity == listed.identity, UnknownCampaign, "it has been deleted");
         // Finding the campaign may find that its log was set back, and the old backup is needed to keep what was lost.
-        let history = self.ledger.history_of(&listed.id).await?;
         self.keep_what_was_lost().await;
-        let (path, head) = (self.folder.file_of(&listed.id), listed.sequence);
+        Ok(campaign.history())
+    }
+
+    async fn back_up(
+        &self,
+        listed: pb::Campaign,
+        history: History,
+        known: Option<Tip>,
+        round: Round,
+    ) -> Result<Option<Tip>> {
+        let path = self.folder.file_of(&listed.id);
         let key = self.ledger.notary.verifier_key.clone();
-        Ok((head, blocking(move || file::back_up(&path, listed, &key, &history, known, round.rereads)).await?))
+        blocking(move || file::back_up(&path, listed, &key, &history, known, round.rereads)).await
     }
 
     async fn keep_what_was_lost(&self) {

@@ -31,6 +31,8 @@ pub struct Restored {
     pub passed_over: Option<u64>,
     /// The store had it whole, and it was left there.
     pub is_untouched: bool,
+    /// It has just the events that the old store had.
+    pub is_as_held: bool,
 }
 
 /// What the restore may do to one campaign.
@@ -62,7 +64,12 @@ fn choose(held: &Held, backups: Vec<Stretch>, leave: Leave, scratch: &Path) -> R
         sources.extend(held.journal.iter().cloned());
     }
     let file = tempfile::tempfile_in(scratch).map_err(unreadable)?;
-    let head = stitch::write(&sources, pb::Campaign { id: held.id.clone(), ..Default::default() }, "", &file)?;
+    let head = stitch::write(
+        &sources,
+        pb::Campaign { id: held.id.clone(), identity: held.identity.clone().unwrap_or_default(), ..Default::default() },
+        "",
+        &file,
+    )?;
     require!(head > 0, StoreDamaged, "none of its {} acknowledged events could be recovered", held.acknowledged);
     let archive = Archive::open(file, 0)?;
 
@@ -120,5 +127,6 @@ pub async fn restore(
         loss,
         passed_over,
         is_untouched,
+        is_as_held,
     })
 }

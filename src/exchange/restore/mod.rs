@@ -4,6 +4,7 @@ mod campaign;
 mod sources;
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -16,15 +17,19 @@ use self::{
 };
 use crate::{
     error::{Error, Refusal, Result, blocking},
+    exchange::backup,
     files,
-    ledger::{BRANCH, Ledger, SIGNING_KEYS, Stretch, new_branch},
+    ledger::{Ledger, SIGNING_KEYS, Stretch},
     pb,
     proof::Notary,
     refusal, require,
-    store::{Embedded, STORE_FOLDER, STORE_WITNESSES, Salvage, Store},
+    store::{Deleted, Embedded, STORE_FOLDER, STORE_WITNESSES, Salvage, Store},
 };
 
 pub const CACHE_FOLDER: &str = "cache";
+/// What the folders of a restore that is under way start with.
+const READING: &str = "reading-";
+const RESTORING: &str = "restoring-";
 
 pub struct Plan {
     pub data: PathBuf,
@@ -69,15 +74,30 @@ impl Plan {
         Ok(files)
     }
 
+    /// The deletions that the store or the backups know of, which the store then remembers. A campaign that it has in
+    /// play was not deleted after all.
+    async fn deleted(&self, ledger: &Ledger, held: &[Held]) -> Result<BTreeSet<Deleted>> {
+        let stored = ledger.store.deleted().await?.into_iter().map(|(_, deleted)| deleted);
+        let mut deleted: BTreeSet<Deleted> = stored.chain(backup::deletions_in(&self.backups)).collect();
+        let listed = ledger.list().await?.into_iter().map(|campaign| campaign.identity);
+        let in_play: BTreeSet<String> = listed.chain(held.iter().filter_map(|held| held.identity.clone())).collect();
+        deleted.retain(|deleted| !in_play.contains(&deleted.identity));
+        ledger.store.remember_deleted(deleted.clone()).await.map(|()| deleted)
+    }
+
     /// Restores each campaign that the store had, and each that the plan takes from the backups.
     async fn run(
         &self,
         ledger: &Ledger,
         mut held: Vec<Held>,
-        files: &BackupFiles,
+        mut files: BackupFiles,
         report: &mut Report,
         mut progress: impl FnMut(&str),
     ) -> Result {
+        let deleted = self.deleted(ledger, &held).await?;
+        let passed_over = files.pass_over(&deleted, |id| self.covers(id));
+        report.warnings.extend_from_slice(&passed_over);
+        let why_not = passed_over.first().map(|warning| format!(" ({warning})")).unwrap_or_default();
         let unheld = files.ids().filter(|id| self.covers(id) && held.iter().all(|held| held.id != *id));
         held.extend(unheld.map(Held::nothing).collect::<Vec<_>>());
         held.sort_by(|a, b| a.id.cmp(&b.id));
@@ -85,29 +105,39 @@ impl Plan {
         require!(
             !held.is_empty() || !report.failures.is_empty(),
             InvalidFile,
-            "there are no backups in {place}; name their folder with --backup-dir"
+            "there are no backups in {place}{why_not}; name their folder with --backup-dir"
         );
         if let Some(only) = &self.only {
             require!(
                 files.ids().any(|id| id == only),
                 UnknownCampaign,
-                "{place} has no backup of the campaign {only:?}"
+                "{place} has no backup of the campaign {only:?}{why_not}"
             );
         }
-        for held in held {
+        let all = held.len();
+        let mut given_up = 0;
+        for mut held in held {
             let id = held.id.clone();
             progress(&id);
+            held.identity = held.identity.or_else(|| files.latest_identity(&id));
+            let (backups, of_others) = files.of(&held);
+            report.warnings.extend(of_others);
             let leave = Leave { replaces: self.force, drops_later_events: self.drops_later_events && self.covers(&id) };
-            match campaign::restore(ledger, &self.data, leave, held, files.of(&id)).await {
+            match campaign::restore(ledger, &self.data, leave, held, backups).await {
+                // A rebuilt store takes the other campaigns along, which is no news.
+                Ok(restored) if !self.covers(&id) && restored.is_as_held && restored.loss == Loss::Exactly(0) => {}
                 Ok(restored) => report.restored.push(restored),
                 Err(error) if matches!(error.refusal, Refusal::StoreUnavailable | Refusal::NewerFormat) => {
                     return Err(error);
                 }
-                Err(error) => report.failures.push(error.at(id)),
+                Err(error) => {
+                    given_up += 1;
+                    report.failures.push(error.at(id));
+                }
             }
         }
         match report.failures.first() {
-            Some(failure) if report.restored.is_empty() => Err(failure.clone().at("nothing could be restored")),
+            Some(failure) if given_up == all => Err(failure.clone().at("nothing could be restored")),
             _ => Ok(()),
         }
     }
@@ -120,16 +150,17 @@ impl Plan {
         if let Some(keys) = self.backed_up_keys() {
             store.setting(SIGNING_KEYS, keys).await?;
         }
-        store.setting(BRANCH, new_branch()).await?;
+
         files::private_dir(&self.data).map_err(failed)?;
         let ledger = Ledger::open(store, self.data.join(CACHE_FOLDER)).await?;
         report.has_tokens = !listings.is_empty();
         let mut held = Vec::new();
         for listing in listings.into_iter().filter(|listing| self.covers(&listing.campaign.id)) {
-            let log = Stretch::whole(ledger.history_of(&listing.campaign.id).await?, listing.campaign.sequence);
-            held.push(Held::in_place(listing, log));
+            let campaign = ledger.campaign(&listing.campaign.id).await?;
+            let log = Stretch::whole(campaign.history(), campaign.listing.campaign.sequence);
+            held.push(Held::in_place(campaign.listing.clone(), log));
         }
-        let done = self.run(&ledger, held, &files, &mut report, progress).await;
+        let done = self.run(&ledger, held, files, &mut report, progress).await;
         ledger.close().await;
         done.map(|()| report)
     }
@@ -145,7 +176,10 @@ impl Plan {
             data.display()
         );
         let folder = |prefix| tempfile::Builder::new().prefix(prefix).tempdir_in(data).map_err(failed);
-        let (copy, building) = (folder("reading-")?, folder("restoring-")?);
+        if Embedded::is_in(data)? {
+            remove_leftovers(data);
+        }
+        let (copy, building) = (folder(READING)?, folder(RESTORING)?);
         let mut report = Report::default();
         let files = self.backup_files(&mut report).await?;
         let salvage = match Salvage::of(data, copy.path()) {
@@ -165,23 +199,29 @@ impl Plan {
         if let Some(keys) = own_keys.or_else(|| self.backed_up_keys()) {
             store.setting(SIGNING_KEYS, keys).await?;
         }
-        // A campaign that is lost whole could be started again under its id, and must not be signed for as the same.
-        let branch = salvage.setting(BRANCH).filter(|_| salvage.credentials.is_some());
-        let is_all_known =
-            !salvage.campaigns.is_empty() && salvage.campaigns.keys().all(|id| files.ids().any(|other| other == id));
-        store
-            .setting(BRANCH, branch.unwrap_or_else(|| if is_all_known { String::new() } else { new_branch() }))
-            .await?;
+        store.remember_deleted(salvage.deleted.clone()).await?;
         for credential in salvage.credentials.iter().flatten() {
             store.add_credential(credential.clone()).await?;
         }
         report.has_tokens = salvage.credentials.is_some();
         let ledger = Ledger::open(store, building.path().join(CACHE_FOLDER)).await?;
-        let done = self.run(&ledger, Held::all_of(&salvage), &files, &mut report, progress).await;
+        let done = self.run(&ledger, Held::all_of(&salvage), files, &mut report, progress).await;
         ledger.close().await;
         done?;
         report.set_aside = swap(data, building.path()).map_err(failed)?;
+        drop((salvage, copy, building));
+        remove_leftovers(data);
         Ok(report)
+    }
+}
+
+/// Removes what killed restores left. The data folder must be locked, and have a store.
+pub fn remove_leftovers(data: &Path) {
+    for entry in fs::read_dir(data).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with(READING) || name.starts_with(RESTORING) {
+            let _only_takes_room = fs::remove_dir_all(entry.path());
+        }
     }
 }
 

@@ -1,21 +1,30 @@
 //! The places that a restore can take a campaign's events from.
 
-use std::{cmp::Reverse, collections::BTreeMap, fs::File, path::Path, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use crate::{
     error::{Error, Refusal, Result},
     exchange::{
         archive::{Survey, Tip, unreadable},
-        backup,
+        backup, stitch,
     },
+    identity,
     ledger::{History, Stretch},
     refusal,
-    store::{Listing, Salvage},
+    store::{Deleted, Listing, Salvage},
 };
 
 /// What the old store has of one campaign.
 pub struct Held {
     pub id: String,
+    /// `None` until the backups tell, if nothing else is left to.
+    pub identity: Option<String>,
     /// It may be damaged anywhere.
     pub log: Option<Stretch>,
     /// Only its own runs of entries: those of a copy of it would fit on too.
@@ -29,12 +38,21 @@ pub struct Held {
 
 impl Held {
     pub fn nothing(id: &str) -> Self {
-        Self { id: id.into(), log: None, journal: Vec::new(), acknowledged: 0, is_certain: false, listing: None }
+        Self {
+            id: id.into(),
+            identity: None,
+            log: None,
+            journal: Vec::new(),
+            acknowledged: 0,
+            is_certain: false,
+            listing: None,
+        }
     }
 
     pub fn in_place(listing: Listing, log: Stretch) -> Self {
         let nothing = Self::nothing(&listing.campaign.id);
-        Self { acknowledged: log.end, is_certain: true, log: Some(log), listing: Some(listing), ..nothing }
+        let identity = Some(listing.campaign.identity.clone());
+        Self { identity, acknowledged: log.end, is_certain: true, log: Some(log), listing: Some(listing), ..nothing }
     }
 
     pub fn all_of(salvage: &Arc<Salvage>) -> Vec<Self> {
@@ -45,17 +63,27 @@ impl Held {
             let (salvage, number) = (salvage.clone(), known.number);
             let log = Stretch::whole(History::from_fn(move |from, to| salvage.read(number, from, to)), u64::MAX >> 2);
             let (acknowledged, is_certain) = (known.acknowledged, known.is_certain);
-            Self { log: Some(log), journal, acknowledged, is_certain, ..Self::nothing(id) }
+            let first_root =
+                [&log].into_iter().chain(&journal).filter(|run| run.after == 0).find_map(|run| stitch::first_root(run));
+            let named = Some(known.identity.clone()).filter(|named| identity::is_valid(named));
+            let identity = named.or(first_root.map(|root| identity::derive(&root, id)));
+            Self { identity, log: Some(log), journal, acknowledged, is_certain, ..Self::nothing(id) }
         };
         salvage.campaigns.iter().map(held).collect()
     }
+}
+
+struct Backup {
+    path: PathBuf,
+    identity: String,
+    sound: Stretch,
 }
 
 /// The sound part of each file in a folder of backups, by the id in it, whatever its name.
 #[derive(Default)]
 pub struct BackupFiles {
     /// Longest first.
-    by_id: BTreeMap<String, Vec<Stretch>>,
+    by_id: BTreeMap<String, Vec<Backup>>,
     pub failures: Vec<Error>,
     pub warnings: Vec<String>,
 }
@@ -70,7 +98,7 @@ impl BackupFiles {
                 added => files.failures.extend(added.err()),
             }
         }
-        files.by_id.values_mut().for_each(|copies| copies.sort_by_key(|copy| Reverse(copy.end)));
+        files.by_id.values_mut().for_each(|copies| copies.sort_by_key(|copy| Reverse(copy.sound.end)));
         Ok(files)
     }
 
@@ -88,7 +116,11 @@ impl BackupFiles {
         }
         let id = survey.campaign_id();
         crate::id::check("campaign", &id)?;
-        self.by_id.entry(id).or_default().push(survey.sound_part());
+        self.by_id.entry(id).or_default().push(Backup {
+            path: path.into(),
+            identity: survey.identity(),
+            sound: survey.sound_part(),
+        });
         Ok(())
     }
 
@@ -96,7 +128,45 @@ impl BackupFiles {
         self.by_id.keys().map(String::as_str)
     }
 
-    pub fn of(&self, id: &str) -> Vec<Stretch> {
-        self.by_id.get(id).cloned().unwrap_or_default()
+    /// Leaves out the files of deleted campaigns, and says so.
+    pub fn pass_over(&mut self, deleted: &BTreeSet<Deleted>, is_covered: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for Deleted { id, identity } in deleted {
+            let Some(files) = self.by_id.get_mut(id) else { continue };
+            let told = |file: Backup| {
+                format!(
+                    "{} is of a campaign {id:?} that was deleted, and was not used; `import` brings it back",
+                    file.path.display()
+                )
+            };
+            warnings
+                .extend(files.extract_if(.., |file| file.identity == *identity).filter(|_| is_covered(id)).map(told));
+        }
+        self.by_id.retain(|_, files| !files.is_empty());
+        warnings
+    }
+
+    /// Of the campaigns that have had an id, the one that was played last. It blocks.
+    pub fn latest_identity(&self, id: &str) -> Option<String> {
+        let last_played = |file: &&Backup| {
+            let time = file.sound.history.entry_at(file.sound.end).ok()?.header.record_time?;
+            Some((time.seconds, time.nanos))
+        };
+        self.by_id.get(id)?.iter().max_by_key(last_played).map(|file| file.identity.clone())
+    }
+
+    /// One campaign's backups, and a warning of each that is of another with its id.
+    pub fn of(&self, held: &Held) -> (Vec<Stretch>, Vec<String>) {
+        let files = self.by_id.get(&held.id).into_iter().flatten();
+        let (own, others): (Vec<&Backup>, Vec<&Backup>) =
+            files.partition(|file| Some(&file.identity) == held.identity.as_ref());
+        let told = |file: &Backup| {
+            format!(
+                "{} is of another campaign with the id {:?}, and was not used; `import --id` opens it beside that",
+                file.path.display(),
+                held.id
+            )
+        };
+        (own.into_iter().map(|file| file.sound.clone()).collect(), others.into_iter().map(told).collect())
     }
 }

@@ -129,8 +129,9 @@ impl Amending<'_> {
         for edit in edits {
             command = edit.apply(&command)?;
         }
-        replay.game.make_ids(&mut command, Some(&old.command).filter(|_| !inserts));
-        replay.reader.projection.game.pick_table_id(&mut command, true);
+        let today = &replay.reader.projection;
+        replay.game.make_ids(&today.used_ids, &mut command, Some(&old.command).filter(|_| !inserts));
+        today.game.pick_table_id(&today.used_ids, &mut command, true);
         replay.replacement = self.amendment.replacement.as_ref().map(|_| command.clone());
         let mut is_new = inserts || kind == Some(AmendmentKind::Restore) || command != old.command;
         let played = if inserts { old.with_one_before(command, self.author) } else { self.replaced(old, command) };

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     error::Result,
+    game::used_ids::UsedIds,
     ledger::entry::{Entry, Hashed, ROOT_BYTES, damaged},
     pb::{self, EntryHeader, EntryKind, Event, event::Body},
     proof::Frontier,
@@ -26,6 +27,7 @@ pub struct Projection {
     pub actions: Actions,
     pub disputes: Disputes,
     pub redactions: Redactions,
+    pub used_ids: UsedIds,
     /// Oldest first.
     pub restores: Vec<Restore>,
     /// The version of the rules that the campaign was created under.
@@ -78,6 +80,7 @@ impl Projection {
             actions: Actions::default(),
             disputes: Disputes::default(),
             redactions: Redactions::default(),
+            used_ids: UsedIds::default(),
             restores: Vec::new(),
             first_rules: 0,
             last_public: 0,
@@ -137,6 +140,7 @@ impl Projection {
         }
         for (event, leaf) in events.iter().zip(leaves) {
             self.index.absorb(event, self.tree.push(*leaf));
+            self.used_ids.absorb(event, self.game.profile());
             if !event.secret {
                 self.last_public = event.sequence;
             }

@@ -10,6 +10,7 @@ use crate::{
     game::{
         Events,
         dice::{Dice, Faces},
+        used_ids::UsedIds,
     },
     ledger::{
         author::Author,
@@ -24,6 +25,8 @@ use crate::{
 pub struct Board<'a> {
     whole: &'a mut Game,
     veiled: Option<Veiled<'a>>,
+    /// As the sender may know them.
+    used_ids: &'a UsedIds,
     /// A form that was opened before a lift may still send a marker after it.
     has_had_markers: bool,
 }
@@ -53,6 +56,7 @@ impl<'a> Board<'a> {
         Self {
             whole: &mut projection.game,
             veiled: veil.map(|veil| Veiled { veil, shown: veil.shown.projection.game.clone() }),
+            used_ids: veil.map_or(&projection.used_ids, |veil| &veil.shown.projection.used_ids),
             has_had_markers: projection.redactions.newest != 0,
         }
     }
@@ -64,8 +68,8 @@ impl<'a> Board<'a> {
 
     /// Fills in the ids that a command left out.
     pub fn make_ids(&self, command: &mut Kind) {
-        self.shown().make_ids(command, None);
-        self.shown().pick_table_id(command, false);
+        self.shown().make_ids(self.used_ids, command, None);
+        self.shown().pick_table_id(self.used_ids, command, false);
     }
 
     /// Decides one command, which has its ids. A refusal leaves the games as they were.

@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Instant};
 
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, RwLock};
 
-use super::{CampaignWriter, Decided, Submission};
+use super::{CampaignWriter, Decided, Leave, Submission};
 use crate::{
     error::{Error, Refusal, Result, blocking},
     ledger::{
@@ -13,8 +13,8 @@ use crate::{
         tail::Tail,
     },
     metrics::METRICS,
-    refusal,
-    store::{Exclusive, Store, Tip},
+    pb, refusal,
+    store::{Deleted, Exclusive, Listing, Store, Tip},
 };
 
 /// It is empty when the campaign is not in memory. If a caller drops the writer without putting it back, the next one
@@ -27,8 +27,12 @@ pub struct WriterLock {
     pub snapshots: Snapshots,
     pub tail: Arc<Tail>,
     store: Arc<Store>,
+    /// Shared from the last look at a sender's leave until their write is durable. A revocation waits for those.
+    pub committing: RwLock<()>,
     /// The campaign's log in the store.
     number: u64,
+    /// What this node last knew the list of campaigns to say.
+    listed: parking_lot::Mutex<pb::Campaign>,
     /// Held from deciding until the write is durable.
     writer: Arc<Mutex<Slot>>,
     last_failure: parking_lot::Mutex<Option<(Instant, Error)>>,
@@ -40,19 +44,30 @@ pub fn set_back() -> Error {
     refusal!(StoreUnavailable, "the campaign's log has changed under this node; retry with the same requestId")
 }
 
+/// The server's own writes need no leave.
+async fn check(leave: Option<&(dyn Leave + 'static)>) -> Result {
+    match leave.and_then(Leave::doubt) {
+        Some(looked_up) => looked_up.await,
+        None => Ok(()),
+    }
+}
+
 impl WriterLock {
-    pub fn new(store: Arc<Store>, number: u64, head: u64, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
+    pub fn new(store: Arc<Store>, listing: Listing, snapshots: Snapshots, on_load: Arc<Notify>) -> Self {
+        let Listing { number, campaign } = listing;
         let tail = Arc::<Tail>::default();
         let stored = History::stored(store.clone(), number);
         let history = if store.is_shared() { stored.through(tail.clone()) } else { stored };
-        let published = Published::new(head);
+        let published = Published::new(campaign.sequence);
         Self {
             published,
             history,
             snapshots,
             tail,
             store,
+            committing: RwLock::default(),
             number,
+            listed: campaign.into(),
             writer: Arc::default(),
             last_failure: None.into(),
             on_load,
@@ -123,13 +138,21 @@ impl WriterLock {
         let is_shared = self.store.is_shared();
         let after = if is_shared { writer.durable().tip() } else { Tip::at(writer.durable().head()) };
         let for_the_tail = entries.in_memory().filter(|_| is_shared).map(<[_]>::to_vec).unwrap_or_default();
-        let appended = match lock {
-            Some(lock) => Box::pin(lock.append(&after, entries)).await,
-            None => self.store.append(self.number, &after, entries).await,
+        let relisted = self.relisted(&writer);
+        let appended = match (relisted.clone(), lock) {
+            (Some(campaign), lock) => {
+                Box::pin(self.store.append_and_relist(Listing { number: self.number, campaign }, &after, entries, lock))
+                    .await
+            }
+            (None, Some(lock)) => Box::pin(lock.append(&after, entries)).await,
+            (None, None) => self.store.append(self.number, &after, entries).await,
         };
         // A write that failed may still have reached the log, so readers must go back to the log too.
         let is_first = appended.inspect_err(|_| self.published.withdraw())?;
         if is_first {
+            if let Some(campaign) = relisted {
+                *self.listed.lock() = campaign;
+            }
             if !for_the_tail.is_empty() {
                 self.tail.add(after.head + 1, &for_the_tail);
             }
@@ -143,6 +166,21 @@ impl WriterLock {
             *slot = Some(writer);
         }
         Ok(is_first)
+    }
+
+    /// The list of campaigns is read without reading their logs, so it has a copy of what a command may change. This
+    /// gives that copy anew if the write changes it, or if it was wrong.
+    fn relisted(&self, writer: &CampaignWriter) -> Option<pb::Campaign> {
+        let [before, after] = [&**writer.durable(), &writer.projection].map(|projection| projection.game.for_table());
+        let (name, shelved) = (after.name(), after.is_shelved());
+        let listed = self.listed.lock();
+        let is_same = (before.name(), before.is_shelved()) == (name, shelved)
+            && (&*listed.name, listed.shelved) == (name, shelved);
+        (!is_same && writer.projection.head() > writer.durable().head()).then(|| pb::Campaign {
+            name: name.into(),
+            shelved,
+            ..listed.clone()
+        })
     }
 
     /// Decides and writes. A node that loses the race locks the others out for its second try, so none can starve.
@@ -159,6 +197,8 @@ impl WriterLock {
             if self.write(writer, &mut slot, None).await? {
                 return Ok(answer);
             }
+            // It has a share of `committing`, and a second could wait for ever behind a revocation.
+            drop(answer);
             let mut lock = self.store.lock(self.number).await?;
             lock.iter().for_each(|lock| self.published.announce(lock.head));
             let decided = async { decide(self.take(&mut slot).await?).await };
@@ -177,14 +217,19 @@ impl WriterLock {
         arrived: Instant,
         submissions: &[Box<Submission>],
     ) -> Result<Vec<Result<Decided>>> {
-        let decide = |mut writer: Box<CampaignWriter>| {
-            let answers: Vec<_> = submissions.iter().map(|submission| writer.decide(submission, None)).collect();
+        let decide = async |mut writer: Box<CampaignWriter>| {
+            let committing = self.committing.read().await;
+            let mut answers = Vec::with_capacity(submissions.len());
+            for submission in submissions {
+                let is_allowed = check(submission.leave.as_deref()).await;
+                answers.push(is_allowed.and_then(|()| writer.decide(submission, None)));
+            }
             // Unlike a refusal, a failing disk can leave a command half staged. The writer is dropped with it.
             let mut errors = answers.iter().filter_map(|answer| answer.as_ref().err());
             let failure = errors.find(|error| error.refusal == Refusal::StoreUnavailable).cloned();
-            std::future::ready(failure.map_or(Ok((answers, writer)), Err))
+            failure.map_or(Ok(((answers, committing), writer)), Err)
         };
-        self.decide_and_write(arrived, decide).await
+        self.decide_and_write(arrived, decide).await.map(|(answers, _committing)| answers)
     }
 
     /// Runs long work with the writer to itself, off the threads that serve calls. All that it stages is written, or none.
@@ -192,17 +237,33 @@ impl WriterLock {
     /// `work` runs again if another node appends first.
     pub async fn transact<T: Send + 'static>(
         &self,
+        leave: Option<&(dyn Leave + 'static)>,
         work: impl Fn(&mut CampaignWriter) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         let work = Arc::new(work);
-        let decide = |mut writer: Box<CampaignWriter>| {
+        let decide = async |mut writer: Box<CampaignWriter>| {
             let work = work.clone();
-            blocking(move || {
-                let result = work(&mut writer).inspect_err(|_| writer.roll_back());
-                Ok((result, writer))
-            })
+            let (result, mut writer) = blocking(move || Ok((work(&mut writer), writer))).await?;
+            let committing = self.committing.read().await;
+            let result = check(leave).await.and(result).inspect_err(|_| writer.roll_back());
+            Ok(((result, committing), writer))
         };
-        self.decide_and_write(Instant::now(), decide).await?
+        self.decide_and_write(Instant::now(), decide).await.and_then(|(result, _committing)| result)
+    }
+
+    /// Deletes the log once `keep` has kept it up to its head. Meanwhile no node can add to it.
+    pub async fn delete<F: Future<Output = Result>>(&self, deleted: &Deleted, keep: impl FnOnce(u64) -> F) -> Result {
+        let mut slot = self.writer.lock().await;
+        let _no_new_tokens = self.committing.write().await;
+        let mut lock = self.store.lock(self.number).await?;
+        match &mut lock {
+            Some(lock) => lock.keep_during(keep(lock.head)).await?,
+            None => keep(self.store.head(self.number).await?).await?,
+        }
+        // Whoever comes next asks the store, which knows whether this worked.
+        slot.take();
+        self.published.withdraw();
+        self.store.delete(self.number, deleted, lock).await
     }
 
     pub fn is_held(&self) -> bool {

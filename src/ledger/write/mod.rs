@@ -17,5 +17,5 @@ pub use board::Board;
 pub use decide::Decided;
 pub use lock::{WriterLock, set_back};
 pub use queue::Queue;
-pub use submission::{Step, Submission};
+pub use submission::{Leave, Step, Submission};
 pub use writer::CampaignWriter;

@@ -1,5 +1,9 @@
 //! An action on its way to the writer, with all that its request says about it.
 
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
 use crate::{
     error::{Error, Result},
     ledger::author::{Author, RequestIdentity},
@@ -18,6 +22,12 @@ const FEW_ROWS: usize = 2_000;
 /// The part of authorizing a submission that depends on the game, and so is done where it is decided.
 pub type Guard = Box<dyn Fn(GameView, &Submission) -> Result + Send + Sync>;
 
+/// A sender's leave to write, which may end while their command waits.
+pub trait Leave: Send + Sync {
+    /// `None` if nothing has happened that could have ended it.
+    fn doubt(&self) -> Option<BoxFuture<'_, Result>>;
+}
+
 pub struct Step {
     pub command: Kind,
     pub table_dice: Vec<pb::TableDice>,
@@ -29,8 +39,8 @@ pub struct Submission {
     pub steps: Vec<Step>,
     pub author: Author,
     pub guard: Option<Guard>,
-    /// Whatever must last until it is decided, even if its caller leaves.
-    pub keeps: Option<std::sync::Arc<dyn Send + Sync>>,
+    /// It is kept until the submission is decided, even if its caller leaves.
+    pub leave: Option<Arc<dyn Leave>>,
     pub(super) expected_sequence: Option<u64>,
     pub(super) validate_only: bool,
     pub(super) identity: Option<RequestIdentity>,
@@ -77,7 +87,7 @@ impl Submission {
             let checked = |(number, step)| Step::of_game(step).map_err(|error| error.at(format_args!("step {number}")));
             (1..).zip(steps).map(checked).collect::<Result<_>>()?
         };
-        Ok(Self { steps, author, guard: None, keeps: None, expected_sequence, validate_only, identity })
+        Ok(Self { steps, author, guard: None, leave: None, expected_sequence, validate_only, identity })
     }
 
     pub(in crate::ledger) fn is_heavy(&self, game_rows: impl Fn() -> usize) -> bool {

@@ -6,7 +6,8 @@ use super::{
 };
 use crate::{
     error::Result,
-    game::{Profile, Rules, claim, fill_id, origin::Setters, profile::Scale},
+    game::{Profile, Rules, claim, origin::Setters, profile::Scale},
+    game::{identity, used_ids::UsedIds},
     id::{CharacterId, NpcId},
     limits,
     pb::{self, PointsCommand, Subjects, command::Kind},
@@ -48,9 +49,13 @@ impl Rules for ContactPoints {
         commands::odds(scene, command)
     }
 
-    fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
+    fn make_id(game: &Game, used: &UsedIds, command: &mut Kind, inherited: Subjects) {
         if let Kind::GenerateNpc(c) = command {
-            fill_id(&mut c.npc, inherited.npc, &c.name, "npc", |id| game.screen.is_id_taken(id));
+            if c.npc.is_empty() {
+                // It has no field for a second id.
+                let ids = identity::new_ids(game, used, &c.name, "");
+                c.npc = if inherited.npc.is_empty() { ids.for_table.unwrap_or(ids.own) } else { inherited.npc.into() };
+            }
             // It is stored with the command, so a later change of calendar leaves the species alone.
             c.year = c.year.or_else(|| Some(game.table.calendar.as_ref()?.date_of(game.table.day).year));
         }

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     error::Result,
+    game::used_ids::{IdOf, UsedIds},
     game::{
         Profile, Rules, claim, fill_id,
         profile::{Scale, TaskEvents},
@@ -58,14 +59,15 @@ impl Rules for TrustAndRisk {
         commands::odds(scene, command)
     }
 
-    fn make_id(game: &Game, command: &mut Kind, inherited: Subjects) {
+    fn make_id(game: &Game, used: &UsedIds, command: &mut Kind, inherited: Subjects) {
+        let is_taken = |id: &str| game.table.own.has_task(id) || used.has(IdOf::Task, id);
         if let Kind::ProposeTask(c) = command {
-            fill_id(&mut c.task, inherited.task, &c.description, "task", |id| game.table.own.has_task(id));
+            fill_id(&mut c.task, inherited.task, &c.description, "task", is_taken);
         } else if let Kind::ApproveRequest(c) = command
             && let Some(request) = game.table.requests.find(&c.player_request)
             && approving::fields(request.kind()).contains(&"taskId")
         {
-            fill_id(&mut c.task_id, "", &request.text, "task", |id| game.table.own.has_task(id));
+            fill_id(&mut c.task_id, "", &request.text, "task", is_taken);
         }
     }
 

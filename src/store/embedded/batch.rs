@@ -5,7 +5,12 @@ use std::{collections::BTreeSet, time::Instant};
 use prost::Message;
 
 use super::{db::Db, failure::failed, journal::Append, keys, values, watermarks::Mark};
-use crate::{error::Result, metrics::METRICS, pb::Credential, store::Listing};
+use crate::{
+    error::Result,
+    metrics::METRICS,
+    pb::{self, Credential},
+    store::Listing,
+};
 
 pub enum Write {
     Append(Append),
@@ -13,6 +18,8 @@ pub enum Write {
     Part {
         append: Append,
         is_last: bool,
+        /// The last part may change what the list says of the log.
+        listed: Option<pb::Campaign>,
     },
     Publish(Listing),
     /// With no id, the log is deleted. Its listing stays, so that it is not taken for lost.
@@ -28,7 +35,7 @@ pub enum Write {
 /// What a write other than an append changes in memory and in the watermarks, once it is durable.
 enum Effect {
     None,
-    Part { number: u64, end: u64, is_last: bool },
+    Part { number: u64, end: u64, is_last: bool, listed: Option<pb::Campaign> },
     Published(Listing),
     Relisted(Listing),
     Credential(Credential),
@@ -53,9 +60,9 @@ impl Batch {
                 self.appends.extend(follows.then_some(append));
                 return Ok(follows);
             }
-            Write::Part { append, is_last } => {
+            Write::Part { append, is_last, listed } => {
                 let number = append.number;
-                if db.memory().deleted.contains(&number) {
+                if db.memory().deleted.contains_key(&number) {
                     return Ok(false);
                 }
                 let head = self.head(db, append.number)?;
@@ -69,7 +76,10 @@ impl Batch {
                     self.keys.insert(marker, &[])
                 }
                 values::put(&mut self.keys, number, &append.entries);
-                Effect::Part { number, end: append.head(), is_last }
+                if let Some(listed) = &listed {
+                    self.keys.insert(keys::listing(number), listed.encode_to_vec());
+                }
+                Effect::Part { number, end: append.head(), is_last, listed }
             }
             Write::Publish(listing) => {
                 db.head(listing.number)?;
@@ -80,7 +90,7 @@ impl Batch {
                 Effect::Published(listing)
             }
             Write::Relist(listing) => {
-                if !db.memory().published.contains(&listing.number) {
+                if !db.memory().published.contains(&listing.number) && !listing.campaign.id.is_empty() {
                     return Ok(false);
                 }
                 self.keys.insert(keys::listing(listing.number), listing.campaign.encode_to_vec());
@@ -178,13 +188,14 @@ impl Effect {
     fn apply(self, db: &Db) -> Result {
         match self {
             Self::None => Ok(()),
-            Self::Part { number, end, is_last: false } => {
+            Self::Part { number, end, is_last: false, .. } => {
                 db.memory().unfinished.insert(number, end);
                 Ok(())
             }
-            Self::Part { number, end, is_last: true } => {
+            Self::Part { number, end, is_last: true, listed } => {
                 db.memory().unfinished.remove(&number);
-                move_head(db, number, end)
+                move_head(db, number, end)?;
+                listed.map_or(Ok(()), |campaign| Self::Relisted(Listing { number, campaign }).apply(db))
             }
             Self::Published(listing) => {
                 let number = listing.number;
@@ -194,8 +205,9 @@ impl Effect {
             }
             Self::Relisted(listing) => {
                 db.note_receipt(|receipts| receipts.note_name(&listing));
-                db.memory().listings.retain(|_, known| known.number != listing.number);
-                db.memory().publish(listing);
+                let mut memory = db.memory();
+                memory.listings.retain(|_, known| known.number != listing.number);
+                memory.publish(listing);
                 Ok(())
             }
             Self::Credential(credential) => {

@@ -78,7 +78,7 @@ impl Db {
         db.drain(batch)?;
         db.remove_unfinished()?;
         let last_log = db.tree.sled.scan_prefix(keys::LOGS).keys().next_back().transpose()?;
-        let last_deleted = db.memory().deleted.iter().copied().max();
+        let last_deleted = db.memory().deleted.keys().copied().max();
         let others = last_log.map(|key| keys::number(&key, 0)).into_iter().chain(last_deleted);
         let last = db.memory().published.iter().copied().chain(others).max();
         LAST_NUMBER.fetch_max(last.unwrap_or(0), Ordering::Relaxed);
@@ -142,7 +142,7 @@ impl Db {
     /// The writer asks before it appends, so a head that is read from sled here is never one that is still unsynced.
     pub fn head(&self, number: u64) -> Result<u64> {
         let mut memory = self.memory();
-        crate::require!(!memory.deleted.contains(&number), UnknownCampaign, "that campaign has been deleted");
+        crate::require!(!memory.deleted.contains_key(&number), UnknownCampaign, "that campaign has been deleted");
         if let Some(head) = memory.heads.get(&number) {
             return Ok(*head);
         }

@@ -8,6 +8,8 @@ pub const LOGS: &[u8] = b"l";
 pub const CREDENTIALS: &[u8] = b"t";
 /// How many changes to credentials have no row: the rows that were removed, and the removals themselves.
 pub const REMOVED_CREDENTIALS: &[u8] = b"r";
+/// How many logs had been deleted when the store was last written anew.
+pub const PURGED: &[u8] = b"p";
 pub const UNFINISHED: &[u8] = b"u";
 
 /// In place of a piece's number: the value holds several whole entries.

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     error::Result,
     pb::{self, Credential},
-    store::Listing,
+    store::{Deleted, Listing},
 };
 
 /// Only what is durable.
@@ -20,7 +20,7 @@ use crate::{
 pub struct Memory {
     pub listings: BTreeMap<String, Listing>,
     pub published: HashSet<u64>,
-    pub deleted: HashSet<u64>,
+    pub deleted: BTreeMap<u64, Option<Deleted>>,
     pub credentials: HashMap<String, Credential>,
     /// Where each credential's rows are, among the changes.
     pub credential_places: HashMap<String, Vec<u64>>,
@@ -52,21 +52,26 @@ impl Memory {
         if memory.credential_changes < watermarks.saw(Mark::Credentials) {
             return Err(damaged("it has lost changes to tokens"));
         }
-        if watermarks.logs().any(|number| !memory.published.contains(&number) && !memory.deleted.contains(&number)) {
+        if watermarks.logs().any(|number| !memory.published.contains(&number) && !memory.deleted.contains_key(&number))
+        {
             return Err(damaged("it has lost a campaign"));
         }
         Ok(memory)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.listings.is_empty() && self.deleted.values().all(Option::is_none)
+    }
+
     pub fn takes_appends(&self, number: u64) -> bool {
-        !self.unfinished.contains_key(&number) && !self.deleted.contains(&number)
+        !self.unfinished.contains_key(&number) && !self.deleted.contains_key(&number)
     }
 
     /// A listing with no id is that of a deleted log.
     pub fn publish(&mut self, listing: Listing) {
         if listing.campaign.id.is_empty() {
             self.published.remove(&listing.number);
-            self.deleted.insert(listing.number);
+            self.deleted.insert(listing.number, Deleted::from_stored(listing.campaign));
             return;
         }
         self.published.insert(listing.number);

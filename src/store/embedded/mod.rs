@@ -6,6 +6,7 @@ mod failure;
 mod journal;
 mod keys;
 mod memory;
+mod purge;
 mod receipts;
 mod salvage;
 mod shared;
@@ -27,7 +28,7 @@ use tokio::sync::oneshot;
 use self::{
     batch::Write,
     db::Db,
-    failure::{guarded, stopped},
+    failure::{failed, guarded, stopped},
     journal::Append,
     shared::Shared,
     tree::Folder,
@@ -37,7 +38,7 @@ pub use self::{
     salvage::{Salvage, Salvaged},
     tree::STORE_FOLDER,
 };
-use super::{Listing, RawEntry, Tip};
+use super::{Deleted, Listing, RawEntry, Tip};
 use crate::{
     error::{Result, blocking},
     files,
@@ -68,6 +69,7 @@ async fn send_in_parts(
     number: u64,
     mut after: u64,
     entries: Spool<RawEntry>,
+    mut listed: Option<pb::Campaign>,
 ) -> Result<bool> {
     let mut left = entries.batches();
     for batch in entries.into_batches() {
@@ -76,7 +78,8 @@ async fn send_in_parts(
         let append = Append { number, after, entries };
         after = append.head();
         left -= 1;
-        if !send(&jobs, Write::Part { append, is_last: left == 0 }).await? {
+        let is_last = left == 0;
+        if !send(&jobs, Write::Part { append, is_last, listed: listed.take_if(|_| is_last) }).await? {
             return Ok(false);
         }
     }
@@ -88,7 +91,7 @@ impl Embedded {
     pub fn is_in(folder: &Path) -> Result<bool> {
         match File::open(folder.join(STORE_FOLDER).join("db")) {
             Ok(_) => Ok(true),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(purge::is_half_done(folder)),
             Err(error) => Err(refusal!(
                 StoreUnavailable,
                 "the store in {} can't be read ({error}); give all of that folder to this user, as with `chown -R`",
@@ -109,6 +112,7 @@ impl Embedded {
                 "another campaign-ledger is already using {place}; stop it, or pass another --data-dir"
             )
         })?;
+        purge::finish(folder).map_err(failed)?;
         Ok(file)
     }
 
@@ -117,6 +121,7 @@ impl Embedded {
         let lock = Self::lock(folder)?;
         let folder = Folder::new(folder.join(STORE_FOLDER));
         let db = guarded(|| Db::open(&folder).and_then(|db| db.remove_unpublished().map(|()| db)))?;
+        let db = purge::without_deleted_logs(db, &folder)?;
         let shared = Arc::new(Shared { folder, db: RwLock::new(Ok(db)) });
         let (jobs, queue) = mpsc::channel();
         let writer = shared.clone();
@@ -134,8 +139,9 @@ impl Embedded {
         blocking(move || shared.with(read)).await
     }
 
+    /// Whether it has never had a campaign.
     pub fn is_empty(&self) -> bool {
-        self.shared.with(|db| Ok(db.memory().listings.is_empty())) == Ok(true)
+        self.shared.with(|db| Ok(db.memory().is_empty())) == Ok(true)
     }
 
     pub async fn list(&self) -> Result<Vec<Listing>> {
@@ -163,8 +169,13 @@ impl Embedded {
         self.write(Write::Publish(Listing { number, campaign })).await
     }
 
-    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
-        self.write(Write::Relist(Listing { number, campaign: campaign.unwrap_or_default() })).await.map(drop)
+    pub async fn relist(&self, number: u64, campaign: pb::Campaign) -> Result {
+        self.write(Write::Relist(Listing { number, campaign })).await.map(drop)
+    }
+
+    pub async fn deleted(&self) -> Result<Vec<(u64, Deleted)>> {
+        let known = |(number, deleted): (&u64, &Option<Deleted>)| Some((*number, deleted.clone()?));
+        self.shared.with(|db| Ok(db.memory().deleted.iter().filter_map(known).collect()))
     }
 
     pub async fn discard(&self, number: u64) -> Result {
@@ -178,13 +189,23 @@ impl Embedded {
 
     /// Only this process writes to the store, so the head alone tells where a log ends.
     pub async fn append(&self, number: u64, after: &Tip, entries: Spool<RawEntry>) -> Result<bool> {
-        let after = after.head;
         if entries.batches() > 1 {
-            // In a task of its own, so that a caller who leaves can't abandon it halfway.
-            return tokio::spawn(send_in_parts(self.jobs.clone(), self.shared.clone(), number, after, entries)).await?;
+            return self.append_in_parts(number, after, entries, None).await;
         }
         let entries = entries.into_batches().next().transpose()?.unwrap_or_default();
-        self.write(Write::Append(Append { number, after, entries })).await
+        self.write(Write::Append(Append { number, after: after.head, entries })).await
+    }
+
+    /// `listed` is what the list says of the log once it has the last part.
+    pub async fn append_in_parts(
+        &self,
+        number: u64,
+        after: &Tip,
+        entries: Spool<RawEntry>,
+        listed: Option<pb::Campaign>,
+    ) -> Result<bool> {
+        // In a task of its own, so that a caller who leaves can't abandon it halfway.
+        tokio::spawn(send_in_parts(self.jobs.clone(), self.shared.clone(), number, after.head, entries, listed)).await?
     }
 
     pub fn read(&self, number: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {

@@ -11,9 +11,10 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::{files, store::Listing};
+use crate::{files, pb, store::Listing};
 
-/// A line for each campaign: its log's number, and its id. A later line replaces it, with no id if it is deleted.
+/// A line for each campaign: its log's number, its id and its identity. A later line replaces it, with no id if it is
+/// deleted.
 pub const NAMES_FILE: &str = "names";
 /// Eight bytes at the place of each log's number: its head, if it has moved since the store was opened.
 pub const ACKNOWLEDGED_FILE: &str = "acknowledged";
@@ -63,18 +64,20 @@ impl Receipts {
 }
 
 fn line(listing: &Listing) -> String {
-    format!("{} {}\n", listing.number, listing.campaign.id)
+    format!("{} {} {}\n", listing.number, listing.campaign.id, listing.campaign.identity)
 }
 
-/// Each campaign's id, with its log's number and its noted head. `None` if the store kept no receipts.
-pub fn read(data: &Path) -> Option<BTreeMap<String, (u64, u64)>> {
+/// Each campaign by its id, with its noted head. `None` if the store kept no receipts.
+pub fn read(data: &Path) -> Option<BTreeMap<String, Listing>> {
     let heads = fs::read(data.join(ACKNOWLEDGED_FILE)).ok()?;
     let names = fs::read_to_string(data.join(NAMES_FILE)).ok()?;
     let lines = names.lines().filter_map(|line| line.split_once(' '));
-    let latest: BTreeMap<u64, &str> = lines.filter_map(|(number, id)| Some((number.parse().ok()?, id))).collect();
-    let row = |(number, id): (u64, &str)| {
-        let head = heads.as_chunks().0.get(number as usize).map_or(0, |head| u64::from_le_bytes(*head));
-        (id.to_owned(), (number, head))
+    let latest: BTreeMap<u64, &str> = lines.filter_map(|(number, rest)| Some((number.parse().ok()?, rest))).collect();
+    let row = |(number, rest): (u64, &str)| {
+        let (id, identity) = rest.split_once(' ').unwrap_or((rest, ""));
+        let sequence = heads.as_chunks().0.get(number as usize).map_or(0, |head| u64::from_le_bytes(*head));
+        let campaign = pb::Campaign { id: id.into(), identity: identity.into(), sequence, ..Default::default() };
+        crate::id::is_valid(id).then(|| (id.to_owned(), Listing { number, campaign }))
     };
-    Some(latest.into_iter().filter(|(_, id)| crate::id::is_valid(id)).map(row).collect())
+    Some(latest.into_iter().filter_map(row).collect())
 }

@@ -15,13 +15,14 @@ use super::{
 use crate::{
     error::{Refusal, Result},
     pb::{self, Credential},
-    store::RawEntry,
+    store::{Deleted, Listing, RawEntry},
 };
 
 #[derive(Default)]
 pub struct Salvage {
     /// By id.
     pub campaigns: BTreeMap<String, Salvaged>,
+    pub deleted: Vec<Deleted>,
     /// Only from a store that has lost nothing, since a lost change could be a revocation.
     pub credentials: Option<Vec<Credential>>,
     /// The journal's runs of entries by log, old or new, with the head that each follows. Nothing vouches for them.
@@ -31,6 +32,8 @@ pub struct Salvage {
 
 pub struct Salvaged {
     pub number: u64,
+    /// Empty if it had none, or if that is lost.
+    pub identity: String,
     /// The most that anything says was acknowledged.
     pub acknowledged: u64,
     /// Nothing more can have been.
@@ -55,7 +58,7 @@ impl Salvage {
         let watermarks = Watermarks::open(&scratch.join(WATERMARKS_FILE)).map_err(failed)?;
         let appends = journal::unchecked_appends(&fs::read(store.join(journal::FILE)).unwrap_or_default().into());
         let mut salvage = Self::default();
-        let mut numbers = BTreeMap::new();
+        let mut listed = Vec::new();
         let mut opened_heads = None;
         if store.join("db").try_exists().map_err(failed)? {
             // What can't be copied is as good as damaged, but a full disk is no reason to go without the store.
@@ -76,16 +79,24 @@ impl Salvage {
                 Err(error) if error.refusal == Refusal::NewerFormat => return Err(error),
                 Err(_) => salvage.tree = guarded(|| Tree::open(&folder)).ok().map(Arc::new),
             }
-            numbers = guarded(|| Ok(salvage.listed())).unwrap_or_default();
+            listed = guarded(|| Ok(salvage.listed())).unwrap_or_default();
         }
 
         let receipts = receipts::read(data).filter(|_| has_watermarks);
-        numbers.extend(receipts.iter().flatten().map(|(id, (number, _))| (id.clone(), *number)));
-        for (id, number) in numbers.into_iter().filter(|(id, _)| !id.is_empty()) {
-            let noted = receipts.as_ref().and_then(|receipts| receipts.get(&id)).map(|(_, head)| *head);
+        let (deleted, live): (Vec<Listing>, Vec<Listing>) =
+            listed.into_iter().partition(|row| row.campaign.id.is_empty());
+        let is_live = |row: &&Listing| deleted.iter().all(|deleted| deleted.number != row.number);
+        salvage.deleted = deleted.iter().filter_map(|row| Deleted::from_stored(row.campaign.clone())).collect();
+        for Listing { number, campaign } in
+            live.into_iter().chain(receipts.iter().flat_map(BTreeMap::values).filter(is_live).cloned())
+        {
+            let pb::Campaign { id, identity, .. } = campaign;
+            let noted = receipts.as_ref().and_then(|receipts| receipts.get(&id)).map(|row| row.campaign.sequence);
             let opened = opened_heads.as_ref().and_then(|heads| heads.get(&number).copied());
             let acknowledged = watermarks.saw(Mark::Head(number)).max(noted.max(opened).unwrap_or(0));
-            salvage.campaigns.insert(id, Salvaged { number, acknowledged, is_certain: noted.or(opened).is_some() });
+            salvage
+                .campaigns
+                .insert(id, Salvaged { number, identity, acknowledged, is_certain: noted.or(opened).is_some() });
         }
         for append in appends {
             salvage.journal.entry(append.number).or_default().push((append.after, append.entries));
@@ -93,10 +104,12 @@ impl Salvage {
         Ok(salvage)
     }
 
-    fn listed(&self) -> BTreeMap<String, u64> {
+    fn listed(&self) -> Vec<Listing> {
         let rows = self.tree.iter().flat_map(|tree| tree.sled.scan_prefix(keys::LISTINGS)).map_while(Result::ok);
-        rows.filter_map(|(key, value)| Some((pb::Campaign::decode(&value[..]).ok()?.id, keys::number(&key, 0))))
-            .collect()
+        rows.filter_map(|(key, value)| {
+            Some(Listing { number: keys::number(&key, 0), campaign: pb::Campaign::decode(&value[..]).ok()? })
+        })
+        .collect()
     }
 
     pub fn setting(&self, name: &str) -> Option<String> {

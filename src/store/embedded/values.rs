@@ -45,6 +45,11 @@ pub fn put(batch: &mut sled::Batch, number: u64, mut entries: &[RawEntry]) {
     }
 }
 
+/// A scan calls it for each row.
+pub fn let_cache_shrink(tree: &sled::Tree, key: &[u8], value: &[u8]) -> Result {
+    (0..value.len() / BYTES_PER_LOOK).try_for_each(|_| Ok(tree.contains_key(key).map(drop)?))
+}
+
 /// The first of a log's entries that overlap `from..=to`.
 pub fn get(tree: &sled::Tree, number: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {
     let mut entries = Vec::new();
@@ -54,9 +59,7 @@ pub fn get(tree: &sled::Tree, number: u64, from: u64, to: u64) -> Result<Vec<Raw
         let (key, value) = row?;
         let last = keys::number(&key, 1);
         size += value.len();
-        for _ in 0..value.len() / BYTES_PER_LOOK {
-            tree.contains_key(&key)?;
-        }
+        let_cache_shrink(tree, &key, &value)?;
         if keys::is_pack(&key) {
             entries.extend_from_slice(overlapping(
                 &Pack::decode(Bytes::from_owner(value)).map_err(damaged)?.entries,

@@ -2,16 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use prost::Message;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     link::{Link, Param, Transaction, Typed, params},
-    schema::number,
+    schema::{durably, number},
 };
 use crate::{
     error::Result,
     metrics::METRICS,
-    refusal,
+    pb, refusal,
     spool::Spool,
     store::{RawEntry, Tip},
 };
@@ -113,7 +114,8 @@ impl Exclusive {
         let mut transaction = link.begin().await?;
         let sql = "SELECT head FROM ledger_campaigns WHERE number = $1 AND head >= 0 FOR UPDATE";
         let row = transaction.query(sql, params![log as i64]).await?.pop();
-        let row = row.ok_or_else(|| refusal!(StoreUnavailable, "the campaign's log was replaced; try again"))?;
+        let row =
+            row.ok_or_else(|| refusal!(StoreUnavailable, "the campaign's log was replaced or deleted; try again"))?;
         Ok(Self { head: number(&row, "head"), log, transaction, _counted: counted })
     }
 
@@ -127,6 +129,19 @@ impl Exclusive {
                 Err(_) => drop(self.transaction.run("SELECT").await),
             }
         }
+    }
+
+    /// It counts only if an append follows.
+    pub async fn relist(&mut self, campaign: &pb::Campaign) -> Result {
+        let sql = "UPDATE ledger_campaigns SET listing = $2 WHERE number = $1";
+        self.transaction.query(sql, params![self.log as i64, campaign.encode_to_vec()]).await.map(drop)
+    }
+
+    /// A deleted log's row stays, with a head of -1, so that other nodes can tell it from a lost one.
+    pub(in crate::store) async fn delete(mut self, remains: pb::Campaign) -> Result {
+        let sql = durably!("UPDATE ledger_campaigns SET id = NULL, listing = $2, head = -1 WHERE number = $1");
+        self.transaction.query(sql, params![self.log as i64, remains.encode_to_vec()]).await?;
+        self.transaction.commit().await
     }
 
     /// Appends all of the entries or none, and lets the lock go. False if the log does not end as expected.

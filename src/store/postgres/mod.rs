@@ -21,7 +21,7 @@ use self::{
     schema::{REVOCATIONS, decode, durably, number},
     together::Together,
 };
-use super::{FORMAT, Listing, READ_BYTES, RawEntry, Tip, check_format};
+use super::{Deleted, FORMAT, Listing, READ_BYTES, RawEntry, Tip, check_format};
 use crate::{
     error::Result,
     pb::{self, Credential},
@@ -103,18 +103,17 @@ impl Postgres {
         self.changes(sql, params![number as i64, campaign.id, campaign.encode_to_vec()]).await
     }
 
-    /// A deleted log's row stays, with no listing and a head below 0, so that other nodes can tell it from a lost one.
-    pub async fn relist(&self, number: u64, campaign: Option<pb::Campaign>) -> Result {
-        let sql = durably!(
-            "UPDATE ledger_campaigns SET listing = $2, id = CASE WHEN $2::bytea IS NULL THEN NULL ELSE id END,
-                head = CASE WHEN $2::bytea IS NULL THEN -1 ELSE head END WHERE number = $1 AND id IS NOT NULL"
-        );
-        self.changes(sql, params![number as i64, campaign.map(|campaign| campaign.encode_to_vec())]).await.map(drop)
+    pub async fn relist(&self, number: u64, campaign: pb::Campaign) -> Result {
+        let sql = durably!("UPDATE ledger_campaigns SET listing = $2 WHERE number = $1 AND id IS NOT NULL");
+        self.changes(sql, params![number as i64, campaign.encode_to_vec()]).await.map(drop)
     }
 
-    pub async fn was_deleted(&self, number: u64) -> Result<bool> {
-        let sql = "SELECT FROM ledger_campaigns WHERE number = $1 AND head < 0 AND listing IS NULL";
-        Ok(!self.link.query(sql, params![number as i64]).await?.is_empty())
+    pub async fn deleted(&self) -> Result<Vec<(u64, Deleted)>> {
+        let sql = "SELECT number, listing FROM ledger_campaigns WHERE head = -1 AND listing IS NOT NULL";
+        let read = |row: &Row| {
+            Ok(Deleted::from_stored(decode(row, "listing")?).map(|deleted| (number(row, "number"), deleted)))
+        };
+        self.link.query(sql, &[]).await?.iter().filter_map(|row| read(row).transpose()).collect()
     }
 
     /// Publishes a log in the place of another, unless that has grown. The old one stays, with no id and a head below 0.
@@ -174,6 +173,14 @@ impl Postgres {
         let counted =
             tokio::time::timeout(DEADLINE, self.locks.clone().acquire_owned()).await.map_err(|_| too_slow())?;
         Exclusive::take(&self.link, number, counted.ok()).await
+    }
+
+    /// The lock that a caller has, or else a new one.
+    pub async fn locked(&self, number: u64, held: Option<Exclusive>) -> Result<Exclusive> {
+        match held {
+            Some(lock) => Ok(lock),
+            None => self.lock(number).await,
+        }
     }
 
     pub fn read(&self, log: u64, from: u64, to: u64) -> Result<Vec<RawEntry>> {

@@ -71,6 +71,12 @@ impl Table {
         table
     }
 
+    /// The folder of its snapshots.
+    pub fn cache(&self) -> std::path::PathBuf {
+        let campaign = wait(self.app.gate.ledger.campaign(&self.campaign)).unwrap();
+        self.folder.path().join("cache").join(&campaign.listing.campaign.identity)
+    }
+
     pub fn restart(&mut self) {
         wait(self.app.gate.ledger.close());
         (self.app, self.caller) = open(self.folder.path());
