@@ -275,6 +275,10 @@ pub fn scrub(value: &mut Value) {
                 "identity", "campaignIdentity", "path",
             ];
             fields.retain(|name, _| !random.contains(&name.as_str()));
+            // A page token ends with its campaign's identity.
+            if let Some(Value::String(token)) = fields.get_mut("nextPageToken") {
+                token.truncate(token.find('~').unwrap_or(token.len()));
+            }
             fields.values_mut().for_each(scrub);
         }
         Value::Array(items) => items.iter_mut().for_each(scrub),

@@ -31,8 +31,11 @@ struct Life {
 }
 
 /// Sends notes until it is refused, or a failed test has left it alone. It keeps the last sequence that was acknowledged.
-fn write(api: &Api, acknowledged: &AtomicU64) { let started = Instant::now();
- while started.elapsed().as_secs() < 120 && let Ok(answer) = api.attempt("addNote text=meanwhile") {
+fn write(api: &Api, acknowledged: &AtomicU64) {
+    let started = Instant::now();
+    while started.elapsed().as_secs() < 120
+        && let Ok(answer) = api.attempt("addNote text=meanwhile")
+    {
         acknowledged.fetch_max(number(&answer["sequence"]), SeqCst);
     }
 }

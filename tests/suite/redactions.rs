@@ -282,7 +282,7 @@ fn a_task_that_was_undone_and_typed_again_keeps_its_id() {
     let propose = "proposeTask character=ama npc=mira description=Heist risk=1 skill=Stealth";
     let first = t.mark(propose);
     let undone = t.when("undo").events.len();
-    t.when(propose);
+    t.when(&format!("{propose} task=heist"));
     t.redact(first);
     t.when(&format!("negotiate task=heist {WIN}"));
     t.then("tasks id=heist: status=UNDERWAY description=Heist");
