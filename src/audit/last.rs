@@ -14,6 +14,7 @@ const MOST_ROLLS: usize = 50;
 const MOST_COMMANDS: usize = 50;
 
 const MOST_REROLLABLE: usize = 1_000;
+const MOST_WAITING: usize = 1_000;
 
 pub fn last_command(view: &View) -> Result<pb::GetLastCommandResponse> {
     let shared = view.as_gm()?.memos.last_command.get(view.head(), || work_out(view))?;
@@ -47,6 +48,7 @@ fn work_out(view: &View) -> Result<pb::GetLastCommandResponse> {
         sequence: view.head(),
         undo: undo_summary(reader)?,
         redo: redo_summary(reader)?,
+        waiting_rolls: reader.projection.game.waiting_rolls(&reader.projection.spares).take(MOST_WAITING).collect(),
         ..Default::default()
     };
     if let Some(slot) = last.standing {

@@ -84,6 +84,7 @@ fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
         new_rolls: pager.page_of(&whole.new_rolls),
         dropped: pager.page_of(&whole.dropped),
         held_tasks: pager.page_of(&whole.held_tasks),
+        waiting_rolls: pager.page_of(&whole.waiting_rolls),
         changes: pager.page_of(&whole.changes),
         state: None,
         next_page_token: String::new(),
@@ -93,7 +94,7 @@ fn page_of(pager: &mut Pager, whole: &Preview) -> Preview {
 
 /// As much of a state as it takes to word a preview's lists.
 fn names_for(preview: &Preview, game: GameView) -> pb::State {
-    let rolls = preview.new_rolls.iter().flat_map(pb::Roll::people);
+    let rolls = preview.new_rolls.iter().chain(&preview.waiting_rolls).flat_map(pb::Roll::people);
     let named: BTreeSet<_> =
         rolls.chain(preview.held_tasks.iter().flat_map(|task| [&task.character, &task.npc])).collect();
     let state =
@@ -161,6 +162,7 @@ fn whole(view: &View, request: &pb::PreviewAmendmentRequest, author: &Author) ->
         dropped: findings.dropped,
         dropped_count: findings.dropped_count as i32,
         new_rolls: findings.new_rolls,
+        waiting_rolls: findings.waiting_rolls,
         new_roll_count: findings.new_roll_count as i32,
         unused_dice: findings.unused_dice,
         warnings: findings.warnings,

@@ -62,7 +62,7 @@ pub async fn page(page: Page) -> Reply {
                 h2 { "Before and after" }
                 div.preview aria-live="polite" {}
                 (words(dispute.is_some()))
-                @if !page.rule_set.advance_rolls.is_empty() {
+                @if !page.rule_set.advance_dice.is_empty() {
                     (parts::tick("skipNewDecay", "Roll no decay check that was never rolled before", true))
                     (parts::tick("holdNewTasks", "Hold any task that was never rolled, until today", true))
                 }

@@ -34,6 +34,8 @@ pub fn fields(page: &Page, command: &CommandSpec, task: &str) -> Option<Markup> 
             @for die in dice {
                 @match die.named_for {
                     NamedFor::Nothing => (field(die.name, die.label)),
+                    // Only an advance rolls for a pair, and it has no form of this kind.
+                    NamedFor::Pair => {},
                     NamedFor::Task => (field(&die.name_for(task), die.label)),
                     NamedFor::Helper => {
                         @for row in helpers().take(MOST_TICKS) { (field(&die.name_for(&row.id), &format!("{}'s {}", short(names.character(&row.id)), die.label))) }

@@ -8,6 +8,7 @@ use super::hints::FieldHints;
 use crate::{
     error::{Error, Refusal},
     game::Profile,
+    game::spec::Whom,
     pb,
     wording::{
         Names,
@@ -79,18 +80,14 @@ impl Campaign<'_> {
 
     /// `task/forge` is `the die of “forge a writ”`. `None` if it is not the name of a roll.
     pub fn die(&self, roll: &str) -> Option<String> {
-        let mut dice = self.rule_set.commands.iter().flat_map(|command| command.dice);
-        if let Some(die) = dice.clone().find(|die| die.name == roll) {
-            return Some(format!("the {}", die.label.to_lowercase()));
-        }
-        let (kind, ids) = roll.split_once('/')?;
-        let is_of_an_advance = self.rule_set.advance_rolls.iter().any(|name| name.starts_with(&format!("{kind}/")));
-        let about = match ids.split_once('/') {
-            Some((character, npc)) => self.names.pair(character, npc),
-            None if self.state.character_row(ids).is_some() && !is_of_an_advance => self.names.character(ids).into(),
-            None => self.task(ids).unwrap_or_else(|| "the task".into()),
+        let (die, whom) = self.rule_set.die_named(roll)?;
+        let about = match whom {
+            Whom::Nobody => return Some(format!("the {}", die.label.to_lowercase())),
+            Whom::Task(task) => self.task(task).unwrap_or_else(|| "the task".into()),
+            Whom::Helper(helper) => self.names.character(helper).into(),
+            Whom::Pair { character, npc } => self.names.pair(character, npc),
         };
-        (is_of_an_advance || dice.any(|die| die.name == kind)).then(|| format!("the {kind} die for {about}"))
+        Some(format!("the {} die for {about}", die.name))
     }
 
     pub fn unused_die(&self, die: &pb::TableDice) -> String {

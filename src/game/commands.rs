@@ -3,7 +3,7 @@
 use super::{
     Game, Plan, Rules, Scene, Sender, Table, campaign, characters, debts, identity, notes, npcs, requests,
     sheets::{Sheet, SheetIn},
-    spec::{CommandSpec, command, die},
+    spec::{CommandSpec, Die, Whom, command, die},
     used_ids::{IdOf, UsedIds},
 };
 use crate::{
@@ -196,6 +196,19 @@ pub fn make_ids<R: Rules>(game: &Game<R>, used: &UsedIds, command: &mut Kind, re
     }
 }
 
+/// An advance can roll for any task, and for any character and NPC.
+fn advance_die<R: Rules>(game: &Game<R>, name: &str) -> Option<Die> {
+    let is_there = |whom| match whom {
+        Whom::Nobody => true,
+        Whom::Task(task) => R::has_task(&game.table.own, task),
+        Whom::Helper(character) => game.table.characters.contains_key(character),
+        Whom::Pair { character, npc } => {
+            game.table.characters.contains_key(character) && game.screen.npcs.contains_key(npc)
+        }
+    };
+    R::PROFILE.advance_dice.iter().copied().find(|die| die.whom_in(name).is_some_and(is_there))
+}
+
 /// Refuses a roll name that the command can't roll, or a face that the die lacks.
 pub fn check_dice<R: Rules>(game: &Game<R>, spec: &CommandSpec, command: &Kind, dice: &[TableDice]) -> Result {
     let is_advance = matches!(command, Kind::AdvanceTime(_));
@@ -203,10 +216,10 @@ pub fn check_dice<R: Rules>(game: &Game<R>, spec: &CommandSpec, command: &Kind, 
     for given in dice {
         let name = limits::name("a roll name", &given.roll)?;
         let listed = || rolls.iter().find(|(roll, _)| *roll == name).map(|(_, die)| die.sides);
-        let sides = if is_advance { R::advance_die(game, &name) } else { listed() };
+        let sides = if is_advance { advance_die(game, &name).map(|die| die.sides) } else { listed() };
         let sides = sides.ok_or_else(|| {
-            let own: Vec<&str> = rolls.iter().map(|(roll, _)| roll.as_str()).collect();
-            let possible = if is_advance { R::PROFILE.advance_rolls } else { &own };
+            let shapes = R::PROFILE.advance_dice.iter().filter(|_| is_advance).map(|die| die.shape());
+            let possible: Vec<String> = shapes.chain(rolls.iter().map(|(roll, _)| roll.clone())).collect();
             let possible = if possible.is_empty() { "nothing".to_owned() } else { possible.join(", ") };
             refusal!(InvalidDice, "{} has no roll named {name:?}; it rolls {possible}", command.name())
         })?;

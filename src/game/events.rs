@@ -49,6 +49,10 @@ impl Events {
         self.open.last()
     }
 
+    pub fn last_mut(&mut self) -> Option<&mut Event> {
+        self.open.last_mut()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Cow<'_, Event>> {
         let closed = self.closed.iter().flat_map(|run| decode(run)).map(Cow::Owned);
         closed.chain(self.open.iter().map(Cow::Borrowed))

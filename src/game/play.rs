@@ -1,8 +1,10 @@
 //! Running an accepted command: rolling dice and emitting events, each evolved into state at once.
 
 use super::{
-    Events, Evolve, Game,
-    dice::{Dice, Optional},
+    Events, Evolve, Game, Profile, Rules,
+    dice::{Dice, Optional, Rolled},
+    die_id::{Check, DieId},
+    faces::terms_of,
 };
 use crate::{
     id::{CharacterId, NpcId},
@@ -60,9 +62,20 @@ impl<R: Evolve> Plan<R> {
         Self { warnings, ..self }
     }
 
-    pub fn run(self, game: &mut Game<R>, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome {
-        let mut play =
-            Play { today: game.table.day, game, dice, pinned_days, rolls: Vec::new(), events: Events::default() };
+    pub fn run(self, game: &mut Game<R>, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome
+    where
+        R: Rules,
+    {
+        let mut play = Play {
+            today: game.table.day,
+            rules: R::PROFILE,
+            game,
+            dice,
+            pinned_days,
+            rolls: Vec::new(),
+            old_terms: Vec::new(),
+            events: Events::default(),
+        };
         (self.steps)(&mut play);
         Outcome { events: play.events, pinned_days: play.pinned_days }
     }
@@ -71,12 +84,15 @@ impl<R: Evolve> Plan<R> {
 /// A command while it runs.
 pub struct Play<'a, R: Evolve> {
     game: &'a mut Game<R>,
+    rules: &'static Profile,
     dice: &'a mut Dice,
     /// The day that the next event carries.
     pub today: i32,
     pub pinned_days: Option<i32>,
     /// Rolled, and waiting for the event that they decide.
     rolls: Vec<Roll>,
+    /// For those of the latest dice that fell before: the die's place in its event, and the terms that it had.
+    old_terms: Vec<(usize, u64)>,
     events: Events,
 }
 
@@ -98,8 +114,11 @@ impl<R: Evolve> Play<'_, R> {
     }
 
     /// Rolls a die. The next event holds it.
-    pub fn roll(&mut self, name: &str, sides: i32, roller: impl Into<Roller>, purpose: &str) -> i32 {
-        let roll = Roll { roller: Some(roller.into()), purpose: purpose.into(), ..self.dice.roll(name, sides) };
+    pub fn roll(&mut self, name: &str, sides: i32, roller: impl Into<Roller>, purpose: &str, check: Check) -> i32 {
+        let Rolled { roll, terms } =
+            self.dice.roll(&DieId { rules: self.rules, name, purpose, day: self.today, check }, sides);
+        self.old_terms.extend(terms.map(|terms| (self.rolls.len(), terms)));
+        let roll = Roll { roller: Some(roller.into()), ..roll };
         let face = roll.face;
         // Most events have one die, and a vector would make room for four.
         self.rolls.reserve_exact(1);
@@ -108,8 +127,8 @@ impl<R: Evolve> Play<'_, R> {
     }
 
     /// Whether to make a check that a replay may go without.
-    pub fn wants(&mut self, name: &str, check: Optional) -> bool {
-        self.dice.wants(name, check)
+    pub fn wants(&mut self, name: &str, purpose: &str, check: Check, optional: Optional) -> bool {
+        self.dice.wants(&DieId { rules: self.rules, name, purpose, day: self.today, check }, optional)
     }
 
     /// Emits an event that the whole table sees.
@@ -172,6 +191,20 @@ impl<R: Evolve> Play<'_, R> {
         let before = self.game.table.open_session();
         self.game.evolve(&event);
         event.session = before.max(self.game.table.open_session());
+        self.note_changed_terms(&mut event);
         self.events.push(event);
+    }
+
+    /// Marks the dice whose check now has other terms (R41). A secret check is in the event after its dice.
+    fn note_changed_terms(&mut self, event: &mut Event) {
+        if self.old_terms.is_empty() {
+            return;
+        }
+        let Some(terms) = self.rules.check_in(event).map(terms_of) else { return };
+        let holder = if event.rolls.is_empty() { self.events.last_mut() } else { Some(event) };
+        let rolls = holder.map_or(&mut [][..], |holder| &mut holder.rolls);
+        for (place, _) in self.old_terms.drain(..).filter(|(_, old)| *old != terms) {
+            rolls.get_mut(place).into_iter().for_each(|roll| roll.terms_changed = true);
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! What can be known of a rule set without a game of it.
 
 use super::{
+    die_id::Occasion,
     origin::{Setters, TermOrigin},
-    reading::Reading,
+    reading::{PublicCheck, Reading},
     roster::Layout,
-    spec::CommandSpec,
+    spec::{CommandSpec, Die, Whom},
 };
 use crate::{
     error::Result,
@@ -18,8 +19,8 @@ pub struct Profile {
     /// What the command line calls it, the usual word first.
     pub short_names: &'static [&'static str],
     pub commands: &'static [CommandSpec],
-    /// The shapes of the roll names that an advance of the clock can use.
-    pub advance_rolls: &'static [&'static str],
+    /// The dice that an advance of the clock can roll.
+    pub advance_dice: &'static [Die],
     pub checks: &'static [CheckKind],
     /// Its own fields in the shared messages, which another rule set's forms leave out.
     pub own_fields: &'static [&'static str],
@@ -46,6 +47,30 @@ pub struct Profile {
     pub term_in: fn(pb::Text, &str) -> Option<&str>,
     /// Adds the tables that a frontend shows beside its forms.
     pub add_tables: fn(&mut pb::GetRuleTablesResponse),
+}
+
+impl Profile {
+    /// The die that a roll name is of, and whom it names.
+    pub fn die_named<'a>(&self, name: &'a str) -> Option<(Die, Whom<'a>)> {
+        let mut dice = self.advance_dice.iter().chain(self.commands.iter().flat_map(|command| command.dice));
+        dice.find_map(|die| Some((*die, die.whom_in(name)?)))
+    }
+
+    /// What an event's dice were rolled for.
+    pub fn occasion(&self, event: &pb::Event) -> Occasion {
+        event.body.as_ref().and_then(self.read).map_or(Occasion::Generating, |reading| reading.occasion)
+    }
+
+    /// The whole of a check, from the event that has it: its own, or else its companion.
+    pub fn check_in<'a>(&self, event: &'a pb::Event) -> Option<&'a pb::Check> {
+        match event.body.as_ref()? {
+            Body::CheckDetailed(detailed) => detailed.check.as_ref(),
+            body => match (self.read)(body)?.check? {
+                PublicCheck::Whole(check) => check,
+                PublicCheck::ByCharacter { .. } | PublicCheck::Opposed { .. } | PublicCheck::ByNpc { .. } => None,
+            },
+        }
+    }
 }
 
 /// A kind of event that tells a check, or the lack of one.

@@ -1,10 +1,13 @@
 //! What the audit takes from an event, whichever rule set wrote it.
 
+use super::die_id::Occasion;
 use crate::pb::{Check, Tally};
 
 #[derive(Default)]
 pub struct Reading<'a> {
     pub check: Option<PublicCheck<'a>>,
+    /// What its dice were rolled for.
+    pub occasion: Occasion,
     /// The place on the rule set's scale that it gives a character and an NPC.
     pub standing: Option<i32>,
     /// The GM chose its number outright.
@@ -29,6 +32,10 @@ pub enum PublicCheck<'a> {
 impl<'a> Reading<'a> {
     pub fn of_check(check: PublicCheck<'a>) -> Self {
         Self { check: Some(check), ..Self::default() }
+    }
+
+    pub fn on(self, occasion: Occasion) -> Self {
+        Self { occasion, ..self }
     }
 
     pub fn of_standing(standing: i32) -> Self {

@@ -13,6 +13,14 @@ use crate::{
 /// Stored with every commit. Raise it when a command could come out differently with the same dice.
 pub const VERSION: u32 = 2;
 
+/// Where a task stands with its checks.
+pub struct Progress<'a> {
+    pub pair: &'a Pair,
+    pub checks_made: i32,
+    /// The day of its next check, while it is under way.
+    pub due_day: Option<i32>,
+}
+
 /// A method with a body is one that a rule set may have no use for.
 #[expect(unused_variables, reason = "the names tell an implementer what is given")]
 pub trait Rules: Evolve {
@@ -71,8 +79,13 @@ pub trait Rules: Evolve {
         &mut []
     }
 
-    /// The sides of a die that an advance of the clock could roll under this name.
-    fn advance_die(game: &Game<Self>, roll: &str) -> Option<i32> {
+    /// Whether a task has ever had this id.
+    fn has_task(own: &Self::Public, task: &str) -> bool {
+        false
+    }
+
+    /// How far the checks of a task have come, if the state still has it.
+    fn progress<'a>(own: &'a Self::Public, task: &str) -> Option<Progress<'a>> {
         None
     }
 

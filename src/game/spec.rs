@@ -77,6 +77,17 @@ pub enum NamedFor {
     Task,
     /// As in `aid/bo`, once for each who aids.
     Helper,
+    /// As in `decay/ama/mira`.
+    Pair,
+}
+
+/// Whom a roll name names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whom<'a> {
+    Nobody,
+    Task(&'a str),
+    Helper(&'a str),
+    Pair { character: &'a str, npc: &'a str },
 }
 
 /// A command that only the GM may send, with no dice.
@@ -150,6 +161,7 @@ impl CommandSpec {
             match die.named_for {
                 NamedFor::Nothing => rolls.push((die.name.to_owned(), *die)),
                 NamedFor::Task => rolls.push((die.name_for(subjects.task), *die)),
+                NamedFor::Pair => rolls.push((die.name_for_pair(subjects.character, subjects.npc), *die)),
                 NamedFor::Helper => rolls.extend(subjects.aid.iter().map(|helper| (die.name_for(helper), *die))),
             }
         }
@@ -165,6 +177,32 @@ impl Die {
     /// Its roll name for one task or helper.
     pub fn name_for(self, id: &str) -> String {
         format!("{}/{id}", self.name)
+    }
+
+    pub fn name_for_pair(self, character: &str, npc: &str) -> String {
+        format!("{}/{character}/{npc}", self.name)
+    }
+
+    /// What its roll names look like, for a message.
+    pub fn shape(self) -> String {
+        match self.named_for {
+            NamedFor::Nothing => self.name.to_owned(),
+            NamedFor::Task => self.name_for("TASK"),
+            NamedFor::Helper => self.name_for("CHARACTER"),
+            NamedFor::Pair => self.name_for_pair("CHARACTER", "NPC"),
+        }
+    }
+
+    /// `None` if the roll name is another die's.
+    pub fn whom_in(self, name: &str) -> Option<Whom<'_>> {
+        let rest = name.strip_prefix(self.name)?;
+        let ids = rest.strip_prefix('/');
+        match self.named_for {
+            NamedFor::Nothing => rest.is_empty().then_some(Whom::Nobody),
+            NamedFor::Task => ids.map(Whom::Task),
+            NamedFor::Helper => ids.map(Whom::Helper),
+            NamedFor::Pair => ids?.split_once('/').map(|(character, npc)| Whom::Pair { character, npc }),
+        }
     }
 }
 

@@ -4,13 +4,15 @@ use super::{Game, PROFILES, catalog, dispatch::with_game};
 use crate::{
     error::Result,
     game::{
-        self, Outcome, Profile, Rules, Sender,
+        self, Outcome, Profile, Progress, Rules, Sender,
         dice::Dice,
         former::Person,
         identity,
         imported::ImportedSheet,
         imports::{self, Changes, Files},
         roster::Row,
+        spares::Spares,
+        spec::Whom,
         used_ids::UsedIds,
     },
     id::Pair,
@@ -55,6 +57,32 @@ impl Game {
 
     pub fn evolve(&mut self, event: &Event) {
         with_game!(self, game => game.evolve(event));
+    }
+
+    /// How far the checks of a task have come, if the state still has it.
+    pub fn progress(&self, task: &str) -> Option<Progress<'_>> {
+        fn own<'a, R: Rules>(game: &'a game::Game<R>, task: &str) -> Option<Progress<'a>> {
+            R::progress(&game.table.own, task)
+        }
+        with_game!(self, game => own(game, task))
+    }
+
+    /// The spare faces that the next checks of tasks under way will take (R38).
+    pub fn waiting_rolls<'a>(&'a self, spares: &'a Spares) -> impl Iterator<Item = pb::Roll> + 'a {
+        spares.of_tasks().filter_map(|(name, check_number, face)| {
+            let (die, Whom::Task(task)) = self.profile().die_named(name)? else { return None };
+            let next = self.progress(task).filter(|progress| progress.checks_made + 1 == check_number)?;
+            Some(pb::Roll {
+                sides: die.sides,
+                check_number,
+                roller: Some((&next.pair.npc).into()),
+                day: next.due_day?,
+                character: (&next.pair.character).into(),
+                npc: (&next.pair.npc).into(),
+                task: task.into(),
+                ..face.when_made_again()?.into_roll(name)
+            })
+        })
     }
 
     /// Decides whether a game command is allowed. Nothing changes until it is run.

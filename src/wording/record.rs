@@ -20,6 +20,7 @@ pub fn tell(t: &Telling, event: RecordEvent) -> Option<String> {
                 AmendmentKind::Reroll => "allows a reroll of",
                 AmendmentKind::Insert => "enters a forgotten command before",
                 AmendmentKind::Restore => "restores",
+                AmendmentKind::Waive => "waives the check of",
                 AmendmentKind::Void | AmendmentKind::Unspecified => "undoes",
             };
             let detailed = if let Some(Body::AmendmentDetailed(detailed)) = t.companion {

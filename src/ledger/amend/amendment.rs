@@ -9,6 +9,7 @@ use super::{
     played::Played,
     replay::{NewRollTerms, Purpose, Replay},
     reroll::Reroll,
+    within,
 };
 use crate::{
     error::Result,
@@ -24,7 +25,7 @@ use crate::{
 };
 
 /// What it does to the named command, apart from the fields that it sets. `None` if that is nothing.
-fn kind_of(amendment: &Amendment) -> Result<Option<AmendmentKind>> {
+pub fn kind_of(amendment: &Amendment) -> Result<Option<AmendmentKind>> {
     limits::text("amendment.reason", &amendment.reason)?;
     limits::text("amendment.gmNote", &amendment.gm_note)?;
     limits::name("amendment.reroll", &amendment.reroll)?;
@@ -37,6 +38,16 @@ fn kind_of(amendment: &Amendment) -> Result<Option<AmendmentKind>> {
     require!(replaces || !amendment.insert, MissingField, "insert needs the command to insert, as replacement");
     require!(rerolls || !amendment.keep_better, MissingField, "keepBetter needs a reroll");
     require!(!sets || !(replaces || amendment.restore), InvalidField, "set can't go with replacement or restore");
+    require!(
+        amendment.insert || amendment.on_day.is_none(),
+        MissingField,
+        "onDay needs insert, and the command to insert"
+    );
+    if amendment.waive {
+        let is_alone = !(replaces || rerolls || sets || amendment.restore) && amendment.table_dice.is_empty();
+        require!(is_alone, InvalidField, "waive goes with no other change; send each as an amendment of its own");
+        return Ok(Some(AmendmentKind::Waive));
+    }
     if let Some(replacement) = &amendment.replacement {
         let command =
             replacement.kind.as_ref().ok_or_else(|| refusal!(MissingField, "the replacement holds no command"))?;
@@ -80,7 +91,12 @@ pub fn work_out(
         faces: &amendment.new_faces,
     };
     let mut replay = Replay::start(reader, first, terms, purpose)?;
-    replay.follows = Some(named.clone());
+    replay.follows = Some(named.clone()).filter(|_| !amendment.waive);
+    if amendment.waive {
+        let check = within::check_to_waive(reader, &named)?;
+        replay.lifted.spares.waive(check);
+        replay.waived = Some(check);
+    }
     let mut amending = Amending { amendment, named: &named, author, is_public: false, discarded_die: None };
     replay.walk(|replay, slot| match (kind.filter(|_| slot.id == named.slot), edits.get(&slot.id)) {
         (None, None) => replay.decide_again(slot),
@@ -122,6 +138,13 @@ impl Amending<'_> {
             return replay.void(old, self.author);
         }
 
+        let split =
+            self.amendment.on_day.map(|day| within::split(&old, replay.game.for_gm().day(), day)).transpose()?;
+        let mut split = split.filter(|split| split.first.is_some());
+        if let Some(first) = split.as_mut().and_then(|split| split.first.take()) {
+            replay.decide_first_part(first)?;
+        }
+
         let mut command = old.command.clone();
         if let Some(replacement) = self.amendment.replacement.as_ref().and_then(|command| command.kind.clone()) {
             command = replacement;
@@ -136,20 +159,20 @@ impl Amending<'_> {
         let mut is_new = inserts || kind == Some(AmendmentKind::Restore) || command != old.command;
         let played = if inserts { old.with_one_before(command, self.author) } else { self.replaced(old, command) };
 
-        let mut faces = played.faces.clone();
+        let mut given = Faces::default();
         if let Some(kind) = kind {
             replay.game.check_dice(&played.command, &self.amendment.table_dice)?;
-            let given = Faces::from_table(&self.amendment.table_dice);
+            given = Faces::from_table(&self.amendment.table_dice);
             match kind {
-                AmendmentKind::Replace | AmendmentKind::Insert => faces.replace(given),
-                AmendmentKind::Reroll => is_new |= self.reroll(replay, &played, &mut faces, given)?,
-                _ => faces.correct(given, |name| self.named.turn_of(name)),
+                AmendmentKind::Insert => {}
+                AmendmentKind::Reroll => is_new |= self.reroll(replay, &played, &mut given)?,
+                _ => given.aim(|name| self.named.turn_of(name)),
             }
         }
         if replay.findings.is_provisional {
             return Ok(());
         }
-        let mut dice = replay.dice(&played, faces)?;
+        let mut dice = replay.dice(&played, given)?;
         let (outcome, warnings) = played.decide(&mut replay.game, &mut dice).map_err(|error| match kind {
             None | Some(AmendmentKind::Replace | AmendmentKind::Insert) => error.at("the replacement is refused"),
             Some(_) => error.at("the command is refused there"),
@@ -157,7 +180,12 @@ impl Amending<'_> {
         self.is_public |= outcome.events.iter().any(|event| !event.secret);
         replay.findings.warnings.extend(warnings);
         replay.keep(played, outcome, dice, is_new)?;
-        if inserts { replay.decide_again(slot) } else { Ok(()) }
+        match split {
+            Some(within::Split { rest: Some(rest), .. }) => replay.decide(rest, Faces::default(), true),
+            Some(_) => replay.void(replay.read(slot)?, self.author),
+            None if inserts => replay.decide_again(slot),
+            None => Ok(()),
+        }
     }
 
     /// A changed command is the amender's. An advance still stops where it did, unless its length is what changed (R12).
@@ -174,7 +202,7 @@ impl Amending<'_> {
     }
 
     /// Rolls the named die again, and says whether the new face counts.
-    fn reroll(&mut self, replay: &mut Replay, played: &Played, faces: &mut Faces, mut given: Faces) -> Result<bool> {
+    fn reroll(&mut self, replay: &mut Replay, played: &Played, given: &mut Faces) -> Result<bool> {
         let reroll = Reroll::find(self.amendment, self.named, played)?;
         let physical = given.take(&self.amendment.reroll);
         require!(!given.has(&self.amendment.reroll), InvalidDice, "a reroll takes one face");
@@ -183,14 +211,14 @@ impl Amending<'_> {
             InvalidField,
             "newFaces can't go with a reroll by the server, since nobody knows what follows from it"
         );
-        faces.correct(given, |name| self.named.turn_of(name));
+        given.aim(|name| self.named.turn_of(name));
         replay.findings.changes_something = true;
         if physical.is_none() && replay.purpose == Purpose::Preview {
-            replay.findings.reroll_chance = reroll.chance(replay, played, faces)?;
+            replay.findings.reroll_chance = reroll.chance(replay, played, given)?;
             replay.findings.is_provisional = true;
             return Ok(false);
         }
-        self.discarded_die = reroll.roll(physical, faces);
+        self.discarded_die = reroll.roll(physical, given);
         Ok(self.discarded_die.is_none())
     }
 }

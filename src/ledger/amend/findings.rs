@@ -4,7 +4,7 @@ use std::borrow::{Borrow, Cow};
 
 use crate::{
     error::Result,
-    game::{Events, dice::NewRolls, faces::Turns},
+    game::{Events, dice::Again, faces::Turns},
     ledger::{
         read::{RETOLD_EVENTS, Slot},
         words::Veil,
@@ -15,7 +15,7 @@ use crate::{
 /// How many changed commands a preview tells before and after.
 const RETOLD: usize = 20;
 /// How many dropped commands, new rolls and flags a preview lists.
-const LISTED: usize = 1_000;
+pub(super) const LISTED: usize = 1_000;
 
 #[derive(Clone, Default)]
 pub struct Findings {
@@ -27,6 +27,8 @@ pub struct Findings {
     pub dropped_count: usize,
     pub new_rolls: Vec<pb::Roll>,
     pub new_roll_count: usize,
+    /// The faces that would wait for the next check of a task.
+    pub waiting_rolls: Vec<pb::Roll>,
     /// Commands that today's rules would decide differently even without the amendment, with their names.
     pub by_newer_rules: Vec<(u64, &'static str)>,
     /// The named event as it comes out, and the event after it.
@@ -92,7 +94,7 @@ impl Findings {
         if let Some((slot, place)) = self.named_place {
             self.named_after = newest(slot)?.events().skip(place).take(2).collect::<Result<_>>()?;
         }
-        self.new_rolls.iter_mut().for_each(|roll| veil.show_ids(roll));
+        self.new_rolls.iter_mut().chain(&mut self.waiting_rolls).for_each(|roll| veil.show_ids(roll));
         self.unused_dice.iter_mut().for_each(|die| veil.show_ids(die));
         Ok(())
     }
@@ -110,11 +112,11 @@ impl Findings {
         }
     }
 
-    pub(super) fn note_new_rolls(&mut self, slot: u64, events: &Events, new_rolls: &NewRolls) {
+    pub(super) fn note_new_rolls(&mut self, slot: u64, events: &Events, new_rolls: &Again) {
         self.new_roll_count += new_rolls.made.len();
         let spare =
             |((roll, _), face): (&(String, usize), &i32)| pb::TableDice { roll: roll.clone(), faces: vec![*face] };
-        self.unused_dice.extend(new_rolls.given.iter().map(spare));
+        self.unused_dice.extend(new_rolls.new_faces.iter().map(spare));
         if new_rolls.made.is_empty() || self.new_rolls.len() == LISTED {
             return;
         }

@@ -1,11 +1,12 @@
 //! Changing history by appending to it: amendments, undo, redo and revert.
 //!
 //! `request.rs` is the way in, and `note.rs` sorts the commands.
-//! `amendment.rs` and `rewind.rs` say what happens to each command, and `replay.rs` does it.
+//! `amendment.rs`, `rewind.rs` and `revert.rs` say what happens to each command, and `replay.rs` does it.
 
 mod amendment;
 mod fields;
 mod findings;
+mod lifted;
 mod named;
 mod note;
 mod origins;
@@ -13,7 +14,9 @@ mod played;
 mod replay;
 mod request;
 mod reroll;
+mod revert;
 mod rewind;
+mod within;
 
 pub use findings::{Findings, Retold};
 pub use named::Identity;

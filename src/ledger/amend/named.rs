@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use crate::{
     error::Result,
-    game::dice::DieId,
+    game::faces::Turn,
     ledger::{Reader, entry::damaged, read::Slot},
     pb::{Event, event::Body},
     refusal,
@@ -59,7 +59,7 @@ impl Named {
 #[derive(Clone)]
 pub struct Identity {
     event: Event,
-    dice: Vec<DieId>,
+    dice: Vec<Turn>,
     /// How many events before it are of its kind and about the same people.
     earlier_alike: usize,
 }
@@ -71,7 +71,7 @@ fn times_rolled(event: &Event, name: &str) -> usize {
 impl Identity {
     /// `earlier` are the events before it in its command.
     pub fn of(event: Event, earlier: impl Iterator<Item = Result<Event>>) -> Result<Self> {
-        let mut dice: Vec<DieId> = Vec::new();
+        let mut dice: Vec<Turn> = Vec::new();
         for roll in &event.rolls {
             let before = dice.iter().filter(|(name, _)| *name == roll.name).count();
             dice.push((roll.name.clone(), before + 1));

@@ -1,12 +1,16 @@
 //! A game command as it was last played, ready to be decided again.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::{
+    borrow::{Borrow, Cow},
+    collections::BTreeSet,
+};
 
 use crate::{
     error::Result,
     game::{
-        Events, Outcome,
+        Events, Outcome, Profile,
         dice::{Dice, Faces},
+        faces::each_die,
     },
     ledger::{
         Author,
@@ -31,7 +35,7 @@ pub struct Played {
     first_events: Vec<Event>,
     /// Where the rest are, if it has more.
     long: Option<Slot>,
-    /// Every face that any version of it rolled.
+    /// The faces that belong to it, from any of its versions. Those of checks that can move belong to their checks.
     pub faces: Faces,
     pub pinned_days: Option<i32>,
     pub left_out: BTreeSet<String>,
@@ -73,22 +77,33 @@ pub fn restated(version: &Slot) -> Result<Draft> {
     Ok(Draft { header, record, events })
 }
 
+/// The faces in a command's events that belong to the command.
+pub fn own_faces<E: Borrow<Event>>(rules: &Profile, events: impl Iterator<Item = Result<E>>) -> Result<Faces> {
+    let mut faces = Faces::default();
+    each_die(rules, events, |event, roll, face| {
+        if !rules.occasion(event).can_move() {
+            faces.push(&roll.name, face);
+        }
+    })?;
+    Ok(faces)
+}
+
+/// Every face in a command's events.
+pub fn all_faces<E: Borrow<Event>>(rules: &Profile, events: impl Iterator<Item = Result<E>>) -> Result<Faces> {
+    let mut faces = Faces::default();
+    each_die(rules, events, |_, roll, face| faces.push(&roll.name, face))?;
+    Ok(faces)
+}
+
 impl Played {
-    pub fn read(slot: &Slot, left_out: BTreeSet<String>) -> Result<Self> {
+    pub fn read(rules: &Profile, slot: &Slot, left_out: BTreeSet<String>) -> Result<Self> {
         let header = slot.header();
         let first_events = if slot.stands() { slot.first.events()? } else { Vec::new() };
         let record = slot.first.record()?.unwrap_or_default();
         let author = Author { role: record.role(), token_id: record.token_id, name: header.actor.clone() };
         let command = command_in(record.request, header)?;
         let long = (slot.stands() && slot.is_long()).then(|| slot.clone());
-        let mut faces = Faces::from_past(&record.faces);
-        if record.faces.is_empty() {
-            faces.add_past(first_events.iter().flat_map(|event| &event.rolls));
-            for event in long.iter().flat_map(Slot::later_events) {
-                faces.add_past(&event?.rolls);
-            }
-        }
-        Ok(Self {
+        let mut played = Self {
             slot: slot.id,
             before: 0,
             stands: slot.stands(),
@@ -97,11 +112,13 @@ impl Played {
             rules_version: header.rules_version,
             first_events,
             long,
-            faces,
+            faces: Faces::from_rolls(&record.faces),
             pinned_days: (record.pinned_days > 0).then_some(record.pinned_days),
             left_out,
             kept_words: record.kept_words,
-        })
+        };
+        played.faces.overlay(own_faces(rules, played.events())?);
+        Ok(played)
     }
 
     /// Its game events: none if it doesn't stand.
@@ -126,6 +143,15 @@ impl Played {
     /// The same place in the order of play, with another's command.
     pub fn replaced(self, command: Kind, author: &Author, pinned_days: Option<i32>) -> Self {
         Self { command, author: author.clone(), pinned_days, ..self }
+    }
+
+    /// Gives it the command, the sender and the faces of an earlier version.
+    pub fn change_back_to(&mut self, earlier: Self) {
+        self.faces.overlay(earlier.faces);
+        self.command = earlier.command;
+        self.author = earlier.author;
+        self.pinned_days = earlier.pinned_days;
+        self.kept_words = earlier.kept_words;
     }
 
     /// A new command, to be inserted just before this one.
@@ -157,6 +183,7 @@ impl Played {
         let same_die = |(old, new): (&Roll, &Roll)| {
             (&old.name, old.face, old.source, old.reroll, &old.roller)
                 == (&new.name, new.face, new.source, new.reroll, &new.roller)
+                && [0, new.check_number].contains(&old.check_number)
         };
         let same = |(old, new): (&Event, &Event)| {
             (old.day, old.session, old.secret, &old.body, old.rolls.len())
@@ -173,9 +200,8 @@ impl Played {
         Ok(events.next().is_none())
     }
 
-    pub fn revised(mut self, outcome: Outcome) -> Draft {
-        let mut rolled = Faces::default();
-        outcome.events.iter().for_each(|event| rolled.add_past(&event.rolls));
+    /// `rolled` are the faces of the outcome that belong to the command.
+    pub fn revised(mut self, outcome: Outcome, rolled: Faces) -> Draft {
         self.faces.overlay(rolled.clone());
         if self.faces == rolled {
             self.faces = Faces::default();

@@ -2,13 +2,20 @@
 
 use std::{borrow::Cow, collections::BTreeMap, ops::ControlFlow};
 
-use super::{findings::Findings, named::Named, played::Played};
+use super::{
+    findings::{Findings, LISTED},
+    lifted::{Lifted, Numbering},
+    named::Named,
+    played::{Played, all_faces, own_faces},
+};
 use crate::{
     digest::digest,
     error::{Error, Result},
     game::{
         self, Events, Outcome,
-        dice::{Dice, DieId, Faces, NewRolls},
+        dice::{Again, Dice, Faces},
+        faces::Turn,
+        spares::Spares,
     },
     ledger::{
         Author, Reader,
@@ -46,16 +53,25 @@ pub struct Replay {
     pub(super) follows: Option<Named>,
     /// The amendment's replacement, with the ids that were made for it.
     pub(super) replacement: Option<Kind>,
+    pub(super) lifted: Lifted,
+    /// The check that it waives.
+    pub(super) waived: Option<u64>,
+    /// The amendment that it takes out, whose terms for new rolls no longer count.
+    pub(super) reverted: Option<u64>,
     /// The earliest slot that may change.
     first: u64,
+    /// Nothing that stands is anchored after this.
+    last: u64,
+    spare_faces: Vec<pb::SpareFace>,
     /// The game as it was played, kept only where the rules have changed since.
     as_played: Option<Game>,
-    /// The salt of the creation's record. Every node has it, and it is withheld from the table.
-    dice_secret: bytes::Bytes,
+    /// From the salt of the creation's record. Every node has it, and it is withheld from the table.
+    dice_secret: u128,
     skips_decay: bool,
     holds_tasks: bool,
-    given_faces: BTreeMap<u64, BTreeMap<DieId, i32>>,
-    left_out: Vec<pb::LeftOut>,
+    given_faces: BTreeMap<u64, BTreeMap<Turn, i32>>,
+    /// Each with the count of the events drafted before it, from which an inserted command's slot follows.
+    left_out: Vec<(pb::LeftOut, usize)>,
     versions: Drafts,
     recent: RecentGames,
 }
@@ -72,7 +88,7 @@ fn is_within_reach(reader: &Reader, anchor: u64) -> Result<bool> {
     Ok(true)
 }
 
-fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<DieId, i32>>> {
+fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<Turn, i32>>> {
     require!(
         faces.len() <= limits::STEPS,
         TooLarge,
@@ -80,7 +96,7 @@ fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<DieId, 
         faces.len(),
         limits::STEPS
     );
-    let mut by_slot = BTreeMap::<u64, BTreeMap<DieId, i32>>::new();
+    let mut by_slot = BTreeMap::<u64, BTreeMap<Turn, i32>>::new();
     for given in faces {
         let roll = limits::required_name("newFaces.roll", &given.roll)?;
         let turn = limits::number("newFaces.turn", given.turn, 0..=i32::MAX)?.max(1) as usize;
@@ -90,18 +106,50 @@ fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<DieId, 
     Ok(by_slot)
 }
 
+/// A check may come to be made by an earlier command as well as by a later one, so all are lifted before any is made.
+fn lift_movable_faces(reader: &Reader, game: &Game, first: u64, last: u64) -> Result<Lifted> {
+    let timeline = &reader.projection.timeline;
+    let mut lifted = Lifted::new(&reader.projection.spares);
+    if game.profile().advance_dice.is_empty() {
+        return Ok(lifted);
+    }
+    let mut numbering = Numbering::from(game);
+    let mut reached = false;
+    timeline.walk_between(&reader.history, timeline.anchor(first)..=last, reader.head(), |slot| {
+        reached |= slot.id == first;
+        numbering.each_die(slot.events(), |die, face| {
+            if reached && die.check.occasion.can_move() {
+                lifted.lift(&die, face, slot.id);
+            }
+        })?;
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(lifted)
+}
+
 impl Replay {
     /// It blocks.
     pub(super) fn start(reader: &Reader, first: u64, terms: NewRollTerms, purpose: Purpose) -> Result<Self> {
-        let projection = &reader.projection;
-        let given_faces = faces_by_slot(terms.faces)?;
-        let anchor = projection.timeline.anchor(first);
         require!(
-            is_within_reach(reader, anchor)?,
+            is_within_reach(reader, reader.projection.timeline.anchor(first))?,
             TooFarBack,
             "event {first} is more than {AMENDMENT_REACH} events back; correct today's numbers instead"
         );
-        let game = reader.game_before(anchor)?;
+        Self::between(reader, first, reader.head(), terms, purpose)
+    }
+
+    /// For a stretch after which nothing stands. It blocks.
+    pub(super) fn between(
+        reader: &Reader,
+        first: u64,
+        last: u64,
+        terms: NewRollTerms,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let projection = &reader.projection;
+        let given_faces = faces_by_slot(terms.faces)?;
+        let game = reader.game_before(projection.timeline.anchor(first))?;
+        let lifted = lift_movable_faces(reader, &game, first, last)?;
         Ok(Self {
             as_played: (projection.first_rules < game::VERSION).then(|| game.clone()),
             game,
@@ -110,8 +158,13 @@ impl Replay {
             purpose,
             follows: None,
             replacement: None,
+            lifted,
+            waived: None,
+            reverted: None,
             first,
-            dice_secret: reader.history.entry_at(1)?.stored.record.unwrap_or_default().salt,
+            last,
+            spare_faces: Vec::new(),
+            dice_secret: digest(&[&reader.history.entry_at(1)?.stored.record.unwrap_or_default().salt]),
             skips_decay: terms.skips_decay,
             holds_tasks: terms.holds_tasks,
             given_faces,
@@ -126,7 +179,8 @@ impl Replay {
         let Reader { projection, history, .. } = &self.reader.clone();
         let mut reached = false;
         let mut last_anchor = 0;
-        projection.timeline.walk(history, projection.timeline.anchor(self.first), projection.head(), |slot| {
+        let anchors = projection.timeline.anchor(self.first)..=self.last;
+        projection.timeline.walk_between(history, anchors, projection.head(), |slot| {
             let anchor = projection.timeline.anchor(slot.id);
             if self.purpose == Purpose::Commit && std::mem::replace(&mut last_anchor, anchor) != anchor {
                 self.recent.note(anchor, &self.game);
@@ -135,7 +189,7 @@ impl Replay {
             if reached {
                 visit(self, &slot)?
             } else {
-                self.carry_over(&slot)?
+                slot.play_on(&mut self.game)?
             }
             if let Some(game) = &mut self.as_played {
                 slot.play_on(game)?;
@@ -143,27 +197,39 @@ impl Replay {
             Ok(if self.findings.is_provisional { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         require!(reached, NotAmendable, "event {} has no place in the order of play", self.first);
-        for given in std::mem::take(&mut self.given_faces).into_values() {
-            self.findings.note_new_rolls(0, &Events::default(), &NewRolls { given, ..NewRolls::default() });
+        for new_faces in std::mem::take(&mut self.given_faces).into_values() {
+            self.findings.note_new_rolls(0, &Events::default(), &Again { new_faces, ..Again::default() });
         }
+        self.spare_faces = self.lifted.finish();
+        self.findings.waiting_rolls = self.game.waiting_rolls(&self.lifted.spares).take(LISTED).collect();
         Ok(())
     }
 
     /// Plays a command as it is stored.
     pub(super) fn carry_over(&mut self, slot: &Slot) -> Result {
+        self.claim_faces(slot)?;
         slot.play_on(&mut self.game)
     }
 
+    /// For a version that is about to be played as it is stored.
+    fn claim_faces(&mut self, version: &Slot) -> Result {
+        Numbering::from(&self.game).each_die(version.events(), |die, face| {
+            self.lifted.spares.claim(&die, face.first_rolled_or(version.id));
+        })
+    }
+
     pub(super) fn read(&self, slot: &Slot) -> Result<Played> {
-        Played::read(slot, self.reader.projection.left_out(slot.id))
+        Played::read(self.game.profile(), slot, self.reader.projection.left_out(slot.id, self.reverted))
     }
 
     /// Reads a command that is about to be decided, and flags it if newer rules alone would change it.
     pub(super) fn read_to_decide(&mut self, slot: &Slot) -> Result<Played> {
         let played = self.read(slot)?;
         if let Some(game) = self.as_played.as_ref().filter(|_| played.stands && played.rules_version < game::VERSION) {
-            let new_rolls = NewRolls { left_out: played.left_out.clone(), ..NewRolls::default() };
-            let again = played.decide(&mut game.clone(), &mut Dice::replaying(played.faces.clone(), new_rolls));
+            let own = all_faces(game.profile(), played.events())?;
+            let as_it_was = Again { own, own_are_all: true, left_out: played.left_out.clone(), ..Again::default() };
+            let again =
+                played.decide(&mut game.clone(), &mut Dice::replaying(Faces::default(), Spares::default(), as_it_was));
             if !again.map_or(Ok(false), |(outcome, _)| played.came_out_as(&outcome.events))? {
                 self.findings.note_newer_rules(played.slot, played.command.name());
             }
@@ -171,49 +237,65 @@ impl Replay {
         Ok(played)
     }
 
-    /// The dice for a command. The same command always gets the same new faces (R25).
-    pub(super) fn dice(&self, played: &Played, faces: Faces) -> Result<Dice> {
-        let given = self.given_faces.get(&played.slot).cloned().unwrap_or_default();
-        for ((roll, _), face) in &given {
+    /// The dice for a command, with the faces that the amendment gives it.
+    pub(super) fn dice(&self, played: &Played, given: Faces) -> Result<Dice> {
+        let new_faces = self.given_faces.get(&played.slot).cloned().unwrap_or_default();
+        for ((roll, _), face) in &new_faces {
             let die = pb::TableDice { roll: roll.clone(), faces: vec![*face] };
             self.game.check_dice(&played.command, &[die]).map_err(|error| error.at("newFaces"))?;
         }
-        // A command being inserted has no slot yet, so it goes by its place among those before its host.
-        let guests = self.reader.projection.timeline.inserted_before(played.before).len() as u64;
-        let place = [played.slot, played.before, guests].map(u64::to_be_bytes);
-        let new_rolls = NewRolls {
-            key: digest(&[&self.dice_secret, place.as_flattened()]),
-            given,
+        let again = Again {
+            slot: played.slot,
+            own: played.faces.clone(),
+            own_are_all: !played.stands,
+            secret: self.dice_secret,
+            new_faces,
             skips_decay: self.skips_decay,
             holds_tasks: self.holds_tasks,
             left_out: played.left_out.clone(),
-            ..NewRolls::default()
+            ..Again::default()
         };
-        Ok(Dice::replaying(faces, new_rolls))
+        Ok(Dice::replaying(given, self.lifted.spares.clone(), again))
     }
 
-    /// Decides a command that stands once more. If the rules now refuse it, it is dropped.
+    /// Decides a command that stands once more.
     pub(super) fn decide_again(&mut self, slot: &Slot) -> Result {
         if !slot.stands() {
             return Ok(());
         }
         let played = self.read_to_decide(slot)?;
-        let mut dice = self.dice(&played, played.faces.clone())?;
+        self.decide(played, Faces::default(), false)
+    }
+
+    /// If the rules refuse the command, it is dropped, or stays out. `is_new` is as for [`Self::keep`].
+    pub(super) fn decide(&mut self, played: Played, given: Faces, is_new: bool) -> Result {
+        let mut dice = self.dice(&played, given)?;
         match played.decide(&mut self.game, &mut dice) {
-            Ok((outcome, _)) => self.keep(played, outcome, dice, false),
-            Err(error) => self.drop_command(played, error),
+            Ok((outcome, _)) => self.keep(played, outcome, dice, is_new),
+            Err(error) if played.stands || is_new => self.drop_command(played, error),
+            Err(_) => Ok(()),
         }
+    }
+
+    /// Decides the first part of an advance that is split. The faces given for slot 0 are the inserted command's.
+    pub(super) fn decide_first_part(&mut self, played: Played) -> Result {
+        let of_inserted = self.given_faces.remove(&0);
+        self.decide(played, Faces::default(), true)?;
+        self.given_faces.extend(of_inserted.map(|faces| (0, faces)));
+        Ok(())
     }
 
     /// Drafts a new version of a command, unless it came out as it was. `is_new` drafts one in any case.
     pub(super) fn keep(&mut self, played: Played, outcome: Outcome, dice: Dice, is_new: bool) -> Result {
         self.findings.unused_dice.extend(dice.unused());
-        let new_rolls = dice.into_new_rolls();
+        let (spares, new_rolls) = dice.into_parts();
+        self.lifted.spares = spares;
         self.given_faces.remove(&played.slot);
         self.findings.note_new_rolls(played.slot, &outcome.events, &new_rolls);
-        let names: Vec<String> = new_rolls.left_out.difference(&played.left_out).cloned().collect();
+        let is_recorded = |name: &String| played.slot != 0 && played.left_out.contains(name);
+        let names: Vec<String> = new_rolls.left_out.into_iter().filter(|name| !is_recorded(name)).collect();
         if !names.is_empty() {
-            self.left_out.push(pb::LeftOut { slot: played.slot, names });
+            self.left_out.push((pb::LeftOut { slot: played.slot, names }, self.versions.events()));
         }
         if let Some(named) = self.follows.as_ref().filter(|named| named.slot == played.slot)
             && let Some(place) = named.identity.place_in(outcome.events.iter().map(Ok))?
@@ -223,13 +305,18 @@ impl Replay {
         }
         if is_new || !played.came_out_as(&outcome.events)? {
             self.findings.retell(played.slot.max(played.before), || played.events(), &outcome.events)?;
-            self.write(|| played.revised(outcome));
+            let rules = self.game.profile();
+            let rolled = own_faces(rules, outcome.events.iter().map(Ok))?;
+            self.lifted.lift_own(rules, played.slot, played.events(), |name| rolled.has(name))?;
+            self.write(|| played.revised(outcome, rolled));
         }
         Ok(())
     }
 
     pub(super) fn void(&mut self, played: Played, by: &Author) -> Result {
         self.findings.retell(played.slot, || played.events(), &Events::default())?;
+        self.lifted.note_voided(played.slot);
+        self.lifted.lift_own(self.game.profile(), played.slot, played.events(), |_| false)?;
         let voided = public_note(pb::CommandVoided { sequence: played.slot });
         self.write(|| played.no_longer_stands(EntryKind::Voided, vec![voided], by));
         Ok(())
@@ -250,6 +337,7 @@ impl Replay {
         let summary = today.for_table().summary(&sample);
         self.findings.note_dropped(&dropped);
         self.findings.retell(sequence, || played.events(), &Events::default())?;
+        self.lifted.lift_own(self.game.profile(), sequence, played.events(), |_| false)?;
         let announced = (!summary.is_empty()).then(|| public_note(pb::DropAnnounced { sequence, summary }));
         let markers = announced.into_iter().chain([secret_note(dropped)]).collect();
         let author = played.author.clone();
@@ -261,6 +349,13 @@ impl Replay {
     pub(super) fn restate(&mut self, now: &Slot, earlier: &Slot) -> Result {
         let draft = super::played::restated(earlier)?;
         let events = if earlier.stands() { &draft.events } else { &Events::default() };
+        let rules = self.game.profile();
+        let rolled = own_faces(rules, events.iter().map(Ok))?;
+        self.lifted.lift_own(rules, now.id, now.events(), |name| rolled.has(name))?;
+        if earlier.header().kind() == EntryKind::Voided {
+            self.lifted.note_voided(now.id);
+        }
+        self.claim_faces(earlier)?;
         events.iter().for_each(|event| self.game.evolve(&event));
         self.findings.retell(now.id, || now.events(), events)?;
         if let Some(Body::CommandDropped(dropped)) = draft.events.last().and_then(|event| event.body.as_ref())
@@ -280,9 +375,11 @@ impl Replay {
 
     /// The whole commit. `lead` has the request, and the events that tell it.
     pub(super) fn into_drafts(mut self, mut lead: Draft, projection: &mut Projection) -> (Draft, Drafts) {
-        // An inserted command's slot is its first event, and it is the first version written.
-        let inserted = projection.head() + 1 + lead.events.count() as u64;
-        self.left_out.iter_mut().filter(|row| row.slot == 0).for_each(|row| row.slot = inserted);
+        // An inserted command's slot is its first event.
+        let first_version = projection.head() + 1 + lead.events.count() as u64;
+        for (row, drafted) in self.left_out.iter_mut().filter(|(row, _)| row.slot == 0) {
+            row.slot = first_version + *drafted as u64;
+        }
         projection.game = self.game;
         projection.recent.forget_after(projection.timeline.anchor(self.first));
         projection.recent.extend(&self.recent);
@@ -290,7 +387,9 @@ impl Replay {
         lead.header.slot = self.first;
 
         lead.record.unused_dice = self.findings.unused_dice;
-        lead.record.left_out = self.left_out;
+        lead.record.left_out = self.left_out.into_iter().map(|(row, _)| row).collect();
+        lead.record.spare_faces = self.spare_faces;
+        lead.record.waived = self.waived;
         (lead, self.versions)
     }
 }

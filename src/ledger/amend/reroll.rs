@@ -6,11 +6,11 @@ use super::{named::Named, played::Played, replay::Replay};
 use crate::{
     error::Result,
     game::{
-        dice::{Dice, Faces},
+        dice::{Faces, random_face},
         faces::Turns,
     },
     ledger::draft::public_note,
-    pb::{self, Amendment, Event, Roll},
+    pb::{self, Amendment, Event, Face, Roll, RollSource},
     refusal, rulesets,
 };
 
@@ -53,13 +53,12 @@ impl Reroll {
         })
     }
 
-    /// Puts the new die among the faces if it counts, and else gives the event that records it.
-    pub fn roll(&self, physical: Option<Roll>, faces: &mut Faces) -> Option<Event> {
+    /// Puts the new die among the given faces if it counts, and else gives the event that records it.
+    pub fn roll(&self, physical: Option<Face>, faces: &mut Faces) -> Option<Event> {
         let old = &self.old;
-        let new = Dice::new(physical.into_iter().collect()).roll(&old.name, old.sides.max(1));
-        let new = Roll { reroll: true, roller: old.roller.clone(), purpose: old.purpose.clone(), ..new };
+        let new = Face { reroll: true, ..physical.unwrap_or_else(|| random_face(old.sides.max(1))) };
         if !self.keeps_better || new.face > old.face {
-            faces.put(self.turn, new);
+            faces.put(&old.name, self.turn, new);
             return None;
         }
         let pb::Subjects { character, npc, task, .. } = self.holder.subjects();
@@ -70,7 +69,13 @@ impl Reroll {
             kept_face: old.face,
         };
         Some(Event {
-            rolls: vec![Roll { superseded: true, ..new }],
+            rolls: vec![Roll {
+                superseded: true,
+                sides: old.sides,
+                roller: old.roller.clone(),
+                purpose: old.purpose.clone(),
+                ..new.into_roll(&old.name)
+            }],
             secret: self.holder.secret,
             ..public_note(discarded)
         })
@@ -82,7 +87,7 @@ impl Reroll {
         let mut passes = 0;
         for face in 1..=old.sides {
             let mut faces = faces.clone();
-            self.roll(Some(Roll { name: old.name.clone(), face, ..Roll::default() }), &mut faces);
+            self.roll(Some(Face::new(face, RollSource::Table)), &mut faces);
             let (outcome, _) = played.decide(&mut replay.game.clone(), &mut replay.dice(played, faces)?)?;
             let mut turns = Turns::default();
             let mut is_the_die = |roll: &Roll| roll.name == old.name && turns.take(&roll.name) == self.turn;

@@ -1,20 +1,25 @@
 //! Taking an action back, and returning it (R24, R27). Every call here blocks.
 //!
 //! Undoing play voids its commands. All else here *rewinds* a commit: each command that it rewrote gets the version
-//! from before it, just as that was stored. A revert rewinds an amendment, and a redo rewinds the undo or the revert.
+//! from before it, just as that was stored. A revert rewinds the newest amendment, and a redo rewinds the undo or the
+//! revert. An amendment that others have followed can't be rewound, and `revert.rs` takes it out.
 
-use super::replay::{NewRollTerms, Purpose, Replay};
+use super::{
+    played::Played,
+    replay::{NewRollTerms, Purpose, Replay},
+    revert,
+};
 use crate::{
     error::Result,
     ledger::{
         Author, Entry, Reader,
         draft::{public_note, secret_note},
         entry::damaged,
-        read::disputes::check_sequence,
+        read::{Slot, disputes::check_sequence},
     },
     limits,
     pb::{self, EntryHeader, EntryKind, Event, event::Body},
-    refusal, require,
+    refusal,
 };
 
 pub struct Rewind {
@@ -44,30 +49,6 @@ pub fn revert(reader: &Reader, command: &pb::RevertAmendment, author: &Author, p
     take_back(reader, &lead, reason, terms, author, purpose)
 }
 
-impl Reader {
-    /// The first event of the amendment that holds an event, if that is the newest one that stands.
-    pub fn revertible(&self, sequence: u64) -> Result<u64> {
-        let projection = &self.projection;
-        let holder = projection.timeline.amendment_holding(sequence).ok_or_else(|| {
-            refusal!(NotRevertible, "event {sequence} is not part of an amendment; undo it, or amend it")
-        })?;
-        let header = self.history.entry_at(holder.opening)?.header;
-        require!(
-            header.takes_back == 0,
-            NotRevertible,
-            "event {sequence} is part of an undo or a revert; redo returns what that took"
-        );
-        // A redo speaks for what it returned.
-        let opening = if header.returns == 0 { holder.opening } else { header.returns };
-        let is_amendment = projection.timeline.amendment_holding(opening).is_some();
-        require!(is_amendment, NotRevertible, "event {sequence} is part of a redo; undo takes that back again");
-        require!(!projection.actions.is_taken_back(opening), NotRevertible, "amendment #{opening} is reverted already");
-        let newest = projection.newest_amendment().unwrap_or(opening);
-        require!(newest == opening, NotRevertible, "amendments are reverted newest first, and #{newest} is newer");
-        Ok(opening)
-    }
-}
-
 fn take_back(
     reader: &Reader,
     lead: &Entry,
@@ -79,7 +60,10 @@ fn take_back(
     let action = lead.header.opening;
     let replay = match lead.header.kind() {
         EntryKind::Play => Some(void_commands(reader, &lead.header, author, purpose)?),
-        EntryKind::Amendment => Some(rewind(reader, &lead.header, terms, author, purpose)?),
+        EntryKind::Amendment if reader.projection.is_newest(action) => {
+            Some(rewind(reader, &lead.header, terms, author, purpose)?)
+        }
+        EntryKind::Amendment => Some(revert::take_out(reader, lead, terms, author, purpose)?),
         _ => None,
     };
     let told = reader.events_to_tell(lead, reader.head())?;
@@ -130,8 +114,9 @@ pub fn redo_summary(reader: &Reader) -> Result<Option<pb::ActionSummary>> {
     Ok(Some(pb::ActionSummary { sequence: taken_back.action, story }))
 }
 
+/// Nothing stands after the latest action, so the replay ends with it.
 fn void_commands(reader: &Reader, action: &EntryHeader, author: &Author, purpose: Purpose) -> Result<Replay> {
-    let mut replay = Replay::start(reader, action.opening, NewRollTerms::default(), purpose)?;
+    let mut replay = Replay::between(reader, action.opening, action.commit_end, NewRollTerms::default(), purpose)?;
     replay.walk(|replay, slot| {
         if slot.stands() && (action.opening..=action.commit_end).contains(&slot.id) {
             return replay.void(replay.read(slot)?, author);
@@ -150,26 +135,33 @@ fn rewind(
     purpose: Purpose,
 ) -> Result<Replay> {
     let timeline = &reader.projection.timeline;
-    // A command that it inserted plays just before the one that it named.
-    let inserted = timeline
-        .inserted_before(commit.slot)
-        .into_iter()
-        .find(|slot| (commit.opening..=commit.commit_end).contains(slot));
-    let mut replay = Replay::start(reader, inserted.unwrap_or(commit.slot), terms, purpose)?;
+    let mut replay = Replay::start(reader, revert::first_slot(timeline, commit), terms, purpose)?;
+    replay.lifted.spares.end_waiver_of(commit.opening);
     replay.walk(|replay, slot| {
+        if timeline.anchor(slot.id) > commit.opening {
+            return replay.decide_again(slot);
+        }
+        if slot.id > commit.opening {
+            return if slot.stands() { replay.void(replay.read(slot)?, author) } else { Ok(()) };
+        }
+        if slot.header().opening < commit.opening {
+            return replay.carry_over(slot);
+        }
+        let earlier = reader.slot_as_of(slot.id, commit.opening - 1)?;
         let was_rewritten =
             timeline.version(slot.id, commit.commit_end).is_some_and(|version| version.opening > commit.opening);
-        if Some(slot.id) == inserted {
-            replay.void(replay.read(slot)?, author)
-        } else if was_rewritten {
-            replay.restate(slot, &reader.slot_as_of(slot.id, commit.opening - 1)?)
-        } else if timeline.anchor(slot.id) < commit.opening {
-            replay.carry_over(slot)
+        if was_rewritten || !is_same(&replay.read(slot)?, &earlier)? {
+            replay.restate(slot, &earlier)
         } else {
-            replay.decide_again(slot)
+            replay.carry_over(slot)
         }
     })?;
     Ok(replay)
+}
+
+/// Whether the later amendments, which were all taken back, have left a command as it was.
+fn is_same(now: &Played, earlier: &Slot) -> Result<bool> {
+    Ok(now.stands == earlier.stands() && now.came_out_as(&earlier.events().collect::<Result<_>>()?)?)
 }
 
 /// What an undo said that it took back: to the table, and to the GM.

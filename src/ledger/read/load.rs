@@ -8,6 +8,7 @@ use prost::Message;
 use super::{
     Projection, RecentGames, Requests, Snapshots,
     fold::{Point, fold},
+    old_faces,
     snapshots::SNAPSHOT_EVENTS,
 };
 use crate::{
@@ -73,18 +74,26 @@ pub fn take_in(
 ) -> Result {
     // After an amendment the game is folded anew, but only once it is needed.
     let mut is_game_stale = false;
+    // They are looked for once, where the entries of the older formats end.
+    let mut has_lost_faces = false;
     let mut checked = projection.head();
     // Only the last requests are remembered, so only their records are decoded.
     let mut recent_records = VecDeque::<(u64, Bytes)>::new();
     for hashed in entries {
         let hashed = hashed?;
         let events = hashed.entry.events()?;
+        let is_old = hashed.entry.stored.format < old_faces::FORMAT_WITH_SPARES;
+        if !is_old && std::mem::take(&mut has_lost_faces) {
+            fold_anew(projection, history, snapshots)?;
+            old_faces::recover(projection, history)?;
+        }
         projection.absorb(&hashed, &events)?;
         let entry = hashed.entry;
         let kind = entry.header.kind();
         if kind == EntryKind::Amendment {
             projection.recent.forget_after(projection.timeline.anchor(entry.header.slot));
             is_game_stale = true;
+            has_lost_faces |= is_old && projection.game.profile().task_events.is_some();
         }
         if !is_game_stale && matches!(kind, EntryKind::Creation | EntryKind::Play) {
             events.iter().for_each(|event| projection.game.evolve(event));
@@ -99,8 +108,7 @@ pub fn take_in(
             checked = now;
         }
         if needs_game && is_game_stale {
-            projection.game =
-                fold(projection, history, snapshots, Point { as_of: now, before: u64::MAX, to_play_on: true })?;
+            fold_anew(projection, history, snapshots)?;
             is_game_stale = false;
         }
         if !is_game_stale && projection.is_between_commits() && now + RecentGames::REACH >= head {
@@ -122,6 +130,9 @@ pub fn take_in(
     if !projection.is_between_commits() {
         return Err(damaged(projection.head(), "the log ends in the middle of a command"));
     }
+    if has_lost_faces {
+        old_faces::recover(projection, history)?;
+    }
     for (opening, record) in recent_records {
         let record = Record::decode(record).map_err(|error| damaged(opening, error))?;
         if let Some(key) = request_key(&record) {
@@ -129,6 +140,11 @@ pub fn take_in(
         }
     }
     Ok(())
+}
+
+fn fold_anew(projection: &mut Projection, history: &History, snapshots: &Snapshots) -> Result {
+    let point = Point { as_of: projection.head(), before: u64::MAX, to_play_on: true };
+    fold(projection, history, snapshots, point).map(|game| projection.game = game)
 }
 
 /// On a mismatch, finds the first entry that is wrong.

@@ -1,6 +1,6 @@
 //! Durable state: working it out from the log, keeping it in snapshots, and serving it. Nothing here waits for a write.
 
-mod actions;
+pub mod actions;
 mod closings;
 pub mod disputes;
 mod fold;
@@ -8,6 +8,7 @@ mod index;
 mod latest;
 pub mod load;
 mod memo;
+mod old_faces;
 mod projection;
 mod published;
 mod reader;

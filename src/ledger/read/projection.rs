@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    game::used_ids::UsedIds,
+    game::{spares::Spares, used_ids::UsedIds},
     ledger::entry::{Entry, Hashed, ROOT_BYTES, damaged},
     pb::{self, EntryHeader, EntryKind, Event, event::Body},
     proof::Frontier,
@@ -28,6 +28,7 @@ pub struct Projection {
     pub disputes: Disputes,
     pub redactions: Redactions,
     pub used_ids: UsedIds,
+    pub spares: Spares,
     /// Oldest first.
     pub restores: Vec<Restore>,
     /// The version of the rules that the campaign was created under.
@@ -81,6 +82,7 @@ impl Projection {
             disputes: Disputes::default(),
             redactions: Redactions::default(),
             used_ids: UsedIds::default(),
+            spares: Spares::default(),
             restores: Vec::new(),
             first_rules: 0,
             last_public: 0,
@@ -103,15 +105,16 @@ impl Projection {
         self.latest.commit_end == self.head()
     }
 
-    /// The first event of the newest amendment that stands.
-    pub fn newest_amendment(&self) -> Option<u64> {
-        let mut amendments = self.timeline.amendments().rev().filter(|amended| !amended.is_rewind);
-        amendments.find(|amended| !self.actions.is_taken_back(amended.opening)).map(|amended| amended.opening)
+    /// Whether all that was amended or reverted after a commit has been taken back again.
+    pub fn is_newest(&self, opening: u64) -> bool {
+        let mut later = self.timeline.amendments().rev().take_while(|amended| amended.opening > opening);
+        later.all(|later| later.is_redo || later.takes_back >= opening || self.actions.is_taken_back(later.opening))
     }
 
-    /// The roll names under which a command makes no new roll, by the amendments that stand.
-    pub fn left_out(&self, slot: u64) -> BTreeSet<String> {
-        let standing = self.timeline.left_out(slot).iter().filter(|row| !self.actions.is_taken_back(row.amendment));
+    /// The roll names under which a command makes no new roll, by the amendments that stand but one.
+    pub fn left_out(&self, slot: u64, but_for: Option<u64>) -> BTreeSet<String> {
+        let stands = |amendment| Some(amendment) != but_for && !self.actions.is_taken_back(amendment);
+        let standing = self.timeline.left_out(slot).iter().filter(|row| stands(row.amendment));
         standing.flat_map(|row| row.names.iter().cloned()).collect()
     }
 
@@ -137,10 +140,12 @@ impl Projection {
         let note = if is_note { Some(entry.record()?.unwrap_or_default()) } else { None };
         if header.first == header.opening {
             self.timeline.absorb(header, note.as_ref().map_or(&[], |note| &note.left_out));
+            note.iter().for_each(|note| self.spares.absorb_note(header, note));
         }
         for (event, leaf) in events.iter().zip(leaves) {
             self.index.absorb(event, self.tree.push(*leaf));
             self.used_ids.absorb(event, self.game.profile());
+            self.spares.absorb(self.game.profile(), header, event);
             if !event.secret {
                 self.last_public = event.sequence;
             }

@@ -38,13 +38,21 @@ pub struct Amended {
     /// The last event that tells it. The versions come after that.
     pub closing: u64,
     pub commit_end: u64,
-    /// It is an undo, a revert or a redo.
-    pub is_rewind: bool,
+    /// For an undo or a revert: the action that it takes back. Else 0.
+    pub takes_back: u64,
+    pub is_redo: bool,
     /// Where the first slot that it changed plays.
     pub anchor: u64,
     /// How many of its versions with game events stand, and the end of the last commit that superseded one.
     standing: usize,
     thinned_at: u64,
+}
+
+impl Amended {
+    /// It is an undo, a revert or a redo.
+    pub fn is_rewind(&self) -> bool {
+        self.takes_back != 0 || self.is_redo
+    }
 }
 
 /// The checks that one amendment left out of a command.
@@ -92,7 +100,8 @@ impl Timeline {
                     opening,
                     closing,
                     commit_end,
-                    is_rewind: header.is_rewind(),
+                    takes_back: header.takes_back,
+                    is_redo: header.returns != 0,
                     anchor: self.anchor(slot),
                     standing: 0,
                     thinned_at: commit_end,

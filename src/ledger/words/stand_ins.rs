@@ -10,7 +10,7 @@ use serde_bytes::ByteBuf;
 use super::placed::{Placed, Spot};
 use crate::{
     digest::digest,
-    game::spec::NamedFor,
+    game::spec::Whom,
     id,
     pb::{Event, Record, TableDice, Text, command::Kind, event::Body},
     rulesets::PROFILES,
@@ -42,10 +42,8 @@ fn id_in(holds: Text, text: &str) -> Option<(&str, Id)> {
     match holds {
         Text::TaskId | Text::DisputeId => Some(("", (holds, text.into()))),
         Text::RollName => {
-            let (name, task) = text.split_once('/')?;
-            let mut dice = PROFILES.iter().flat_map(|rules| rules.commands).flat_map(|command| command.dice);
-            let is_of_task = dice.any(|die| die.name == name && die.named_for == NamedFor::Task);
-            is_of_task.then(|| (&text[..=name.len()], (Text::TaskId, task.into())))
+            let (_, Whom::Task(task)) = PROFILES.iter().find_map(|rules| rules.die_named(text))? else { return None };
+            Some((&text[..text.len() - task.len()], (Text::TaskId, task.into())))
         }
         _ => None,
     }

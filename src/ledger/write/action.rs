@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    game::{dice::Dice, spec::NamedFor},
+    game::{
+        dice::Dice,
+        spec::{NamedFor, Whom},
+    },
     ledger::draft::{Draft, Drafts},
     limits,
     pb::{self, TableDice, command::Kind},
@@ -110,10 +113,11 @@ fn fill_in(board: &Board, step: &Step, last_task: &str) -> Result<(Kind, Vec<Tab
     let mut command = step.command.clone();
     let mut table_dice = step.table_dice.clone();
     board.make_ids(&mut command);
-    // A roll between two people is named `kind/character/npc`.
-    for given in table_dice.iter_mut().filter(|given| given.roll.matches('/').count() == 2) {
-        let (start, npc) = given.roll.rsplit_once('/').unwrap_or_default();
-        given.roll = format!("{start}/{}", board.shown().for_gm().current_npc_id(npc));
+    let game = board.shown();
+    for given in &mut table_dice {
+        if let Some((die, Whom::Pair { character, npc })) = game.profile().die_named(&given.roll) {
+            given.roll = die.name_for_pair(character, game.for_gm().current_npc_id(npc));
+        }
     }
     // A note that names no task is about none.
     let is_note = matches!(command, Kind::AddNote(_));

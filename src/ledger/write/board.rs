@@ -10,6 +10,7 @@ use crate::{
     game::{
         Events,
         dice::{Dice, Faces},
+        spares::Spares,
         used_ids::UsedIds,
     },
     ledger::{
@@ -18,12 +19,13 @@ use crate::{
         read::Projection,
         words::{Hidden, Veil, has_marker, withheld},
     },
-    pb::{Command, EntryKind, TableDice, command::Kind, record::Request},
+    pb::{Command, EntryKind, Face, TableDice, command::Kind, record::Request},
     rulesets::Game,
 };
 
 pub struct Board<'a> {
     whole: &'a mut Game,
+    spares: &'a mut Spares,
     veiled: Option<Veiled<'a>>,
     /// As the sender may know them.
     used_ids: &'a UsedIds,
@@ -55,6 +57,7 @@ impl<'a> Board<'a> {
     pub fn new(projection: &'a mut Projection, veil: Option<&'a Veil>) -> Self {
         Self {
             whole: &mut projection.game,
+            spares: &mut projection.spares,
             veiled: veil.map(|veil| Veiled { veil, shown: veil.shown.projection.game.clone() }),
             used_ids: veil.map_or(&projection.used_ids, |veil| &veil.shown.projection.used_ids),
             has_had_markers: projection.redactions.newest != 0,
@@ -87,30 +90,35 @@ impl<'a> Board<'a> {
             if self.has_had_markers && has_marker(&mut command) {
                 Hidden::in_games((self.whole, &command), (self.whole, &command)).restore(&mut command)?;
             }
-            return play(self.whole, author, command, to_dice(Faces::from_table(table_dice)));
+            return play(self.whole, self.spares, author, command, to_dice(Faces::from_table(table_dice)));
         };
         let mut stored = command.clone();
         veil.store_ids(&mut stored, table_dice);
         let hidden = has_marker(&mut stored).then(|| Hidden::in_games((shown, &command), (self.whole, &stored)));
         let mut accepted = shown.check(author.sender(), &command)?;
         let kept_words = hidden.map(|hidden| hidden.restore(&mut stored)).transpose()?.unwrap_or_default();
-        let mut played = play(self.whole, author, stored, to_dice(Faces::from_table(table_dice))).map_err(withheld)?;
+        let mut played =
+            play(self.whole, self.spares, author, stored, to_dice(Faces::from_table(table_dice))).map_err(withheld)?;
         played.draft.record.kept_words = kept_words;
         played.draft.record.warnings = std::mem::take(&mut accepted.warnings);
         let mut faces = Faces::default();
         for mut event in played.draft.events.iter().filter(|event| !event.rolls.is_empty()).map(Cow::into_owned) {
             event.rolls.iter_mut().for_each(|roll| veil.show_ids(roll));
-            faces.add_past(&event.rolls);
+            event.rolls.iter().for_each(|roll| faces.push(&roll.name, Face::of(roll)));
         }
-        played.shown = Some(accepted.run(&mut Dice::rehearsing(faces), None).events);
+        let mut dice = Dice::rehearsing(faces);
+        dice.spares = self.spares.clone();
+        played.shown = Some(accepted.run(&mut dice, None).events);
         Ok(played)
     }
 }
 
-fn play(game: &mut Game, author: &Author, command: Kind, mut dice: Dice) -> Result<Played> {
+fn play(game: &mut Game, spares: &mut Spares, author: &Author, command: Kind, mut dice: Dice) -> Result<Played> {
     let mut accepted = game.check(author.sender(), &command)?;
     let warnings = std::mem::take(&mut accepted.warnings);
+    std::mem::swap(spares, &mut dice.spares);
     let outcome = accepted.run(&mut dice, None);
+    std::mem::swap(spares, &mut dice.spares);
     let mut record = author.record(Request::Command(Command::of(command)));
     record.warnings = warnings;
     record.unused_dice = dice.unused();

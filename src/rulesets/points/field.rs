@@ -9,6 +9,7 @@ use crate::{
     game::{
         about,
         checks::{Modifier, Sum, against_dc, chance},
+        die_id::Check,
     },
     id::{CharacterId, Pair},
     limits, pb, refusal, require,
@@ -78,7 +79,10 @@ pub fn resolve(scene: Scene, command: &pb::ResolveActivation) -> Result<Plan> {
         return Ok(Plan::publish(about!(ActivationRefunded, pair)));
     }
     Ok(Plan::new(move |play| {
-        let check = against_dc(bonus.with_die(play.roll("character", 20, &pair.character, "field assistance")), dc);
+        let check = against_dc(
+            bonus.with_die(play.roll("character", 20, &pair.character, "field assistance", Check::asked(&pair))),
+            dc,
+        );
         play.publish(about!(ActivationRolled, pair, total: check.total.clone(), passed: check.passed));
         play.confide(about!(CheckDetailed, pair, task: String::new(), check: Some(check)));
     }))

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     error::Result,
+    game::die_id::Check,
     game::npcs,
     id::NpcId,
     limits,
@@ -43,14 +44,18 @@ pub fn generate(scene: Scene, command: &pb::GenerateNpc) -> Result<Plan> {
     }))
 }
 
+fn roll(play: &mut Play, name: &str, sides: i32, id: &NpcId, purpose: &str) -> i32 {
+    play.roll(name, sides, id, purpose, Check::GENERATING)
+}
+
 /// The later the year, the more kinds of alien there are to meet (P18).
 fn species(play: &mut Play, id: &NpcId, year: i32) -> &'static str {
-    if year < 2017 || play.roll("species", 100, id, "species") <= 90 {
+    if year < 2017 || roll(play, "species", 100, id, "species") <= 90 {
         return "Human";
     }
     match year {
         ..=2024 => "Teuthidoid",
-        2025..=2029 if play.roll("alien", 2, id, "species") == 1 => "Teuthidoid",
+        2025..=2029 if roll(play, "alien", 2, id, "species") == 1 => "Teuthidoid",
         2025..=2029 => "Proximan",
         _ => ALIEN,
     }
@@ -58,20 +63,20 @@ fn species(play: &mut Play, id: &NpcId, year: i32) -> &'static str {
 
 /// Rolls one type, and says whether to roll another (P19 to P21).
 fn roll_type(play: &mut Play, id: &NpcId, npc: &mut pb::NpcGenerated, sheet: &mut pb::NpcPointsSheet) -> bool {
-    let total: i32 = [10, 10, 4, 4].map(|sides| play.roll(&format!("type/d{sides}"), sides, id, "type")).iter().sum();
+    let total: i32 = [10, 10, 4, 4].map(|sides| roll(play, &format!("type/d{sides}"), sides, id, "type")).iter().sum();
     let row = TYPE_ROLL[(total.clamp(4, 28) - 4) as usize];
     if sheet.types.iter().any(|name| name == row.name) {
         return true;
     }
     sheet.types.push(row.name.into());
     let influence = match row.influence {
-        Influence::Roll { sides, plus } => play.roll(&format!("influence/d{sides}"), sides, id, "influence") + plus,
+        Influence::Roll { sides, plus } => roll(play, &format!("influence/d{sides}"), sides, id, "influence") + plus,
         Influence::Gm => 0,
     };
     sheet.influence = Some(sheet.influence().max(influence));
     npc.needs_gm |= row.influence == Influence::Gm;
     if row.name == "Military" && npc.service_branch.is_empty() {
-        npc.service_branch = BRANCHES[play.roll("branch", 6, id, "service branch").clamp(1, 6) as usize - 1].into();
+        npc.service_branch = BRANCHES[roll(play, "branch", 6, id, "service branch").clamp(1, 6) as usize - 1].into();
     }
     row.again
 }

@@ -10,6 +10,7 @@ use crate::{
     game::{
         about,
         checks::{Sum, against_dc, chance},
+        die_id::Check,
         spelling,
     },
     id::Pair,
@@ -54,7 +55,7 @@ pub fn request_information(scene: Scene, command: &pb::RequestInformation) -> Re
     let (pair, bonus, dc) = information_check(scene, command)?;
     let question = command.question.clone();
     Ok(Plan::new(move |play| {
-        let face = play.roll("contact", 20, &pair.npc, "information");
+        let face = play.roll("contact", 20, &pair.npc, "information", Check::asked(&pair));
         let check = against_dc(bonus.with_die(face), dc);
         play.publish(about!(InformationRequested, pair, question, face, answered: check.passed));
         play.confide(about!(CheckDetailed, pair, task: String::new(), check: Some(check)));

@@ -20,7 +20,7 @@ impl Rules for ContactPoints {
         name: "Contact Points",
         short_names: &["points", "contact-points"],
         commands: commands::COMMANDS,
-        advance_rolls: &[],
+        advance_dice: &[],
         checks: commands::CHECK_KINDS,
         own_fields: &["pointsSheet", "contactPoints", "pointsAtFirstLevel"],
         claim: claim::<Self>,

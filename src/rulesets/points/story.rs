@@ -4,7 +4,8 @@ use super::{ContactPoints, Table};
 use crate::{
     game::{
         Stories,
-        reading::{PublicCheck, Reading},
+        die_id::Occasion,
+reading::{PublicCheck, Reading},
     },
     pb::{self, ContactOrigin, PointsEvent as Event, Term, event::Body},
     wording::{
@@ -48,8 +49,8 @@ pub fn read(body: &Body) -> Option<Reading<'_>> {
         | Event::ServiceRequested(_)
         | Event::InquiryDelivered(_)
         | Event::ActivationDeclared(_)
-        | Event::ActivationRefunded(_)
-        | Event::NpcGenerated(_) => Reading::default(),
+        | Event::ActivationRefunded(_) => Reading::default(),
+        Event::NpcGenerated(_) => Reading::default().on(Occasion::Generating),
     })
 }
 

@@ -1,11 +1,12 @@
 //! The character's side of a Diplomacy check: who speaks, who aids, and what the GM adds (R7 to R9).
 
-use super::{Play, Scene};
+use super::{Play, Scene, commands::AID};
 use crate::{
     error::Result,
     game::{
         about,
         checks::{Modifier, Sum, against_dc, chance, over_d20},
+        die_id::Check,
     },
     id::{self, CharacterId, Pair},
     limits,
@@ -79,14 +80,18 @@ impl Approach {
     pub fn roll(&self, play: &mut Play, pair: &Pair, task: &str, purpose: &str) -> Tally {
         let mut bonus = self.bonus.clone();
         for (diplomacy, helper) in &self.helpers {
-            let face = play.roll(&format!("aid/{helper}"), 20, helper, "aid");
+            let face = play.roll(&AID.name_for(helper), AID.sides, helper, "aid", Check::asked(pair));
             let check = against_dc(diplomacy.clone().with_die(face), aid_dc());
             if check.passed {
                 bonus = bonus.plus("aid", AID_BONUS, "R8");
             }
             play.publish(about!(AidRolled, pair, task: task.into(), helper: helper.into(), check: Some(check)));
         }
-        if self.take_ten { bonus.with_ten() } else { bonus.with_die(play.roll("character", 20, &self.roller, purpose)) }
+        if self.take_ten {
+            bonus.with_ten()
+        } else {
+            bonus.with_die(play.roll("character", 20, &self.roller, purpose, Check::asked(pair)))
+        }
     }
 
     /// The chance of success, given that chance for each total.

@@ -37,8 +37,9 @@ pub fn proposing(state: &pb::State, mut proposal: pb::ProposeTask) -> pb::Step {
 
 /// The steps of a negotiation. With `now`, the task is settled within the scene if the contact agrees.
 pub fn asking(negotiate: pb::Negotiate, dice: Vec<pb::TableDice>, now: bool) -> Vec<pb::Step> {
-    let is_for_task =
-        |die: &pb::TableDice| now && [TASK.name, RETRY.name].contains(&die.roll.split('/').next().unwrap_or(""));
+    let is_for_task = |die: &pb::TableDice| {
+        now && [TASK, RETRY].iter().any(|own| die.roll == own.name || own.whom_in(&die.roll).is_some())
+    };
     let (for_task, for_negotiation) = dice.into_iter().partition(is_for_task);
     let resolve = pb::Step { optional: true, ..pb::Step::of(pb::ResolveTask::default(), for_task) };
     [pb::Step::of(negotiate, for_negotiation)].into_iter().chain(now.then_some(resolve)).collect()

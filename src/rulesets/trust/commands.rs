@@ -12,9 +12,10 @@ use crate::{
 
 const CHARACTER: Die = die("character", 20, "Character's d20");
 const CONTACT: Die = die("contact", 20, "Contact's d20");
-const AID: Die = die("aid", 20, "d20, if aiding").of(NamedFor::Helper);
+pub const AID: Die = die("aid", 20, "d20, if aiding").of(NamedFor::Helper);
 pub const TASK: Die = die("task", 20, "Contact's d20").of(NamedFor::Task);
 pub const RETRY: Die = die("retry", 4, "d4 for the wait").of(NamedFor::Task);
+pub const DECAY: Die = die("decay", 20, "Character's d20").of(NamedFor::Pair);
 
 command_table! {
     TrustAndRisk, TrustCommand;
@@ -97,7 +98,7 @@ command_table! {
     }
 }
 
-pub const ADVANCE_ROLLS: &[&str] = &["task/TASK", "retry/TASK", "decay/CHARACTER/NPC"];
+pub const ADVANCE_DICE: &[Die] = &[TASK, RETRY, DECAY];
 
 pub const CHECK_KINDS: &[CheckKind] = &[
     CheckKind { event: pb::NegotiationRolled::JSON_NAME, label: Some("Negotiation") },

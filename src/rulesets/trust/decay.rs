@@ -2,6 +2,7 @@
 
 use super::{
     Character, Plan, Play, Scene, Trust,
+    commands::DECAY,
     state::{Contact, Relationship},
 };
 use crate::{
@@ -10,6 +11,7 @@ use crate::{
         HouseRules, about,
         checks::{Sum, against_dc},
         dice::Optional,
+        die_id::{Check, Occasion},
     },
     id::Pair,
     limits,
@@ -38,7 +40,7 @@ pub fn sums(character: &Character, trust: Trust, failure_bonus: i32) -> (Sum, Su
     (Sum::of("Diplomacy", character.sheet.diplomacy(), "T26"), dc)
 }
 
-/// Rolls the pair's check if one falls today, and says whether it did.
+/// Rolls the pair's check if one falls today, and says whether one fell. A replay may leave it out.
 pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
     let table = &play.game().table;
     let (Some(relationship), Some(character)) =
@@ -55,12 +57,13 @@ pub fn check_today(play: &mut Play, pair: &Pair) -> bool {
         return false;
     }
     let trust = relationship.trust;
-    let name = format!("decay/{}/{}", pair.character, pair.npc);
+    let name = DECAY.name_for_pair(&pair.character, &pair.npc);
+    let due = Check::of(Occasion::Due, pair);
     let (diplomacy, dc) = sums(character, trust, relationship.failure_bonus);
-    if !play.wants(&name, Optional::Decay) {
-        return false;
+    if !play.wants(&name, DECAY.name, due, Optional::Decay) {
+        return true;
     }
-    let check = against_dc(diplomacy.with_die(play.roll(&name, 20, &pair.character, "decay")), dc);
+    let check = against_dc(diplomacy.with_die(play.roll(&name, DECAY.sides, &pair.character, DECAY.name, due)), dc);
     let passed = check.passed;
     play.publish(about!(DecayChecked, pair, check: Some(check)));
     if !passed {

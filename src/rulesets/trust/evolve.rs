@@ -241,8 +241,9 @@ impl<'a> Evolving<'a> {
                 });
             }
             Event::TaskEscalated(e) => self.change_task(id, |task| task.terms.risk = e.risk),
-            Event::TaskChecked(e) if !e.passed => {}
+            Event::TaskChecked(e) if !e.passed => self.change_task(id, |task| add(&mut task.checks_made, 1)),
             Event::TaskChecked(e) => self.change_task(id, |task| {
+                add(&mut task.checks_made, 1);
                 task.stages_passed = e.stage;
                 if e.next_due_day != 0 {
                     task.due_day = e.next_due_day;

@@ -11,6 +11,7 @@ use crate::{
     game::{
         about,
         checks::{Modifier, Sum, Tie, over_d20},
+        die_id::Check,
     },
     id::{Pair, TaskId},
     limits,
@@ -68,7 +69,7 @@ impl Contest {
     /// Rolls both sides, and says whether the character won.
     fn roll(&self, play: &mut Play, escalation: bool) -> bool {
         let total = self.approach.roll(play, &self.pair, &self.task, "negotiation");
-        let contact_face = play.roll("contact", 20, &self.pair.npc, "negotiation");
+        let contact_face = play.roll("contact", 20, &self.pair.npc, "negotiation", Check::asked(&self.pair));
         let check = self.tie.judge(total.clone(), self.resistance.clone().with_die(contact_face));
         let won = check.passed;
         let speaker = self.approach.speaker.clone();
@@ -165,7 +166,7 @@ pub fn escalate(scene: Scene, command: &pb::EscalateTask) -> Result<Plan> {
     Ok(Plan::new(move |play| {
         play.publish(escalated);
         if !contest.roll(play, true) {
-            work::fail(play, &contest.pair, &contest.task, true);
+            work::fail(play, &contest.pair, &contest.task, Check::asked(&contest.pair));
         }
     }))
 }

@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     game::used_ids::{IdOf, UsedIds},
     game::{
-        Profile, Rules, claim, fill_id,
+        Profile, Progress, Rules, claim, fill_id,
         profile::{Scale, TaskEvents},
     },
     id::{CharacterId, NpcId, Pair, TaskId},
@@ -24,7 +24,7 @@ impl Rules for TrustAndRisk {
         name: "Trust and Risk",
         short_names: &["trust"],
         commands: commands::COMMANDS,
-        advance_rolls: commands::ADVANCE_ROLLS,
+        advance_dice: commands::ADVANCE_DICE,
         checks: commands::CHECK_KINDS,
         own_fields: &[
             "trustSheet", "trustDcPenalty", "futureTrustPenalty", "tiesGoToCharacter", "minimumRiskSparesRefusal",
@@ -117,8 +117,14 @@ impl Rules for TrustAndRisk {
         &mut own.retired.segments
     }
 
-    fn advance_die(game: &Game, roll: &str) -> Option<i32> {
-        time::advance_die(game, roll)
+    fn has_task(own: &State, task: &str) -> bool {
+        own.has_task(task)
+    }
+
+    fn progress<'a>(own: &'a State, task: &str) -> Option<Progress<'a>> {
+        let task = own.tasks.get(task)?;
+        let due_day = (task.status == pb::TaskStatus::Underway).then_some(task.due_day);
+        Some(Progress { pair: &task.pair, checks_made: task.checks_made, due_day })
     }
 
     fn check_advance(scene: Scene, days: i32, skip_decay: bool) -> Result {

@@ -184,6 +184,8 @@ pub struct Task {
     /// The first day after a lost negotiation (T11).
     pub wait_day: i32,
     pub stages_passed: i32,
+    /// Over its whole life, passed or failed (R38).
+    pub checks_made: i32,
     pub failed_before: bool,
     pub favors_owed: Vec<String>,
 }

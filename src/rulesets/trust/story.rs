@@ -4,6 +4,7 @@ use super::{Table, Trust, TrustAndRisk};
 use crate::{
     game::{
         Stories,
+        die_id::Occasion,
         reading::{PublicCheck, Reading},
     },
     pb::{self, TrustCause, TrustEvent as Event, event::Body},
@@ -26,13 +27,17 @@ impl Stories for TrustAndRisk {
 
 pub fn read(body: &Body) -> Option<Reading<'_>> {
     Some(match Event::try_from(body).ok()? {
-        Event::AidRolled(pb::AidRolled { check, .. })
-        | Event::TrustCheckRolled(pb::TrustCheckRolled { check, .. })
-        | Event::DecayChecked(pb::DecayChecked { check, .. }) => Reading::of_check(PublicCheck::Whole(check.as_ref())),
+        Event::AidRolled(pb::AidRolled { check, .. }) | Event::TrustCheckRolled(pb::TrustCheckRolled { check, .. }) => {
+            Reading::of_check(PublicCheck::Whole(check.as_ref()))
+        }
+        Event::DecayChecked(e) => Reading::of_check(PublicCheck::Whole(e.check.as_ref())).on(Occasion::Due),
         Event::NegotiationRolled(e) => {
             Reading::of_check(PublicCheck::Opposed { total: e.total.as_ref(), npc_face: e.contact_face, passed: e.won })
         }
-        Event::TaskChecked(e) => Reading::of_check(PublicCheck::ByNpc { face: e.face, passed: e.passed }),
+        Event::TaskChecked(e) => {
+            Reading::of_check(PublicCheck::ByNpc { face: e.face, passed: e.passed }).on(Occasion::TaskCheck)
+        }
+        Event::TaskFailed(e) if !e.abandoned => Reading::default().on(Occasion::AfterTaskCheck),
         Event::ContactMade(_) => Reading::of_standing(Trust::LOWEST.get()),
         Event::ContactGranted(e) => Reading::of_standing(e.trust),
         Event::TrustDecayed(e) => Reading::of_standing(e.to),

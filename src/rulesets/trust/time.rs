@@ -2,24 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Game, Play, Risk, Scene, State, decay, trouble, work};
+use super::{Play, Risk, Scene, State, decay, trouble, work};
 use crate::{error::Result, game::dice::Optional, id::Pair, limits, pb::StopCause};
 
 /// The open deadlines, by pair.
 fn deadlines(state: &State) -> impl Iterator<Item = (&Pair, i32)> {
     let deadline = |pair| Some((pair, state.relationships.get(pair)?.trouble?.deadline_day));
     state.in_trouble.iter().filter_map(deadline).filter(|(_, day)| *day > 0)
-}
-
-/// An advance can roll for any task, and for any character and NPC.
-pub fn advance_die(game: &Game, roll: &str) -> Option<i32> {
-    let is_pair = |character, npc| game.table.characters.contains_key(character) && game.screen.npcs.contains_key(npc);
-    match roll.split('/').collect::<Vec<_>>()[..] {
-        ["task", task] if game.table.own.has_task(task) => Some(20),
-        ["retry", task] if game.table.own.has_task(task) => Some(4),
-        ["decay", character, npc] if is_pair(character, npc) => Some(20),
-        _ => None,
-    }
 }
 
 /// Refuses an advance that could make too many events, whatever the dice.
@@ -106,7 +95,7 @@ fn pass_day(
             touched.extend(state.tasks.get(&id).map(|task| task.pair.clone()));
             let (due_day, _) = key;
             let check = if due_day < today { Optional::OverdueTask } else { Optional::Task };
-            if play.wants(&work::roll_name(&id), check) {
+            if work::is_wanted(play, &id, check) {
                 new_trouble |= work::check_stage(play, &id);
             }
         }

@@ -2,6 +2,7 @@
 
 use super::{
     Plan, Play, Scene,
+    commands::{RETRY, TASK},
     state::{Task, task_in},
     trouble,
 };
@@ -10,6 +11,8 @@ use crate::{
     game::{
         about,
         checks::{Sum, against_dc},
+        dice::Optional,
+        die_id::{Check, Occasion},
     },
     id::{Pair, TaskId},
     limits,
@@ -45,8 +48,16 @@ pub fn resolve(scene: Scene, command: &pb::ResolveTask) -> Result<Plan> {
     }))
 }
 
-pub fn roll_name(id: &TaskId) -> String {
-    format!("task/{id}")
+const PURPOSE: &str = "task";
+
+fn next_check(task: &Task) -> Check<'_> {
+    Check::of(Occasion::TaskCheck, &task.pair).numbered(task.checks_made.saturating_add(1))
+}
+
+/// Whether a check that has fallen due is made. A replay may hold it (R26).
+pub fn is_wanted(play: &mut Play, id: &TaskId, optional: Optional) -> bool {
+    let task = play.game().table.own.tasks.get(id).cloned();
+    task.is_some_and(|task| play.wants(&TASK.name_for(id), PURPOSE, next_check(&task), optional))
 }
 
 /// Makes the check of the current stage today, and says whether the contact fell into trouble.
@@ -54,7 +65,7 @@ pub fn check_stage(play: &mut Play, id: &TaskId) -> bool {
     let Some(task) = play.game().table.own.tasks.get(id).cloned() else { return false };
     let pair = &task.pair;
     let secret = play.game().screen.own.terms(id);
-    let face = play.roll(&roll_name(id), 20, &pair.npc, "task");
+    let face = play.roll(&TASK.name_for(id), TASK.sides, &pair.npc, PURPOSE, next_check(&task));
     let check = against_dc(skill(&secret).with_die(face), dc(&task, &secret));
     let passed = check.passed;
     let critical = is_critical(check.margin);
@@ -65,15 +76,16 @@ pub fn check_stage(play: &mut Play, id: &TaskId) -> bool {
     play.publish(about!(TaskChecked, pair, task: id.into(), face, passed, stage, stages, next_due_day));
     play.confide(about!(CheckDetailed, pair, task: id.into(), check: Some(check)));
     if !passed {
-        fail(play, pair, id, false);
+        fail(play, pair, id, Check { occasion: Occasion::AfterTaskCheck, ..next_check(&task) });
     } else if !goes_on {
         play.publish(about!(TaskSucceeded, pair, task: id.into()));
     }
     critical && trouble::critical_failure(play, pair, id, task.risk())
 }
 
-/// The contact can be asked again after 1d4 days (T18).
-pub fn fail(play: &mut Play, pair: &Pair, id: &TaskId, abandoned: bool) {
-    let retry_day = play.today + play.roll(&format!("retry/{id}"), 4, &pair.npc, "days until a retry");
+/// The contact can be asked again after 1d4 days (T18). With no check of the task behind it, they have abandoned it.
+pub fn fail(play: &mut Play, pair: &Pair, id: &TaskId, check: Check) {
+    let abandoned = !check.occasion.is_of_task();
+    let retry_day = play.today + play.roll(&RETRY.name_for(id), RETRY.sides, &pair.npc, "days until a retry", check);
     play.publish(about!(TaskFailed, pair, task: id.into(), abandoned, retry_day));
 }

@@ -1,0 +1,106 @@
+//! The faces that a replay has lifted from history, for whichever command now makes their checks (R38, R39).
+
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use crate::{
+    error::Result,
+    game::{
+        Profile,
+        die_id::{DieId, Occasion, SpareKey},
+        faces::each_die,
+        spares::Spares,
+    },
+    pb::{Event, Face, SpareFace},
+    rulesets::Game,
+};
+
+/// Numbers the checks of tasks, through events in the order of play. Format 2 stores no numbers.
+pub struct Numbering {
+    /// The game before the first of those events.
+    start: Game,
+    checks_made: BTreeMap<String, i32>,
+}
+
+impl Numbering {
+    pub fn from(start: &Game) -> Self {
+        Self { start: start.clone(), checks_made: BTreeMap::new() }
+    }
+
+    /// Visits the dice of the next command.
+    pub fn each_die<E: Borrow<Event>>(
+        &mut self,
+        events: impl Iterator<Item = Result<E>>,
+        mut visit: impl FnMut(DieId, Face),
+    ) -> Result {
+        let rules = self.start.profile();
+        each_die(rules, events, |event, roll, face| {
+            let mut die = DieId::of(rules, event, roll);
+            if die.check.occasion.is_of_task() {
+                let task = event.subjects().task;
+                let at_start = || self.start.progress(task).map_or(0, |progress| progress.checks_made);
+                let made = self.checks_made.entry(task.into()).or_insert_with(at_start);
+                *made += i32::from(die.check.occasion == Occasion::TaskCheck);
+                die.check.number = *made;
+            }
+            visit(die, face);
+        })
+    }
+}
+
+pub struct Lifted {
+    /// The campaign's own, and those lifted. A check takes its face out.
+    pub spares: Spares,
+    /// What was put in, with the slot that had it.
+    from: Vec<(SpareKey, u64)>,
+    voided: BTreeSet<u64>,
+}
+
+impl Lifted {
+    pub fn new(spares: &Spares) -> Self {
+        Self { spares: spares.clone(), from: Vec::new(), voided: BTreeSet::new() }
+    }
+
+    pub fn lift(&mut self, die: &DieId, face: Face, slot: u64) {
+        if let Some(key) = die.key(face.first_rolled_or(slot)) {
+            self.spares.put(key.clone(), face);
+            self.from.push((key, slot));
+        }
+    }
+
+    /// Lifts the dice that a command asked for, but for the roll names that it still uses.
+    pub fn lift_own<E: Borrow<Event>>(
+        &mut self,
+        rules: &'static Profile,
+        slot: u64,
+        events: impl Iterator<Item = Result<E>>,
+        is_used: impl Fn(&str) -> bool,
+    ) -> Result {
+        each_die(rules, events, |event, roll, face| {
+            let die = DieId::of(rules, event, roll);
+            if die.check.occasion == Occasion::Asked && !is_used(die.name) {
+                self.lift(&die, face.set_aside(slot, true), slot);
+            }
+        })
+    }
+
+    pub fn note_voided(&mut self, slot: u64) {
+        self.voided.insert(slot);
+    }
+
+    /// Sets aside the faces that no check took, and gives them for the record.
+    pub fn finish(&mut self) -> Vec<SpareFace> {
+        let mut left = BTreeMap::new();
+        for (key, slot) in std::mem::take(&mut self.from) {
+            let Some(mut face) = self.spares.get(&key).cloned() else { continue };
+            if !face.is_spare() {
+                face = face.set_aside(slot, self.voided.contains(&slot));
+                self.spares.put(key.clone(), face.clone());
+            }
+            left.insert(key, face);
+        }
+        left.into_iter().map(|(key, face)| SpareFace::of(key, face)).collect()
+    }
+}
