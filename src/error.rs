@@ -16,6 +16,8 @@ pub struct Error {
     pub message: String,
     /// The days after which the same command would be accepted, where waiting is all it takes.
     pub wait_days: Option<i32>,
+    /// Its code says that the request is malformed, yet another state of the game would have let it through.
+    pub depends_on_state: bool,
 }
 
 macro_rules! refusals {
@@ -66,7 +68,12 @@ impl Refusal {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { refusal: self, message: shortened(message.into(), MESSAGE_BYTES), wait_days: None }
+        Error {
+            refusal: self,
+            message: shortened(message.into(), MESSAGE_BYTES),
+            wait_days: None,
+            depends_on_state: false,
+        }
     }
 }
 
@@ -81,6 +88,11 @@ pub fn shortened(message: String, most_bytes: usize) -> String {
 }
 
 impl Error {
+    /// Marks a refused field that is wrong only as the game stands, so that an action can skip its step (R22).
+    pub fn as_things_stand(self) -> Self {
+        Self { depends_on_state: true, ..self }
+    }
+
     /// Says where it went wrong, such as in which row of a file.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         Self { message: shortened(format!("{place}: {}", self.message), MESSAGE_BYTES), ..self }

@@ -3,7 +3,7 @@
 use crate::{
     access::View,
     error::Result,
-    game::origin::{Origin, Side, TermOrigin},
+    game::origin::{Side, TermOrigin},
     ledger::Place,
     pb::{Event, ExplainEventResponse as Explanation, Term, TermKind},
     rulesets,
@@ -23,7 +23,7 @@ pub fn trace(view: &View, event: &Event, place: Place, explanation: &mut Explana
         let origins: Vec<&TermOrigin> = origins.iter().filter(|origin| origin.side == side).collect();
         for term in terms.iter_mut() {
             match origins.iter().find(|origin| origin.explains(term)) {
-                Some(origin) => trace_term(view, place, &origin.origin, term)?,
+                Some(origin) => trace_term(view, place, origin, term)?,
                 None => term.set_by = place.slot,
             }
             if let Some(die) = die.filter(|_| term.kind() == TermKind::Die && view.is_gm()) {
@@ -34,7 +34,7 @@ pub fn trace(view: &View, event: &Event, place: Place, explanation: &mut Explana
         for origin in origins.iter().filter(|origin| origin.is_offered_at_zero && view.is_gm()) {
             if !terms.iter().any(|term| origin.explains(term)) {
                 let mut term = Term { kind: origin.kind.into(), label: origin.label.into(), ..Term::default() };
-                trace_term(view, place, &origin.origin, &mut term)?;
+                trace_term(view, place, origin, &mut term)?;
                 zero_terms.push(term);
             }
         }
@@ -43,8 +43,8 @@ pub fn trace(view: &View, event: &Event, place: Place, explanation: &mut Explana
     Ok(())
 }
 
-fn trace_term(view: &View, place: Place, origin: &Origin, term: &mut Term) -> Result {
-    let Some(setter) = view.setter(place, origin)? else { return Ok(()) };
+fn trace_term(view: &View, place: Place, origin: &TermOrigin, term: &mut Term) -> Result {
+    let Some(setter) = view.setter(place, &origin.origin)? else { return Ok(()) };
     term.set_by = setter.slot;
     if let Some(path) = setter.path().filter(|_| view.is_gm()) {
         let standing = setter
@@ -53,7 +53,7 @@ fn trace_term(view: &View, place: Place, origin: &Origin, term: &mut Term) -> Re
             .and_then(|event| rulesets::read(event).standing)
             .filter(|_| term.kind() == TermKind::Base);
         term.field = path;
-        term.field_value = setter.number().or(standing).unwrap_or(term.value);
+        term.field_value = setter.number().or(standing).unwrap_or(if origin.is_worked_out { 0 } else { term.value });
     }
     Ok(())
 }

@@ -38,10 +38,10 @@ pub enum Verb {
         #[command(flatten)]
         terms: Terms,
     },
-    /// Take back the newest amendment, and decide again all that was played since
+    /// Take back an amendment or a ruling, and decide again all that followed
     #[command(after_help = example("revert 71 --why \"we ruled too fast\" --preview"))]
     Revert {
-        /// Any event of the amendment
+        /// Any event of the amendment or the ruling
         #[arg(value_parser = event_number)]
         event: u64,
         /// The table reads it, unless the amendment's own reason was hidden
@@ -68,7 +68,7 @@ pub enum Verb {
         terms: Terms,
     },
     /// Change a past command; all that followed is decided again with the same dice
-    #[command(after_help = example("amend 57 --set cr=2 --why \"my slip\" --note \"I used the vault's CR\" --preview\namend 61 --roll 16 --why \"misread\"\namend 70 --insert --why forgotten -- level-up ama"))]
+    #[command(after_help = example("amend 57 --set cr=2 --why \"my slip\" --note \"I used the vault's CR\" --preview\namend 61 --roll 16 --why \"misread\"\namend 70 --insert --why forgotten -- level-up ama\namend 84 --waive --why \"they wrote letters\""))]
     Amend {
         /// Any event of the command, or "last" for the latest roll
         #[arg(value_parser = sequence)]
@@ -165,7 +165,7 @@ pub async fn run(verb: Verb, cx: &Context) -> anyhow::Result<()> {
         Verb::Amend { event, why, terms, change } => {
             let amendment = change.amendment(cx, event, why.unwrap_or_default()).await?;
             let amendment = amendment.context(
-                "say what to change: --set, --roll, --die, --reroll, --void, --restore, or a command after --",
+                "say what to change: --set, --roll, --die, --reroll, --void, --restore, --waive, or a command after --",
             )?;
             terms.submit(cx, pb::AmendHistory { amendment: Some(terms.amend(amendment)) }).await
         }

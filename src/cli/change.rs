@@ -32,6 +32,12 @@ pub struct Change {
     /// Put the command after -- before the named one, which stays
     #[arg(long, requires = "words")]
     insert: bool,
+    /// With --insert, put the command on this day or date of the named advance
+    #[arg(long, requires = "insert", value_name = "DAY")]
+    on: Option<String>,
+    /// Leave out the event's decay check, and nothing else
+    #[arg(long, conflicts_with_all = ["void", "restore", "reroll", "set", "words", "roll", "dice"])]
+    waive: bool,
     /// Bring back a command that was undone or dropped
     #[arg(long)]
     restore: bool,
@@ -58,6 +64,8 @@ impl Change {
             keep_better: self.keep_better,
             insert: self.insert,
             restore: self.restore,
+            waive: self.waive,
+            on_day: self.on.map(|day| cx.past_day(&day)).transpose()?,
             table_dice: self.dice.dice,
             set: self.set,
             ..Default::default()

@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Record that a character owes an NPC money or a favor, or is owed one
+    /// Record that a character owes an NPC money or a favor, or is owed one. The table learns of that NPC
     #[command(after_help = example("owe ama mira --amount 300 --why \"a forged seal\"\nowe ama mira --favor \"a night's lodging\" --by-npc"))]
     #[command(group = clap::ArgGroup::new("what").required(true).args(["amount", "favor"]))]
     Owe {

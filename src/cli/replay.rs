@@ -142,6 +142,11 @@ fn show_preview(answer: &pb::PreviewAmendmentResponse) -> anyhow::Result<()> {
     let new_roll = |roll: &pb::Roll| format!("{} [{}]", preview::new_roll(&names, roll), preview::key_of(roll));
     let more = preview::more(answer.new_roll_count, answer.new_rolls.len());
     out::section(BOLD, "New rolls, which will have these faces", answer.new_rolls.iter().map(new_roll).chain(more))?;
+    out::section(
+        BOLD,
+        preview::WAITING_ROLLS,
+        answer.waiting_rolls.iter().map(|roll| preview::new_roll(&names, roll)),
+    )?;
     out::section(BOLD, preview::HELD_TASKS, answer.held_tasks.iter().map(|task| preview::held_task(&names, task)))?;
     out::section(ALARM, "Not from this amendment", answer.rules_changes.iter().cloned())
 }

@@ -13,12 +13,12 @@ use super::{
     page::Page,
     parts,
     reply::{Reply, go_to},
-    ruling::{EDIT, INSERT, INSERTED},
+    ruling::{EDIT, INSERT, INSERTED, ON_DAY},
     terms,
 };
 use crate::{
     error::Result,
-    game::SHARED_COMMANDS,
+    game::{SHARED_COMMANDS, die_id::Occasion},
     pb, require, rulesets,
     wording::{
         paragraphs::{key_event, paragraphs, text_of},
@@ -139,7 +139,7 @@ fn choices(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
         (true, true) => {}
     }
     if named.revertible && !named.amendable && dispute.is_empty() {
-        offer("revert", "Take this amendment back", html! {});
+        offer("revert", "Take it back", html! {});
     }
     if named.restorable {
         offer("restore", "Bring the command back", html! {});
@@ -151,6 +151,9 @@ fn choices(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
         let face = parts::input("face", "New face", "", "server rolls");
         let fields = html! { div.fields { (die) (face) } (parts::tick("keepBetter", "The higher face counts", false)) };
         offer("reroll", "Roll a die again", fields);
+    }
+    if stands && page.rule_set.occasion(&event) == Occasion::Due {
+        offer("waive", "Waive this check, and nothing else", html! {});
     }
     let name = named.command.as_ref().and_then(|command| command.kind.as_ref()).map_or("", |kind| kind.name());
     if stands && fields::command_message(name).is_ok() {
@@ -165,7 +168,13 @@ fn choices(page: &Page, named: &pb::ExplainEventResponse, dispute: &str) -> Resu
         offer("void", "Take the command out", html! {});
     }
     if named.amendable {
-        offer("insert", "Enter a forgotten command before it", insertion(page, dispute)?);
+        let is_advance = stands && name == pb::AdvanceTime::JSON_NAME;
+        let label = if is_advance {
+            "Enter a forgotten command before it, or on one of its days"
+        } else {
+            "Enter a forgotten command before it"
+        };
+        offer("insert", label, insertion(page, dispute, is_advance)?);
     }
     Ok(choices)
 }
@@ -203,13 +212,14 @@ fn here(page: &Page) -> String {
 }
 
 /// The form of the command to enter, or until one is picked, a link for each game command.
-fn insertion(page: &Page, dispute: &str) -> Result<Markup> {
+fn insertion(page: &Page, dispute: &str, is_advance: bool) -> Result<Markup> {
     let picked = page.query.text("insert");
     if !picked.is_empty() {
         let form = Form { page, id: "amend", prefix: INSERT, values: &json!({}), without: &[], is_amending: true };
         return Ok(html! {
             p.subject { (rulesets::spec(picked)?.title) }
             input type="hidden" name=(INSERTED) value=(picked);
+            @if is_advance { (parts::input(ON_DAY, "On which day of the advance", "", "before it")) }
             (form.fields(&fields::command_message(picked)?, None))
         });
     }

@@ -20,7 +20,7 @@ use crate::{
     wording::{
         Names,
         phrases::{self, percent},
-        preview,
+        point, preview,
     },
 };
 
@@ -29,6 +29,8 @@ pub const EDIT: &str = "edit.";
 pub const INSERT: &str = "insert.";
 /// The field that says which command is inserted.
 pub const INSERTED: &str = "inserted";
+/// The day of an advance on which it is inserted.
+pub const ON_DAY: &str = "onDay";
 /// A physical face for a new roll, which the preview offers.
 const NEW: &str = "new.";
 /// How many rows of each list the preview shows.
@@ -81,6 +83,11 @@ fn inserted(page: &Page, posted: &FormData) -> Result<pb::Command> {
     edits::command(posted.text(INSERTED), &json!({}), INSERT, posted, page)
 }
 
+fn day_of_insertion(page: &Page, posted: &FormData) -> Result<Option<i32>> {
+    let typed = Some(posted.text(ON_DAY)).filter(|typed| !typed.is_empty());
+    typed.map(|typed| point::past_day(typed, page.names().calendar(), page.state.day)).transpose()
+}
+
 async fn read(page: &Page, posted: &FormData) -> Result<Ruling> {
     let (set, table_dice) = numbers(posted)?;
     let has_numbers = !set.is_empty() || !table_dice.is_empty();
@@ -106,7 +113,13 @@ async fn read(page: &Page, posted: &FormData) -> Result<Ruling> {
         "terms" | "void" => base,
         "restore" => Amendment { restore: true, ..base },
         "edit" => Amendment { replacement: Some(edited(page, posted, base.sequence).await?.into()), ..base },
-        "insert" => Amendment { replacement: Some(inserted(page, posted)?.into()), insert: true, ..base },
+        "insert" => Amendment {
+            replacement: Some(inserted(page, posted)?.into()),
+            insert: true,
+            on_day: day_of_insertion(page, posted)?,
+            ..base
+        },
+        "waive" => Amendment { waive: true, ..base },
         "reroll" => with_reroll(base, posted)?,
         "revert" => {
             let Amendment { sequence, skip_new_decay, hold_new_tasks, new_faces, .. } = base;
@@ -247,6 +260,7 @@ fn consequences(page: &Page, answer: &pb::PreviewAmendmentResponse, posted: &For
         (listing("What would change today", answer.changes.len() as i32, answer.changes.iter().cloned().chain(nothing).map(text)))
         (listing("Later commands that would be dropped", answer.dropped_count, answer.dropped.iter().map(dropped).map(text)))
         (listing("New rolls, which will have these faces", answer.new_roll_count, answer.new_rolls.iter().map(new_roll)))
+        (listing(preview::WAITING_ROLLS, answer.waiting_rolls.len() as i32, answer.waiting_rolls.iter().map(|roll| text(preview::new_roll(&names, roll)))))
         (listing(preview::HELD_TASKS, answer.held_tasks.len() as i32, held))
         (listing("Not from this amendment", answer.rules_changes.len() as i32, answer.rules_changes.iter().cloned().map(text)))
     }

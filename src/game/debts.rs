@@ -2,7 +2,7 @@
 
 use super::{Plan, Rules, Scene, about};
 use crate::{
-    error::Result,
+    error::{Error, Result},
     id::{self, Pair},
     limits, pb, refusal, require,
 };
@@ -33,23 +33,26 @@ pub fn record<R: Rules>(scene: Scene<R>, command: &pb::RecordDebt) -> Result<Pla
         "the debt id {:?} is taken; pick another",
         debt.id
     );
-    Ok(Plan::new(move |play| {
+    let warnings = scene.warning_if_unmet(&pair.npc);
+    let plan = Plan::new(move |play| {
         play.meet(&pair.npc);
         play.publish(about!(DebtRecorded, pair, debt: Some(debt)));
-    }))
+    });
+    Ok(plan.warning_of(Vec::from_iter(warnings)))
 }
 
 pub fn repay<R: Rules>(scene: Scene<R>, command: &pb::RepayDebt) -> Result<Plan<R>> {
     id::check("debt", &command.debt)?;
+    limits::optional("amount", command.amount, 1..=*limits::GOLD.end())?;
     let debt = scene.table.debts.open.get(&command.debt);
     let debt = debt
         .ok_or_else(|| refusal!(NothingOwed, "nothing is owed under {:?}; the state lists the debts", command.debt))?;
-    require!(
-        debt.amount > 0 || command.amount.is_none(),
-        InvalidField,
-        "a favor is repaid whole; leave the amount out"
-    );
-    let amount = limits::optional("amount", command.amount, 1..=debt.amount)?.unwrap_or(debt.amount);
+    if debt.amount == 0 && command.amount.is_some() {
+        return Err(refusal!(InvalidField, "a favor is repaid whole; leave the amount out").as_things_stand());
+    }
+    let amount = limits::optional("amount", command.amount, 1..=debt.amount)
+        .map_err(Error::as_things_stand)?
+        .unwrap_or(debt.amount);
     let (character, npc) = (debt.character.clone(), debt.npc.clone());
     Ok(Plan::publish(pb::DebtRepaid { character, npc, debt: Some(pb::Debt::clone(debt)), amount }))
 }

@@ -7,7 +7,7 @@ use super::{
     spelling::same,
 };
 use crate::{
-    error::Result,
+    error::{Error, Result},
     id::{self, NpcId},
     limits, pb, require,
     wording::phrases::{field_name, list},
@@ -119,7 +119,7 @@ fn merged<R: Rules>(scene: Scene<R>, duplicate: &str, into: &str) -> Result<(pb:
     persona.merge(&kept.persona);
     persona.tags = both(&kept.persona.tags, &duplicate.persona.tags);
     persona.secret_tags = both(&kept.persona.secret_tags, &duplicate.persona.secret_tags);
-    persona.validate()?;
+    persona.validate().map_err(Error::as_things_stand)?;
     let mut sheet = duplicate.sheet.clone();
     sheet.merge(&kept.sheet);
     let notes = if kept.notes.contains(&duplicate.notes) {
@@ -127,7 +127,7 @@ fn merged<R: Rules>(scene: Scene<R>, duplicate: &str, into: &str) -> Result<(pb:
     } else {
         format!("{}\n{}", kept.notes, duplicate.notes)
     };
-    let notes = limits::text("the two NPCs' notes", notes.trim())?;
+    let notes = limits::text("the two NPCs' notes", notes.trim()).map_err(Error::as_things_stand)?;
 
     let lost = duplicate
         .sheet

@@ -51,6 +51,8 @@ pub struct TermOrigin<'a> {
     pub origin: Origin<'a>,
     /// A GM may want to raise it from 0.
     pub is_offered_at_zero: bool,
+    /// The field is not the term itself, and holds 0 until a command sends it.
+    pub is_worked_out: bool,
 }
 
 impl Owner<'_> {
@@ -89,21 +91,39 @@ impl<'a> Origin<'a> {
 
     /// The skill that is rolled, or the base of a DC.
     pub fn is_base(self, side: Side) -> TermOrigin<'a> {
-        TermOrigin { side, kind: TermKind::Base, label: "", origin: self, is_offered_at_zero: false }
+        TermOrigin {
+            side,
+            kind: TermKind::Base,
+            label: "",
+            origin: self,
+            is_offered_at_zero: false,
+            is_worked_out: false,
+        }
     }
 
     pub fn is_term(self, side: Side, label: &'a str) -> TermOrigin<'a> {
-        TermOrigin { side, kind: TermKind::Rule, label, origin: self, is_offered_at_zero: false }
+        TermOrigin { side, kind: TermKind::Rule, label, origin: self, is_offered_at_zero: false, is_worked_out: false }
     }
 
     pub fn is_modifier(self, side: Side) -> TermOrigin<'a> {
-        TermOrigin { side, kind: TermKind::Gm, label: "GM modifier", origin: self, is_offered_at_zero: true }
+        TermOrigin {
+            side,
+            kind: TermKind::Gm,
+            label: "GM modifier",
+            origin: self,
+            is_offered_at_zero: true,
+            is_worked_out: false,
+        }
     }
 }
 
 impl TermOrigin<'_> {
     pub fn also_at_zero(self) -> Self {
         Self { is_offered_at_zero: true, ..self }
+    }
+
+    pub fn worked_out(self) -> Self {
+        Self { is_worked_out: true, ..self }
     }
 
     pub fn explains(&self, term: &Term) -> bool {

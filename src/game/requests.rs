@@ -58,11 +58,13 @@ pub fn make<R: Rules>(scene: Scene<R>, command: &pb::MakeRequest) -> Result<Plan
         npc: command.npc.clone(),
         request: Some(SheetIn::put(sheet.cloned(), request)),
     };
+    let mut warnings = sheet.map(R::character_slips).unwrap_or_default();
+    warnings.extend(npc.as_ref().and_then(|npc| scene.warning_if_unmet(npc)));
     let plan = Plan::new(move |play| {
         npc.inspect(|npc| play.meet(npc));
         play.publish(made);
     });
-    Ok(plan.warning_of(sheet.map(R::character_slips).unwrap_or_default()))
+    Ok(plan.warning_of(warnings))
 }
 
 fn open<'a, R: Rules>(scene: Scene<'a, R>, id: &str) -> Result<&'a pb::PlayerRequest> {
@@ -106,7 +108,8 @@ pub fn approve<R: Rules>(scene: Scene<R>, terms: &pb::ApproveRequest) -> Result<
             "{field} is no part of a {} under {}; leave it out",
             plain(request.kind()),
             R::PROFILE.name
-        ));
+        )
+        .as_things_stand());
     }
     let character = request.character.clone();
     let sheet = R::CharacterSheet::held_by(request).cloned();

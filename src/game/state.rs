@@ -197,6 +197,12 @@ impl<'a, R: Parts> Scene<'a, R> {
         Ok(character)
     }
 
+    /// For a command that is no meeting, and yet makes an NPC known.
+    pub fn warning_if_unmet(self, id: &NpcId) -> Option<String> {
+        let npc = self.screen.npcs.get(id).filter(|_| !self.table.met.contains_key(id))?;
+        Some(format!("The table has not met {}, and learns of them by this.", npc.name))
+    }
+
     /// To a player, an NPC whom nobody has met is one who doesn't exist.
     pub fn npc(self, id: &str) -> Result<&'a Npc<R>> {
         let visible = self.sender == Sender::Gm || self.table.met.contains_key(id);

@@ -37,8 +37,12 @@ pub fn verdict(check: &Check, is_partial: bool) -> String {
 /// Where a die came from, and what has become of it.
 pub fn provenance(roll: &Roll) -> String {
     let source = if roll.source() == RollSource::Table { "table" } else { "server" };
-    let marks =
-        [(true, source), (roll.reroll, "reroll"), (roll.carried, "carried over"), (roll.superseded, "superseded")];
+    let marks = [
+        (true, source),
+        (roll.reroll, "reroll"),
+        (roll.carried, if roll.kept { "kept from before" } else { "carried over" }),
+        (roll.superseded, "superseded"),
+    ];
     marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect::<Vec<_>>().join(", ")
 }
 

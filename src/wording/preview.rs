@@ -9,6 +9,8 @@ use crate::pb;
 pub const PROVISIONAL: &str = "Nobody sees the die of a reroll until it is made.";
 pub const HELD_TASKS: &str = "Overdue: these were never rolled, and wait for the next advance";
 
+pub const WAITING_ROLLS: &str = "Already rolled: these faces wait for their tasks";
+
 pub fn held_task(names: &Names, task: &pb::Task) -> String {
     let (whom, who) = (names.npc(&task.npc), names.character(&task.character));
     format!("“{}”: {whom} for {who}, due {}", task.description, names.date(task.due_day))

@@ -13,6 +13,7 @@ mod backups;
 mod checkpoints;
 mod cli;
 mod console;
+mod dice;
 mod discord;
 mod docs;
 #[cfg(target_os = "linux")]
@@ -43,6 +44,7 @@ mod redactions;
 mod reimports;
 mod replays;
 mod restores;
+mod reverts;
 mod revocations;
 mod rosters;
 mod rules;

@@ -127,7 +127,7 @@ fn r26_a_held_task_is_rolled_by_the_first_later_command_with_a_face_for_it() {
 }
 
 #[test]
-fn r27_amendments_are_reverted_newest_first_and_a_revert_is_redone() {
+fn r27_amendments_are_reverted_and_a_revert_is_redone() {
     let t = trust();
     let grant = t.contact("mira", 3);
     let level = t.mark("levelUp character=ama");
@@ -135,10 +135,8 @@ fn r27_amendments_are_reverted_newest_first_and_a_revert_is_redone() {
     let older = t.mark(&format!("amend sequence={grant}"));
     let newer = t.when(&format!("amend sequence={level} insert=true replacement.startSession={{}}")).sequence;
     let amended = t.game();
-    for named in [older, level] {
-        t.refuses(&format!("revertAmendment sequence={named}"), NotRevertible);
-    }
-    assert_eq!([older, newer].map(|sequence| explain(&t, sequence).revertible), [false, true]);
+    t.refuses(&format!("revertAmendment sequence={level}"), NotRevertible);
+    assert_eq!([level, older, newer].map(|sequence| explain(&t, sequence).revertible), [false, true, true]);
     let revert = t.mark(&format!("revertAmendment sequence={newer}"));
     for named in [newer, revert] {
         t.refuses(&format!("revertAmendment sequence={named}"), NotRevertible);

@@ -1,5 +1,7 @@
 //! The cards and buttons of Trust and Risk.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 
 use super::{Part, ask, several};
@@ -15,7 +17,7 @@ use crate::{
     error::Result,
     game::spec::{CommandSpec, Situation},
     pb,
-    rulesets::trust::{agenda as words, decay_checks, relationship},
+    rulesets::trust::{DECAY, TASK, agenda as words, decay_checks, relationship},
     wording::{
         Agenda,
         phrases::{count, gold, plain},
@@ -47,9 +49,12 @@ impl Screens for Part {
             let actions = html! { @if is_gm { (opens(page, "Get them out", "rectifyTrouble", &pair)) (opens(page, "Abandon", "abandonContact", &pair)) } };
             (html! { (words::trouble(agenda, row).unwrap_or_default()) }, actions)
         };
+        let waiting = page.last.iter().flat_map(|last| &last.waiting_rolls).filter(|roll| roll.sides == TASK.sides);
+        let waiting: BTreeMap<&str, i32> = waiting.map(|roll| (&*roll.task, roll.face)).collect();
         let task = |task: &&pb::Task| {
+            let face = waiting.get(&*task.id).map(|face| format!(". Already rolled: its {face} waits for the check"));
             (
-                html! { strong { (brief(&task.description)) } small { (words::task_terms(agenda, task)) } },
+                html! { strong { (brief(&task.description)) } small { (words::task_terms(agenda, task)) (face.unwrap_or_default()) } },
                 task_buttons(page, task),
             )
         };
@@ -110,10 +115,10 @@ impl Screens for Part {
             (parts::tick("skipDecay", "Skip decay on these days", false))
             div.fields {
                 @for task in due.iter().take(ADVANCE_DICE) {
-                    (dice::noted(&format!("task/{}", task.id), &format!("d20: {}", page.task_title(task)), &when(task.due_day)))
+                    (dice::noted(&TASK.name_for(&task.id), &format!("d20: {}", page.task_title(task)), &when(task.due_day)))
                 }
                 @for (day, character, npc) in fading {
-                    (dice::noted(&format!("decay/{character}/{npc}"), &format!("Decay d20: {}", short(&agenda.names.pair(character, npc))), &when(day)))
+                    (dice::noted(&DECAY.name_for_pair(character, npc), &format!("Decay d20: {}", short(&agenda.names.pair(character, npc))), &when(day)))
                 }
             }
             @if left_out > 0 { p.muted { "These are the soonest. The server rolls the other " (left_out) "; advance a shorter span to enter theirs too." } }

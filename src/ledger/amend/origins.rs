@@ -15,7 +15,7 @@ use crate::{
     game::origin::{Origin, Owner},
     ledger::{Key, Probe, Reader},
     limits,
-    pb::{self, EntryKind, Event, command::Kind},
+    pb::{self, EntryKind, Event, command::Kind, event::Body},
     refusal,
     wording::phrases::{list, plain},
 };
@@ -42,32 +42,54 @@ pub struct Setter {
     field: Option<Field>,
 }
 
+/// What the log has under one id. Each other id comes with the place where it gave way to this one.
+#[derive(Default)]
+struct Found {
+    setter: Option<Setter>,
+    /// Before they were met, an NPC may have had another id.
+    former_id: Option<(String, Place)>,
+    /// Those merged into them since the setter, oldest first.
+    duplicates: Vec<(String, Place)>,
+}
+
 impl Setter {
     /// The last command before a place that set the number.
     pub fn find(reader: &Reader, place: Place, origin: &Origin) -> Result<Option<Self>> {
-        let mut found = Self::find_by_one_id(reader, place, origin)?;
-        // Before they were met, an NPC may have had another id.
-        if let Owner::Npc(id) = origin.owner {
-            for other in reader.projection.game.for_gm().all_npc_ids(id).iter().filter(|other| *other != id) {
-                if found.is_none() {
-                    found =
-                        Self::find_by_one_id(reader, place, &Origin { owner: Owner::Npc(other), ..origin.clone() })?;
+        let Found { setter, former_id, duplicates } = Self::find_by_one_id(reader, place, origin)?;
+        let under = |(id, place): &(String, Place)| {
+            Self::find(reader, *place, &Origin { owner: Owner::Npc(id), ..origin.clone() })
+        };
+        let setter = match (setter, &former_id) {
+            (None, Some(former_id)) => under(former_id)?,
+            (setter, _) => setter,
+        };
+        // A merge gives an NPC only what they lack, so the first duplicate to have the number is the one.
+        let has_it = |setter: &Self| setter.field.as_ref().is_some_and(|field| field.is_sent_in(&setter.command));
+        if !setter.as_ref().is_some_and(has_it) {
+            for duplicate in &duplicates {
+                if let Some(setter) = under(duplicate)?.filter(has_it) {
+                    return Ok(Some(setter));
                 }
             }
         }
-        Ok(found)
+        Ok(setter)
     }
 
-    fn find_by_one_id(reader: &Reader, place: Place, origin: &Origin) -> Result<Option<Self>> {
+    fn find_by_one_id(reader: &Reader, place: Place, origin: &Origin) -> Result<Found> {
         let timeline = &reader.projection.timeline;
         let keys = match origin.owner {
-            Owner::Command => return Self::at(reader, place.slot, &origin.field).map(Some),
+            Owner::Command => {
+                return Ok(Found { setter: Some(Self::at(reader, place.slot, &origin.field)?), ..Found::default() });
+            }
             Owner::Character(id) => vec![Key::Character(id)],
             Owner::Npc(id) => vec![Key::Npc(id)],
             Owner::Task(id) => vec![Key::Task(id)],
             Owner::Pair { character, npc } => vec![Key::Character(character), Key::Npc(npc)],
         };
-        let kinds = [origin.setters.always, origin.setters.if_sent].concat();
+        let new_id: &[&str] = if matches!(origin.owner, Owner::Npc(_)) { &[pb::NpcIdChanged::JSON_NAME] } else { &[] };
+        let kinds = [origin.setters.always, origin.setters.if_sent, new_id].concat();
+        let mut former_id = None;
+        let mut duplicates = BTreeMap::new();
         let probe = Probe::new(keys, kinds.iter().map(|kind| Key::Kind(kind)), 1..=i32::MAX).standing_at(place.as_of);
         let limit = (timeline.rank(place.slot), place.sequence);
         let mut latest: Option<((Vec<u64>, u64), Self)> = None;
@@ -83,6 +105,18 @@ impl Setter {
                     continue;
                 }
                 let command = command_of(&reader.history.entry_at(entry.header.opening)?)?;
+                let here = Place { slot, sequence: event.sequence, ..place };
+                match (&event.body, &command) {
+                    (Some(Body::NpcIdChanged(changed)), _) => {
+                        former_id = Some((changed.former_id.clone(), here));
+                        continue;
+                    }
+                    (Some(Body::NpcUpdated(_)), Kind::RemoveNpc(merge)) => {
+                        duplicates.insert(order, (merge.npc.clone(), here));
+                        continue;
+                    }
+                    _ => {}
+                }
                 let field = Field::find(&command, &origin.field, reader.projection.game.profile());
                 if origin.setters.always.contains(&kind)
                     || field.as_ref().is_some_and(|field| field.is_sent_in(&command))
@@ -96,7 +130,12 @@ impl Setter {
             let is_done = latest.as_ref().is_some_and(|(_, setter)| is_passed(setter));
             Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        Ok(latest.map(|(_, setter)| setter))
+        duplicates.retain(|order, _| latest.as_ref().is_none_or(|(known, _)| known < order));
+        Ok(Found {
+            setter: latest.map(|(_, setter)| setter),
+            former_id,
+            duplicates: duplicates.into_values().collect(),
+        })
     }
 
     /// A slot's command, as it stands.

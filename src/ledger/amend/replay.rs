@@ -28,7 +28,7 @@ use crate::{
     rulesets::Game,
 };
 
-/// A preview keeps none of the new versions, so its memory doesn't grow with its reach.
+/// A preview keeps none of the new versions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Preview,

@@ -105,7 +105,8 @@ pub fn play_steps(mut board: Board, submission: &Submission, run: Run) -> Result
 
 /// It would be refused whatever the state of the game.
 fn is_malformed(error: &Error) -> bool {
-    matches!(error.refusal.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::PermissionDenied)
+    !error.depends_on_state
+        && matches!(error.refusal.code(), Code::InvalidArgument | Code::ResourceExhausted | Code::PermissionDenied)
 }
 
 /// The step's command with the ids that it left out, and its dice under their full names.

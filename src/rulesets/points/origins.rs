@@ -16,11 +16,10 @@ pub fn of_terms<'a>(body: &'a Body, check: &'a Check) -> Vec<TermOrigin<'a>> {
             let terms = check.total.iter().flat_map(|total| &total.terms).filter(|term| term.kind() == TermKind::Rule);
             let of_sheet = |term: &'a pb::Term| {
                 // The other term is labelled with the Knowledge skill's name.
-                let field = match &*term.label {
-                    "half level" => "pointsSheet.level".to_owned(),
-                    skill => format!("pointsSheet.knowledge.{skill}"),
-                };
-                Origin::npc(npc, &field).is_term(Total, &term.label)
+                match &*term.label {
+                    "half level" => Origin::npc(npc, "pointsSheet.level").is_term(Total, &term.label).worked_out(),
+                    skill => Origin::npc(npc, &format!("pointsSheet.knowledge.{skill}")).is_term(Total, skill),
+                }
             };
             terms.map(of_sheet).chain([Origin::command("dc").is_base(Against)]).collect()
         }

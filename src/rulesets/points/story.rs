@@ -5,7 +5,7 @@ use crate::{
     game::{
         Stories,
         die_id::Occasion,
-reading::{PublicCheck, Reading},
+        reading::{PublicCheck, Reading},
     },
     pb::{self, ContactOrigin, PointsEvent as Event, Term, event::Body},
     wording::{

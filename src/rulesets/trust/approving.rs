@@ -34,7 +34,7 @@ pub fn command(request: &pb::PlayerRequest, terms: &pb::ApproveRequest) -> Resul
         character,
         npc,
         description: text,
-        risk: risk.ok_or_else(|| refusal!(MissingField, "risk is required"))?,
+        risk: risk.ok_or_else(|| refusal!(MissingField, "risk is required").as_things_stand())?,
         cr: terms.cr,
         skill: terms.skill.clone(),
         skill_bonus: terms.skill_bonus,

@@ -29,6 +29,7 @@ mod view;
 mod work;
 
 pub use asking::{asking, name_if_open, proposing, with_errand_bonus};
+pub use commands::{DECAY, TASK};
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};

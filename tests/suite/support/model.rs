@@ -7,8 +7,10 @@ use campaign_ledger::{
     game::{
         Sender,
         dice::{Dice, Faces},
+        die_id::DieId,
+        spares::Spares,
     },
-    pb::{self, TableDice, command::Kind, event::Body},
+    pb::{self, RollSource, TableDice, command::Kind, event::Body},
     rulesets::Game,
 };
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
@@ -21,6 +23,7 @@ pub struct Played {
     /// An event that names it in the real ledger; 0 for an inserted one.
     pub sequence: u64,
     pub command: Kind,
+    /// Those that it asked for itself.
     pub faces: BTreeMap<String, Vec<i32>>,
     pub stands: bool,
     /// The rolls of its newest version.
@@ -32,6 +35,8 @@ pub struct Model {
     start: Game,
     pub game: Game,
     pub played: Vec<Played>,
+    /// The newest face of every task check and decay check that was ever made.
+    checks: Spares,
 }
 
 pub fn new_game(rule_set: &str) -> Game {
@@ -42,9 +47,28 @@ pub fn new_game(rule_set: &str) -> Game {
 
 /// Plays a command by the rules alone. The flag says whether it needed a die that was not given.
 pub fn play(game: &mut Game, command: &Kind, dice: &[TableDice]) -> Result<(Vec<pb::Event>, bool), Refusal> {
+    play_with(game, command, dice, &mut Spares::default())
+}
+
+/// The same, where a check that is given no face has its newest among `checks`.
+fn play_with(
+    game: &mut Game,
+    command: &Kind,
+    dice: &[TableDice],
+    checks: &mut Spares,
+) -> Result<(Vec<pb::Event>, bool), Refusal> {
+    let rules = game.profile();
     let plan = game.check(Sender::Gm, command).map_err(|error| error.refusal)?;
     let mut dice = Dice::new(Faces::from_table(dice));
-    Ok((plan.run(&mut dice, None).events.into_runs().flatten().collect(), dice.rolled_fresh))
+    dice.spares = checks.clone();
+    let events: Vec<pb::Event> = plan.run(&mut dice, None).events.into_runs().flatten().collect();
+    for event in events.iter().filter(|event| rules.occasion(event).can_move()) {
+        for roll in &event.rolls {
+            checks.put(DieId::of(rules, event, roll).key(0).unwrap(), pb::Face::new(roll.face, RollSource::Table));
+        }
+    }
+    let rolled_fresh = events.iter().flat_map(|event| &event.rolls).any(|roll| roll.source() == RollSource::Server);
+    Ok((events, rolled_fresh))
 }
 
 pub fn deal(rng: &mut StdRng, game: &Game) -> (Kind, Vec<TableDice>) {
@@ -68,7 +92,7 @@ impl Played {
     fn remember(&mut self, events: &[pb::Event]) {
         self.rolled = events.iter().flat_map(|event| event.rolls.clone()).collect();
         let mut taken = BTreeMap::<&str, usize>::new();
-        for roll in &self.rolled {
+        for roll in self.rolled.iter().filter(|roll| roll.check_number == 0 && roll.purpose != "decay") {
             let (faces, place) =
                 (self.faces.entry(roll.name.clone()).or_default(), taken.entry(&roll.name).or_default());
             faces.resize(faces.len().max(*place + 1), 0);
@@ -85,13 +109,13 @@ impl Played {
 
 impl Model {
     pub fn new(rule_set: &str) -> Self {
-        Self { start: new_game(rule_set), game: new_game(rule_set), played: Vec::new() }
+        Self { start: new_game(rule_set), game: new_game(rule_set), played: Vec::new(), checks: Spares::default() }
     }
 
     /// The caller fills in the sequence of an accepted command.
     pub fn execute(&mut self, command: &Kind, dice: &[TableDice]) -> Result<usize, Refusal> {
         self.game.check_dice(command, dice).map_err(|error| error.refusal)?;
-        let (events, rolled_fresh) = play(&mut self.game, command, dice)?;
+        let (events, rolled_fresh) = play_with(&mut self.game, command, dice, &mut self.checks)?;
         assert!(!rolled_fresh, "the dealer left a die of {} to the server", command.name());
         let mut played = Played::new(command.clone());
         played.remember(&events);
@@ -108,7 +132,7 @@ impl Model {
         let (mut next, mut given) = (self.clone(), Vec::new());
         let mut game = self.start.clone();
         for played in self.played[..place].iter().filter(|played| played.stands) {
-            play(&mut game, &played.command, &played.dice()).unwrap();
+            play_with(&mut game, &played.command, &played.dice(), &mut next.checks).unwrap();
         }
         let once: Vec<_> = named
             .rolled
@@ -123,8 +147,8 @@ impl Model {
                 if rng.random() {
                     (amendment.reroll, amendment.keep_better) = (roll.name.clone(), rng.random());
                 }
-                next.played[place].faces.get_mut(&roll.name)?[0] =
-                    if amendment.keep_better { face.max(roll.face) } else { face };
+                let face = if amendment.keep_better { face.max(roll.face) } else { face };
+                given = vec![TableDice { roll: roll.name.clone(), faces: vec![face] }];
             }
             (_, kind @ (2 | 3), _) => {
                 let (command, dice) = deal(rng, &game);
@@ -142,10 +166,14 @@ impl Model {
         for (at, played) in next.played.iter_mut().enumerate().skip(place).filter(|(_, played)| played.stands) {
             let mut dice = played.dice();
             if at == place {
-                dice.retain(|die| given.iter().all(|new| new.roll != die.roll));
-                dice.extend(given.clone());
+                for die in &mut dice {
+                    let covered =
+                        given.iter().filter(|new| new.roll == die.roll).map(|new| new.faces.len()).sum::<usize>();
+                    die.faces.drain(..covered.min(die.faces.len()));
+                }
+                dice.splice(..0, given.clone());
             }
-            match play(&mut game, &played.command, &dice) {
+            match play_with(&mut game, &played.command, &dice, &mut next.checks) {
                 Ok((_, true)) => return None,
                 Ok((events, false)) => played.remember(&events),
                 Err(_) if at == place => return Some((amendment, None)),

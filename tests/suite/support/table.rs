@@ -6,6 +6,7 @@ use campaign_ledger::{
     access::Caller,
     error::{Error, Refusal},
     pb,
+    rulesets::Game,
     server::{self, options::StoreOptions},
     service::{App, Streamed, Unary, Upload},
 };
@@ -135,6 +136,11 @@ impl Table {
 
     pub fn state(&self) -> pb::State {
         self.ask::<pb::GetStateRequest>("")
+    }
+
+    pub fn whole_game(&self) -> Game {
+        let campaign = wait(self.app.gate.ledger.campaign(&self.campaign)).unwrap();
+        wait(campaign.whole()).unwrap().projection.game.clone()
     }
 
     /// The state without its place in the log.
