@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    game::{SHARED_COMMANDS, die_id::Occasion},
+    game::{SHARED_COMMANDS, reading::Occasion},
     pb, require, rulesets,
     wording::{
         paragraphs::{key_event, paragraphs, text_of},

@@ -2,39 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Profile, spec::Whom};
+use super::{Profile, reading::Occasion, spec::Whom};
 use crate::{
     digest::digest,
     id::Pair,
     pb::{Event, Roll},
 };
-
-/// What a die is rolled for. The rule set says it as it rolls, and in the [`super::reading::Reading`] of the event.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Occasion {
-    /// A command asks for it, and keeps it wherever that command plays.
-    #[default]
-    Asked,
-    /// The next of a task's checks, which are numbered over its life.
-    TaskCheck,
-    /// It follows from the task's latest check.
-    AfterTaskCheck,
-    /// It falls due on a day.
-    Due,
-    /// It makes an NPC up, and is never kept for another command.
-    Generating,
-}
-
-impl Occasion {
-    /// Whether another command may come to roll it in a replay.
-    pub fn can_move(self) -> bool {
-        self.is_of_task() || self == Self::Due
-    }
-
-    pub fn is_of_task(self) -> bool {
-        matches!(self, Self::TaskCheck | Self::AfterTaskCheck)
-    }
-}
 
 /// The check that a die is rolled in.
 #[derive(Clone, Copy, Default)]

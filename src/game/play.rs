@@ -1,7 +1,7 @@
 //! Running an accepted command: rolling dice and emitting events, each evolved into state at once.
 
 use super::{
-    Events, Evolve, Game, Profile, Rules,
+    Events, Evolve, Game, Profile,
     dice::{Dice, Optional, Rolled},
     die_id::{Check, DieId},
     faces::terms_of,
@@ -62,13 +62,16 @@ impl<R: Evolve> Plan<R> {
         Self { warnings, ..self }
     }
 
-    pub fn run(self, game: &mut Game<R>, dice: &mut Dice, pinned_days: Option<i32>) -> Outcome
-    where
-        R: Rules,
-    {
+    pub fn run(
+        self,
+        rules: &'static Profile,
+        game: &mut Game<R>,
+        dice: &mut Dice,
+        pinned_days: Option<i32>,
+    ) -> Outcome {
         let mut play = Play {
             today: game.table.day,
-            rules: R::PROFILE,
+            rules,
             game,
             dice,
             pinned_days,

@@ -1,9 +1,8 @@
 //! What can be known of a rule set without a game of it.
 
 use super::{
-    die_id::Occasion,
     origin::{Setters, TermOrigin},
-    reading::{PublicCheck, Reading},
+    reading::{Occasion, PublicCheck, Reading},
     roster::Layout,
     spec::{CommandSpec, Die, Whom},
 };

@@ -1,6 +1,5 @@
 //! What the audit takes from an event, whichever rule set wrote it.
 
-use super::die_id::Occasion;
 use crate::pb::{Check, Tally};
 
 #[derive(Default)]
@@ -14,6 +13,33 @@ pub struct Reading<'a> {
     pub is_override: bool,
     /// It is bad news that should stand out.
     pub is_grave: bool,
+}
+
+/// What a die is rolled for. The rule set says it as it rolls, and in the [`Reading`] of the event.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Occasion {
+    /// A command asks for it, and keeps it wherever that command plays.
+    #[default]
+    Asked,
+    /// The next of a task's checks, which are numbered over its life.
+    TaskCheck,
+    /// It follows from the task's latest check.
+    AfterTaskCheck,
+    /// It falls due on a day.
+    Due,
+    /// It makes an NPC up, and is never kept for another command.
+    Generating,
+}
+
+impl Occasion {
+    /// Whether another command may come to roll it in a replay.
+    pub fn can_move(self) -> bool {
+        self.is_of_task() || self == Self::Due
+    }
+
+    pub fn is_of_task(self) -> bool {
+        matches!(self, Self::TaskCheck | Self::AfterTaskCheck)
+    }
 }
 
 /// As much of a check as its public event holds. The GM's `CheckDetailed` follows all but a whole one.

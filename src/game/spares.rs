@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Profile,
-    die_id::{DieId, Occasion, SpareKey},
+    die_id::{DieId, SpareKey},
+    reading::Occasion,
 };
 use crate::pb::{EntryHeader, EntryKind, Event, Face, Record, SpareFace};
 

@@ -91,7 +91,7 @@ impl Game {
         with_game!(self, game => {
             let mut plan = game::check(game, sender, command)?;
             let warnings = std::mem::take(&mut plan.warnings);
-            Ok(Accepted { warnings, run: Box::new(|dice, pinned_days| plan.run(game, dice, pinned_days)) })
+            Ok(Accepted { warnings, run: Box::new(|dice, pinned_days| plan.run(profile_of(game), game, dice, pinned_days)) })
         })
     }
 

@@ -208,15 +208,8 @@ fn an_amended_campaign_equals_a_fresh_one_and_its_past_never_changes_also_after_
         let fresh = t.beside("fresh", rule_set, "");
         for played in model.played.iter().filter(|played| played.stands) {
             let command = pb::Command::of(played.command.clone());
-            let send = |dice: &[pb::TableDice], only_checks: bool| {
-                fresh.call::<pb::ExecuteRequest>(
-                    json!({"command": command, "tableDice": dice, "validateOnly": only_checks}),
-                )
-            };
-            let mut dice = played.dice();
-            // A face of an older version may be under a name that this version can't roll.
-            dice.retain(|die| send(std::slice::from_ref(die), true).is_ok());
-            send(&dice, false).unwrap();
+            let dice = Faces::from_rolls(&played.rolled).to_table();
+            fresh.call::<pb::ExecuteRequest>(json!({"command": command, "tableDice": dice})).unwrap();
         }
         assert_eq!(pb::State { sequence: 0, ..t.state() }, pb::State { sequence: 0, ..fresh.state() });
         assert!(t.ask::<pb::VerifyCampaignRequest>("").ok);

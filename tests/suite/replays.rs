@@ -1,8 +1,9 @@
 //! What holds for every preview, revert, undo and redo, tried on random campaigns.
 
-use std::collections::BTreeMap;
-
-use campaign_ledger::pb::{self, command::Kind, event::Body};
+use campaign_ledger::{
+    game::dice::Faces,
+    pb::{self, command::Kind, event::Body},
+};
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
@@ -135,6 +136,7 @@ fn a_revert_after_more_play_gives_the_game_in_which_that_was_played_on_the_old_h
         changed_since +=
             answer.events.iter().filter(|event| event.rewrite && event.command_sequence > amended.sequence).count();
 
+        let log = t.events();
         for (command, events) in since {
             let mut command = serde_json::from_value::<pb::Command>(command).unwrap().kind.unwrap();
             if let (Kind::AdvanceTime(advance), Some(Body::TimeAdvanced(ran))) =
@@ -142,14 +144,14 @@ fn a_revert_after_more_play_gives_the_game_in_which_that_was_played_on_the_old_h
             {
                 *advance = pb::AdvanceTime { days: ran.days, stop_on_trouble: false, ..*advance };
             }
-            let new_rolls = preview.new_rolls.iter().filter(|roll| roll.sequence == events[0].sequence);
-            let mut faces = BTreeMap::<String, Vec<i32>>::new();
-            for roll in events.iter().flat_map(|event| &event.rolls).chain(new_rolls) {
-                faces.entry(roll.name.clone()).or_default().push(roll.face);
-            }
-            let dice = Vec::from_iter(faces.into_iter().map(|(roll, faces)| pb::TableDice { roll, faces }));
+            let slot = events[0].sequence;
+            let now = log.iter().filter(|event| event.command_sequence == slot && !event.superseded);
+            let rolls = Vec::from_iter(now.flat_map(|event| event.rolls.iter().map(|roll| (event.rewrite, roll))));
+            let new = rolls.iter().filter(|(rewrite, roll)| *rewrite && !roll.carried).map(|(_, roll)| roll.face);
+            assert!(new.eq(preview.new_rolls.iter().filter(|roll| roll.sequence == slot).map(|roll| roll.face)));
+            let dice = Faces::from_rolls(rolls.into_iter().map(|(_, roll)| roll)).to_table();
             let played = play(&mut model.game, &command, &dice);
-            assert!(!played.is_ok_and(|(_, rolled_fresh)| rolled_fresh), "the preview missed a new roll");
+            assert!(!played.is_ok_and(|(_, rolled_fresh)| rolled_fresh), "the replay missed a roll");
         }
         model.check(t.state());
         t.when("redo");

@@ -112,7 +112,7 @@ fn r26_a_held_task_shields_nobody_and_stays_held_until_it_is_rolled_in_the_open(
 }
 
 #[test]
-fn r26_a_held_task_is_rolled_by_the_first_later_command_with_a_face_for_it() {
+fn r26_a_task_that_a_later_command_rolled_is_not_held_but_takes_that_face_on_its_day() {
     let t = trust();
     let mut amendment = lost_by_a_typo(&t, "");
     t.when("advanceTime days=5");
@@ -122,7 +122,7 @@ fn r26_a_held_task_is_rolled_by_the_first_later_command_with_a_face_for_it() {
     assert_eq!(t.preview(&amendment).dropped[0].sequence, second_try);
     t.amend(&amendment).unwrap();
     let checks = t.rolls().into_iter().filter(|roll| roll.name == "task/t" && !roll.superseded);
-    assert_eq!(Vec::from_iter(checks.map(|roll| (roll.day, roll.face))), [(7, 20)]);
+    assert_eq!(Vec::from_iter(checks.map(|roll| (roll.day, roll.face))), [(2, 20)]);
     t.then("tasks: status=SUCCEEDED");
 }
 

@@ -9,8 +9,9 @@ use crate::{
     error::Result,
     game::{
         Profile,
-        die_id::{DieId, Occasion, SpareKey},
+        die_id::{DieId, SpareKey},
         faces::each_die,
+        reading::Occasion,
         spares::Spares,
     },
     pb::{Event, Face, SpareFace},

@@ -148,7 +148,7 @@ impl Replay {
     ) -> Result<Self> {
         let projection = &reader.projection;
         let given_faces = faces_by_slot(terms.faces)?;
-        let game = reader.game_before(projection.timeline.anchor(first))?;
+        let (game, recent) = reader.game_before(projection.timeline.anchor(first))?;
         let lifted = lift_movable_faces(reader, &game, first, last)?;
         Ok(Self {
             as_played: (projection.first_rules < game::VERSION).then(|| game.clone()),
@@ -170,7 +170,7 @@ impl Replay {
             given_faces,
             left_out: Vec::new(),
             versions: Drafts::default(),
-            recent: RecentGames::default(),
+            recent,
         })
     }
 

@@ -3,7 +3,7 @@
 use super::{named::Named, played::Played};
 use crate::{
     error::Result,
-    game::die_id::{DieId, Occasion},
+    game::{die_id::DieId, reading::Occasion},
     ledger::Reader,
     pb::{AdvanceTime, Event, command::Kind},
     refusal, require,

@@ -17,15 +17,31 @@ pub struct Point {
 }
 
 pub fn fold(projection: &Projection, history: &History, snapshots: &Snapshots, point: Point) -> Result<Game> {
+    fold_noting(projection, history, snapshots, point, |_, _| ())
+}
+
+/// `passing` is shown the game before each anchor on the way.
+pub fn fold_noting(
+    projection: &Projection,
+    history: &History,
+    snapshots: &Snapshots,
+    point: Point,
+    mut passing: impl FnMut(u64, &Game),
+) -> Result<Game> {
     let Point { as_of, before, .. } = point;
     let timeline = &projection.timeline;
     let (start, mut game) = starting_point(projection, history, snapshots, point)?;
     if start >= before {
         return Ok(game);
     }
+    let mut last_anchor = 0;
     timeline.walk(history, start, as_of, |slot| {
-        if timeline.anchor(slot.id) >= before {
+        let anchor = timeline.anchor(slot.id);
+        if anchor >= before {
             return Ok(ControlFlow::Break(()));
+        }
+        if std::mem::replace(&mut last_anchor, anchor) != anchor {
+            passing(anchor, &game);
         }
         slot.play_on(&mut game).map(ControlFlow::Continue)
     })?;

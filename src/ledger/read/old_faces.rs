@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use super::{Projection, Timeline};
 use crate::{
     error::Result,
-    game::{
-        die_id::{Occasion, SpareKey},
-        faces::each_die,
-    },
+    game::{die_id::SpareKey, faces::each_die, reading::Occasion},
     ledger::history::History,
     pb::{EntryKind, Face},
 };

@@ -8,9 +8,9 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Key, Memos, Probe, Projection, Requests, Snapshots,
+    Key, Memos, Probe, Projection, RecentGames, Requests, Snapshots,
     disputes::check_sequence,
-    fold::{Point, fold},
+    fold::{Point, fold, fold_noting},
     load::{load, take_in},
     slot::Slot,
 };
@@ -102,8 +102,17 @@ impl Reader {
     }
 
     /// The game as the commands anchored at a sequence find it, in today's order of play.
-    pub fn game_before(&self, anchor: u64) -> Result<Game> {
-        self.fold(Point { as_of: self.head(), before: anchor, to_play_on: true })
+    ///
+    /// With it come some of the games just before, so that a run of undos need not start from a snapshot each time.
+    pub fn game_before(&self, anchor: u64) -> Result<(Game, RecentGames)> {
+        let mut recent = RecentGames::default();
+        let point = Point { as_of: self.head(), before: anchor, to_play_on: true };
+        let game = fold_noting(&self.projection, &self.history, &self.snapshots, point, |passed, game| {
+            if passed > 1 && passed + RecentGames::REACH >= anchor {
+                recent.note(passed, game);
+            }
+        })?;
+        Ok((game, recent))
     }
 
     fn fold(&self, point: Point) -> Result<Game> {

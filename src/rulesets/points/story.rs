@@ -4,8 +4,7 @@ use super::{ContactPoints, Table};
 use crate::{
     game::{
         Stories,
-        die_id::Occasion,
-        reading::{PublicCheck, Reading},
+        reading::{Occasion, PublicCheck, Reading},
     },
     pb::{self, ContactOrigin, PointsEvent as Event, Term, event::Body},
     wording::{

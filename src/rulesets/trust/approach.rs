@@ -1,6 +1,6 @@
 //! The character's side of a Diplomacy check: who speaks, who aids, and what the GM adds (R7 to R9).
 
-use super::{Play, Scene, commands::AID};
+use super::{Play, Scene, dice::AID};
 use crate::{
     error::Result,
     game::{

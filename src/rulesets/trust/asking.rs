@@ -1,7 +1,7 @@
 //! The steps of asking a contact for something, which the command line and the console both send.
 
 use super::{
-    commands::{RETRY, TASK},
+    dice::{RETRY, TASK},
     state::ASKABLE,
 };
 use crate::{game::spelling, pb};

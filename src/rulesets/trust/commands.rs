@@ -1,21 +1,20 @@
 //! The table of the commands of Trust and Risk. A screen's buttons come in its order.
 
-use super::{TrustAndRisk, cultivation, decay, negotiation, odds, state::ASKABLE, tasks, trouble, view, work};
+use super::{
+    TrustAndRisk, cultivation, decay,
+    dice::{AID, CHARACTER, CONTACT, RETRY, TASK},
+    negotiation, odds,
+    state::ASKABLE,
+    tasks, trouble, view, work,
+};
 use crate::{
     error::Refusal,
     game::{
         profile::CheckKind,
-        spec::{Die, NamedFor, Offer, Situation, command, command_table, die, only_if},
+        spec::{Offer, Situation, command, command_table, only_if},
     },
     pb::{self, RelationshipStatus as Status, TaskStatus, TrustCommand},
 };
-
-const CHARACTER: Die = die("character", 20, "Character's d20");
-const CONTACT: Die = die("contact", 20, "Contact's d20");
-pub const AID: Die = die("aid", 20, "d20, if aiding").of(NamedFor::Helper);
-pub const TASK: Die = die("task", 20, "Contact's d20").of(NamedFor::Task);
-pub const RETRY: Die = die("retry", 4, "d4 for the wait").of(NamedFor::Task);
-pub const DECAY: Die = die("decay", 20, "Character's d20").of(NamedFor::Pair);
 
 command_table! {
     TrustAndRisk, TrustCommand;
@@ -97,8 +96,6 @@ command_table! {
         spec: command("Settle favor").when_task(|_, task| only_if(!task.favors_owed.is_empty(), Refusal::NothingOwed, "no favor is owed for it")),
     }
 }
-
-pub const ADVANCE_DICE: &[Die] = &[TASK, RETRY, DECAY];
 
 pub const CHECK_KINDS: &[CheckKind] = &[
     CheckKind { event: pb::NegotiationRolled::JSON_NAME, label: Some("Negotiation") },

@@ -2,7 +2,7 @@
 
 use super::{
     Character, Plan, Play, Scene, Trust,
-    commands::DECAY,
+    dice::DECAY,
     state::{Contact, Relationship},
 };
 use crate::{
@@ -11,7 +11,8 @@ use crate::{
         HouseRules, about,
         checks::{Sum, against_dc},
         dice::Optional,
-        die_id::{Check, Occasion},
+        die_id::Check,
+        reading::Occasion,
     },
     id::Pair,
     limits,

@@ -9,6 +9,7 @@ mod asking;
 mod commands;
 mod cultivation;
 mod decay;
+mod dice;
 mod evolve;
 mod files;
 mod forecast;
@@ -29,7 +30,7 @@ mod view;
 mod work;
 
 pub use asking::{asking, name_if_open, proposing, with_errand_bonus};
-pub use commands::{DECAY, TASK};
+pub use dice::{DECAY, TASK};
 pub use scales::{Risk, Trust};
 pub use state::TrustAndRisk;
 use state::{Character, Game, Npc, Plan, Play, Scene, Screen, Secrets, State, Table};

@@ -1,8 +1,8 @@
 //! Where Trust and Risk meets the shared game: its profile, and its part in the shared commands.
 
 use super::{
-    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, approving, commands, files, forecast, origins,
-    story, tables, tasks, time, trouble,
+    Game, Plan, Play, Scene, State, Table, Trust, TrustAndRisk, agenda, approving, commands, dice, files, forecast,
+    origins, story, tables, tasks, time, trouble,
 };
 use crate::{
     error::Result,
@@ -24,7 +24,7 @@ impl Rules for TrustAndRisk {
         name: "Trust and Risk",
         short_names: &["trust"],
         commands: commands::COMMANDS,
-        advance_dice: commands::ADVANCE_DICE,
+        advance_dice: dice::OF_AN_ADVANCE,
         checks: commands::CHECK_KINDS,
         own_fields: &[
             "trustSheet", "trustDcPenalty", "futureTrustPenalty", "tiesGoToCharacter", "minimumRiskSparesRefusal",

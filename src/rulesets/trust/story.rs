@@ -4,8 +4,7 @@ use super::{Table, Trust, TrustAndRisk};
 use crate::{
     game::{
         Stories,
-        die_id::Occasion,
-        reading::{PublicCheck, Reading},
+        reading::{Occasion, PublicCheck, Reading},
     },
     pb::{self, TrustCause, TrustEvent as Event, event::Body},
     wording::{

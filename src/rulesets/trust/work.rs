@@ -2,7 +2,7 @@
 
 use super::{
     Plan, Play, Scene,
-    commands::{RETRY, TASK},
+    dice::{RETRY, TASK},
     state::{Task, task_in},
     trouble,
 };
@@ -12,7 +12,8 @@ use crate::{
         about,
         checks::{Sum, against_dc},
         dice::Optional,
-        die_id::{Check, Occasion},
+        die_id::Check,
+        reading::Occasion,
     },
     id::{Pair, TaskId},
     limits,

@@ -27,7 +27,7 @@ pub struct Played {
     pub faces: BTreeMap<String, Vec<i32>>,
     pub stands: bool,
     /// The rolls of its newest version.
-    rolled: Vec<pb::Roll>,
+    pub rolled: Vec<pb::Roll>,
 }
 
 #[derive(Clone)]
