@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     pb::{self, Tally},
+    wording::past,
     wording::{
         paragraphs::{key_event, paragraphs, text_of},
         phrases::{self, count, provenance, timestamp},
@@ -167,5 +168,6 @@ fn show_luck(answer: &pb::GetLuckResponse) -> anyhow::Result<()> {
         "A fair d20 averages 10.5; p allows for how many are compared. In all: {}, {} undone.",
         count(answer.overrides, "GM override"),
         count(answer.undone, "roll")
-    ))
+    ))?;
+    past::in_all(answer.second_thoughts).map_or(Ok(()), |sentence| out::line(&sentence))
 }

@@ -40,12 +40,18 @@ pub async fn page(page: Page) -> Reply {
         named = explain(sequence - 1).await?;
     }
     let dispute = disputes::by_id(&page, page.query.text("dispute")).await?;
-    let dispute = dispute.as_ref();
+    // On a disputed event, an amendment is the ruling.
+    let open = named.disputes.iter().find(|dispute| dispute.status() == pb::DisputeStatus::Open && named.amendable);
+    let dispute = dispute.as_ref().or(open);
     let event = named.event.clone().unwrap_or_default();
     let dispute_id = dispute.map_or("", |dispute| &dispute.id);
     let link = |sequence: u64| page.href_with(&format!("/amend/{sequence}"), &[("dispute", dispute_id)]);
     let related = related(&page, &named, link).await?;
-    let title = if dispute.is_some() { "Rule on a dispute" } else { "Amend history" };
+    let (title, verb) = match dispute {
+        Some(_) => ("Rule on a dispute", "Give the ruling"),
+        None if named.revertible && !named.amendable => ("Revert a ruling", "Revert"),
+        None => ("Amend history", "Amend"),
+    };
     // The script keeps what is typed under this name while the GM goes from one command to another.
     let draft = format!("{} {dispute_id}", page.campaign);
     let content = html! {
@@ -66,7 +72,7 @@ pub async fn page(page: Page) -> Reply {
                     (parts::tick("skipNewDecay", "Roll no decay check that was never rolled before", true))
                     (parts::tick("holdNewTasks", "Hold any task that was never rolled, until today", true))
                 }
-                (parts::submit(if dispute.is_some() { "Give the ruling" } else { "Amend" }))
+                (parts::submit(verb))
             }
         }
     };

@@ -238,6 +238,7 @@ pub async fn explanation(page: Page) -> Reply {
     let actions = html! {
         @if let Some(event) = &answer.event { (parts::reroll_buttons(&page, event)) }
         @if page.may_dispute() { (parts::opens(&page, "Dispute", "openDispute", &[("sequence", &number)])) }
+        @if page.is_running() && answer.restorable { a.button href=(page.href_with(&format!("/amend/{sequence}"), &[("change", "restore")])) { "Restore" } }
         @if page.is_running() && answer.amendable { a.button href=(amend) { "Amend" } }
         @else if page.is_running() && answer.revertible { a.button href=(amend) { "Revert" } }
         @if page.is_running() && sealed > 0 { (parts::opens(&page, "Show the table its secrets", "unsealEvent", &[("sequence", &sealed.to_string())])) }

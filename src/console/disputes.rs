@@ -69,8 +69,9 @@ pub async fn page(page: Page) -> Reply {
     }
     let settled_rows = settled.iter().map(|dispute| {
         let outcome = if dispute.status() == DisputeStatus::Amended { "Amended" } else { "The record stands" };
+        let revert = page.href(&format!("/amend/{}", dispute.resolved_sequence));
         let ruling = html! { p { span.tag { (outcome) } " " (fit(&dispute.ruling, WORDS_BYTES)) " " (parts::event_link(&page, dispute.resolved_sequence)) } };
-        (html! { (claim(&page, dispute, WORDS_BYTES)) (ruling) }, html! {})
+        (html! { (claim(&page, dispute, WORDS_BYTES)) (ruling) }, html! { @if page.is_running() { a.button href=(revert) { "Revert" } } })
     });
     let content = html! {
         div.heading { h1 { "Disputes" } }

@@ -17,6 +17,10 @@ use crate::{
 /// What the paragraphs of a feed may take between them.
 const FEED_BYTES: usize = 64 << 10;
 
+fn is_grave(paragraph: &[&Event]) -> bool {
+    paragraph.iter().any(|event| rulesets::read(event).is_grave)
+}
+
 /// Narrated events, given oldest first, and shown newest first.
 pub fn feed(page: &Page, events: &[Event]) -> Markup {
     let paragraphs = paragraphs(events);
@@ -29,8 +33,7 @@ pub fn feed(page: &Page, events: &[Event]) -> Markup {
         ol.feed {
             @for paragraph in paragraphs.iter().rev() {
                 @let event = key_event(paragraph);
-                @let is_grave = paragraph.iter().any(|event| rulesets::read(event).is_grave);
-                li.superseded[event.superseded].grave[is_grave && !event.superseded] {
+                                li.superseded[event.superseded].grave[is_grave(paragraph) && !event.superseded] {
                     (rolls::paragraph(page, &names, paragraph, events, FEED_BYTES / paragraphs.len()))
                     div.meta {
                         (event_link(page, event.sequence))
@@ -68,7 +71,9 @@ pub fn told(page: &Page, answer: &pb::ExecuteResponse) -> Markup {
     let untold = paragraphs.len().saturating_sub(MOST);
     // An undo says first what it took, and an advance says last where it ended.
     let is_replay = answer.events.iter().any(|event| event.rewrite);
-    let shown = if is_replay { &paragraphs[..paragraphs.len() - untold] } else { &paragraphs[untold..] };
+    let (mut shown, rest): (Vec<_>, Vec<_>) = paragraphs.iter().partition(|paragraph| is_replay || is_grave(paragraph));
+    shown.truncate(MOST);
+    shown.extend(&rest[rest.len().saturating_sub(MOST - shown.len())..]);
     let names = page.names();
     html! {
         @if answer.sequence <= page.state.sequence { p.warning { "This had gone through already, so it was not done again." } }

@@ -15,6 +15,7 @@ use crate::{
     error::Result,
     game::spelling::key,
     pb::{self, LuckVerdict, luck_group::Subject},
+    wording::past,
     wording::phrases::{count, grouped},
 };
 
@@ -43,6 +44,7 @@ async fn report(page: &Page) -> Result<pb::GetLuckResponse> {
 fn totals(answer: &pb::GetLuckResponse) -> Markup {
     html! {
         p.muted { "Each d20 against a fair die, which is the dashed line. In all: " (count(answer.overrides, "GM override")) ", and " (count(answer.undone, "roll")) " undone." }
+        @if let Some(sentence) = past::in_all(answer.second_thoughts) { p { (sentence) } }
     }
 }
 

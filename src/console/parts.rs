@@ -127,7 +127,10 @@ pub fn reroll_buttons(page: &Page, event: &Event) -> Markup {
     html! {
         @for roll in event.rolls.iter().filter(is_a_characters) {
             @let fields = [("sequence", &*event.sequence.to_string()), ("roll", &roll.name), ("expected", &last.sequence.to_string())];
-            (posts(&page.href("/reroll"), &format!("Hero point: {} rolls again", short(names.roller(roll))), &fields))
+            @let label = format!("Hero point: {} rolls again", short(names.roller(roll)));
+            // An older roll has later play to change, so that is previewed first.
+            @if last.rolls.iter().any(|latest| latest.sequence == event.sequence) { (posts(&page.href("/reroll"), &label, &fields)) }
+            @else { a.button href=(page.href_with(&format!("/amend/{}", event.sequence), &[("change", "reroll")])) { (label) "…" } }
         }
     }
 }

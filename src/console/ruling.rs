@@ -2,6 +2,7 @@
 
 use axum::response::Response;
 use maud::{Markup, html};
+use prost::Message;
 use serde_json::json;
 
 use super::{
@@ -13,6 +14,7 @@ use super::{
     terms::{self, DIE, SET, WAS},
 };
 use crate::{
+    digest::digest,
     error::{Error, Result},
     exchange::cells::whole_number,
     pb::{self, Amendment, command::Kind},
@@ -33,16 +35,33 @@ pub const INSERTED: &str = "inserted";
 pub const ON_DAY: &str = "onDay";
 /// A physical face for a new roll, which the preview offers.
 const NEW: &str = "new.";
+/// A preview puts the fingerprint of what it shows in this field.
+const PREVIEWED: &str = "previewed";
 /// How many rows of each list the preview shows.
 const SHOWN: usize = 50;
 const ROW_BYTES: usize = 500;
 /// For each side of the commands that come out differently.
 const RETOLD_BYTES: usize = 48 << 10;
 
+#[derive(Clone)]
 enum Ruling {
     Stands,
     Amends(Box<Amendment>),
     Reverts(pb::RevertAmendment),
+}
+
+impl Ruling {
+    /// Stands for all of it that a preview depends on.
+    fn fingerprint(&self) -> String {
+        let bytes = match self.clone() {
+            Self::Stands => Vec::new(),
+            Self::Amends(amendment) => Amendment { gm_note: String::new(), ..*amendment }.encode_to_vec(),
+            Self::Reverts(revert) => {
+                pb::Command::of(pb::RevertAmendment { reason: String::new(), ..revert }).encode_to_vec()
+            }
+        };
+        format!("{:x}", digest(&[&bytes]))
+    }
 }
 
 fn is_touched(posted: &FormData, name: &str) -> bool {
@@ -156,12 +175,16 @@ pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
         InvalidField,
         "your own note is kept only with an amendment; take it out"
     );
+    let is_nothing = matches!(ruling, Ruling::Stands) && dispute.is_empty();
+    require!(!is_nothing, NothingChanges, "that would change nothing, so it is not recorded");
+    require!(
+        posted.text(PREVIEWED) == ruling.fingerprint(),
+        StaleSequence,
+        "the preview was not of this change yet, so nothing is done; read it, and send this again"
+    );
     let command: Kind = match ruling {
         Ruling::Reverts(revert) => revert.into(),
-        Ruling::Stands => {
-            require!(!dispute.is_empty(), NothingChanges, "that would change nothing, so it is not recorded");
-            pb::ResolveDispute { dispute, ruling: words, amendment: None }.into()
-        }
+        Ruling::Stands => pb::ResolveDispute { dispute, ruling: words, amendment: None }.into(),
         Ruling::Amends(mut amendment) => {
             amendment.only_if_changed = true;
             if dispute.is_empty() {
@@ -179,12 +202,14 @@ pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
 pub async fn preview(page: Page, posted: FormData) -> Reply {
     let previewed = async {
         let mut request = pb::PreviewAmendmentRequest { campaign: page.id(), names_only: true, ..Default::default() };
-        match read(&page, &posted).await? {
-            Ruling::Stands => return Ok(html! { p.muted { "Nothing changes." } }),
+        let ruling = read(&page, &posted).await?;
+        let fingerprint = html! { input type="hidden" name=(PREVIEWED) value=(ruling.fingerprint()); };
+        match ruling {
+            Ruling::Stands => return Ok(html! { (fingerprint) p.muted { "Nothing changes." } }),
             Ruling::Amends(amendment) => request.amendment = Some(*amendment),
             Ruling::Reverts(revert) => request.command = Some(pb::Command::of(revert)),
         }
-        Ok(show(&page, &page.call(request).await?, &posted))
+        Ok(html! { (fingerprint) (show(&page, &page.call(request).await?, &posted)) })
     };
     Ok(previewed.await.unwrap_or_else(|error: Error| html! { p.warning { (sentence(&error.message)) } }))
 }

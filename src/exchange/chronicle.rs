@@ -6,9 +6,11 @@ use crate::{
     access::{Filter, View},
     error::Result,
     limits,
+    pb::Roll,
     pb::{self, EntryKind, Event, GetChronicleResponse, event::Body},
     refusal, require,
     wording::paragraphs::{paragraphs, text_of},
+    wording::{phrases::clipped, preview::new_roll},
 };
 
 /// A chronicle longer than this is cut, and says so.
@@ -124,8 +126,7 @@ impl Stretch {
         Ok(Self { title: format!("{from} to {to}"), places, from_day, to_day })
     }
 
-    /// Its events as they stand after any amendments, in the order of play, and whether there were too many.
-    fn events(&self, view: &View) -> Result<(Vec<Event>, bool)> {
+    fn events(&self, view: &View) -> Result<Told> {
         let timeline = view.timeline();
         let last = *self.places.end();
         // New versions of its commands are further on in the log.
@@ -134,6 +135,7 @@ impl Stretch {
             .into_iter()
             .chain(later.map(|amended| amended.opening..=amended.commit_end));
         let mut ranked = Vec::new();
+        let mut taken_back = Vec::new();
         let mut bytes = 0;
         let mut cut = false;
         for range in ranges.flat_map(|range| timeline.standing_parts(range, view.head(), true)) {
@@ -142,6 +144,10 @@ impl Stretch {
             view.scan_to(*range.end(), &filter, None, |event, next, header| {
                 let slot = header.command_sequence();
                 let has_fallen = matches!(header.kind(), EntryKind::Voided | EntryKind::Dropped);
+                if header.kind() == EntryKind::Play && !timeline.stands(slot) && self.places.contains(&slot) {
+                    let room = MOST_TAKEN_BACK + 1 - taken_back.len();
+                    taken_back.extend(event.rolls.iter().take(room).map(|roll| event.listed(roll)));
+                }
                 if has_fallen || event.superseded || event.sealed || !self.places.contains(&timeline.anchor(slot)) {
                     return ControlFlow::Continue(());
                 }
@@ -161,13 +167,24 @@ impl Stretch {
             })?;
         }
         ranked.sort_by(|(a, first), (b, second)| (a, first.sequence).cmp(&(b, second.sequence)));
-        Ok((ranked.into_iter().map(|(_, event)| event).collect(), cut))
+        Ok(Told { events: ranked.into_iter().map(|(_, event)| event).collect(), taken_back, cut })
     }
+}
+
+const MOST_TAKEN_BACK: usize = 100;
+
+struct Told {
+    /// As they stand after any amendments, in the order of play.
+    events: Vec<Event>,
+    /// The dice of the commands that no longer stand (R41).
+    taken_back: Vec<Roll>,
+    /// There were too many events.
+    cut: bool,
 }
 
 pub fn tell(view: &View, request: &pb::GetChronicleRequest) -> Result<GetChronicleResponse> {
     let stretch = Stretch::asked(view, request)?;
-    let (events, mut cut) = stretch.events(view)?;
+    let Told { events, taken_back, mut cut } = stretch.events(view)?;
     let mut text = format!("# {}: {}\n", escape(view.game().name()), escape(&stretch.title));
     if view.is_gm() {
         text += "\n*With the GM's secrets.*\n";
@@ -184,6 +201,15 @@ pub fn tell(view: &View, request: &pb::GetChronicleRequest) -> Result<GetChronic
             break;
         }
         text += &line;
+    }
+    if !taken_back.is_empty() {
+        text += "\n## Rolls that were taken back\n\n";
+    }
+    for roll in taken_back.iter().take(MOST_TAKEN_BACK) {
+        text += &format!("- {}\n", escape(&clipped(&new_roll(&view.game().names(), roll), 200)));
+    }
+    if taken_back.len() > MOST_TAKEN_BACK {
+        text += "- The list of rolls has the rest.\n";
     }
     if cut {
         text += "\n*That is too long to tell whole; the log has the rest.*\n";

@@ -10,9 +10,9 @@ use crate::{
     wording::phrases::plain,
 };
 
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 19] = [
     "Sequence", "Day", "Date", "Session", "Rolled by", "Character", "NPC", "Task", "Purpose", "Roll", "Sides", "Face",
-    "Source", "Reroll", "Carried over", "Superseded",
+    "Source", "Reroll", "Carried over", "Superseded", "Earlier faces", "Previewed", "Terms changed",
 ];
 
 /// One page of the file, and the token of the next. The first has the header.
@@ -32,6 +32,9 @@ pub fn page(view: &View, filter: &Filter, token: &str) -> Result<(Vec<u8>, Strin
             yes(roll.reroll),
             yes(roll.carried),
             yes(roll.superseded),
+            Vec::from_iter(roll.earlier_faces.iter().map(i32::to_string)).join(" "),
+            yes(roll.previewed),
+            yes(roll.terms_changed),
         ];
         [&place[..], &about, &die].concat()
     };

@@ -5,6 +5,7 @@ use crate::{
     error::Result,
     game::{self, HouseRules, Profile, Sender, Views, cast::Cast, lore::Note},
     pb::{self, Event, command::Kind, event::Body},
+    wording::past,
     wording::{Agenda, Names, People, Telling, diff, phrases},
 };
 
@@ -197,6 +198,9 @@ impl<'a> GameView<'a> {
         let may_differ = next.is_some_and(|next| next.secret) || self.people().npc(npc) != table.people().npc(npc);
         let differs = || may_differ && table.story(&table.names(), event, None) != event.story;
         event.secret_story = self.is_gm && !event.story.is_empty() && (event.secret || differs());
+        if !event.story.is_empty() {
+            event.story += &past::of_dice(names, &event.rolls);
+        }
     }
 
     /// What the rules say to a command from this reader, who must be one who may send it. Nothing is played.

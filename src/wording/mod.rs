@@ -13,6 +13,7 @@ pub mod matters;
 pub mod names;
 mod namesakes;
 pub mod paragraphs;
+pub mod past;
 pub mod phrases;
 pub mod point;
 pub mod preview;

@@ -68,6 +68,7 @@ test("a changed term holds the task that it frees, or rolls it with the GM's die
   await expect(gm.locator(".retold")).toContainText("17 + 9 = 26");
   await ownDie.fill("");
   await gm.getByLabel("Hold any task").check();
+  await expect(gm.locator(".preview")).toContainText("Overdue: these were never rolled");
   await gm.getByRole("button", { name: "Amend", exact: true }).click();
   await expect(gm.locator("#overdue")).toContainText("overdue since day 2");
 
@@ -76,9 +77,72 @@ test("a changed term holds the task that it frees, or rolls it with the GM's die
   await gm.getByRole("link", { name: "Revert" }).click();
   await expect(gm.locator(".preview")).toContainText("status under way → proposed");
   await gm.getByLabel("Reason", { exact: true }).fill("It was no typo");
-  await gm.getByRole("button", { name: "Amend", exact: true }).click();
+  await gm.getByRole("button", { name: "Revert", exact: true }).click();
   await expect(gm.locator("#open")).toContainText("forge a writ");
   await expect(gm.locator("#clock")).toContainText("session 1");
+});
+
+test("a ruling commits only the preview that is on the screen", async ({ server, signIn }) => {
+  const gm = await party(server, signIn, ['ask ama mira "forge a writ" --risk 1 --skill forgery --roll 14 --contact-roll 9', "advance 3"]);
+  const head = async () => (await server.call("LedgerService/GetState", { campaign: "docks" })).sequence;
+  const before = await head();
+  const amend = gm.getByRole("button", { name: "Amend", exact: true });
+  const diplomacy = gm.getByLabel("Mira: Diplomacy");
+  const ownDie = gm.getByLabel(/Mira's d20 \(task, with Ama\)/);
+  await gm.goto(`${server.url}/c/docks/amend/10`);
+  await gm.getByLabel("Reason", { exact: true }).fill("A typo");
+  await gm.getByLabel("Hold any task").uncheck();
+  await diplomacy.fill("2");
+  await diplomacy.press("Enter");
+  await ownDie.fill("27");
+  await expect(gm.locator(".preview")).toContainText("has no face 27");
+  await amend.click();
+  await expect(gm.getByRole("alert")).toContainText("nothing is done");
+  await ownDie.fill("17");
+  await diplomacy.fill("");
+  await expect(gm.locator(".preview")).toContainText("A term is empty");
+  await diplomacy.fill("3");
+  await expect(gm.locator(".retold")).toContainText("17 + 9 = 26");
+
+  await gm.route("**/preview", (route) => route.abort());
+  await diplomacy.fill("4");
+  await expect(gm.locator(".preview")).toContainText("There is no preview");
+  await Promise.all([gm.waitForResponse("**/amend"), amend.click()]);
+  expect(await head()).toBe(before);
+  await gm.unroute("**/preview");
+  await diplomacy.fill("1");
+  await expect(gm.locator(".retold")).toContainText("17 + 9 = 26");
+  await amend.click();
+  await expect(gm.locator("#undo")).toContainText("A typo");
+  expect(await faces(server)).toEqual([14, 9, 17]);
+});
+
+test("amending a disputed roll is its ruling, which Disputes can revert, and an old hero point is previewed", async ({ server, signIn }) => {
+  const gm = await party(server, signIn, ["advance 30 --die decay/ama/mira=20 --die decay/bo/mira=2", 'dispute 9 "I wrote to her"', "advance 5"]);
+  await gm.goto(`${server.url}/c/docks/audit/8`);
+  await gm.getByRole("link", { name: /Hero point/ }).click();
+  await expect(gm.locator(".preview")).toContainText("that the check passes");
+  await gm.getByLabel("Reason", { exact: true }).fill("Never mind");
+  await gm.goto(`${server.url}/c/docks/audit/9`);
+  await gm.goto(`${server.url}/c/docks/amend/8`);
+  await expect(gm.getByLabel("Reason", { exact: true })).toHaveValue("");
+
+  await gm.goto(`${server.url}/c/docks/audit/9`);
+  await gm.getByRole("link", { name: "Amend", exact: true }).click();
+  await gm.getByLabel("Waive this check").check();
+  await expect(gm.locator(".preview")).toContainText("What would change today");
+  await gm.getByLabel("Ruling").fill("So you did");
+  await gm.getByRole("button", { name: "Give the ruling" }).click();
+  await expect(gm.locator("#undo")).toContainText("So you did");
+  expect(await faces(server)).toEqual([20]);
+
+  await gm.goto(`${server.url}/c/docks/disputes`);
+  await gm.locator("#settled").getByRole("link", { name: "Revert" }).click();
+  await expect(gm.locator(".preview")).toContainText("What would change today");
+  await gm.getByLabel("Reason", { exact: true }).fill("No letter came");
+  await gm.getByRole("button", { name: "Revert", exact: true }).click();
+  await expect(gm.locator("#feed")).toContainText("The dispute is open again");
+  expect(await faces(server)).toEqual([20, 2]);
 });
 
 test("on a phone the party levels up, undo says what it takes on every screen, and a hero point is one tap", async ({ server, signIn }) => {

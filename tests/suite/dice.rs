@@ -210,6 +210,30 @@ fn r41_a_correction_and_a_reroll_leave_their_earlier_faces_and_a_plain_roll_says
     assert_eq!((roll.face, roll.earlier_faces, roll.terms_changed), (9, vec![2, 7], false));
 }
 
+#[test]
+fn r41_the_table_reads_a_rolls_past_in_its_story_the_chronicle_and_luck() {
+    let t = trust();
+    let grant = t.contact("mira", 3);
+    t.when(INTERACT);
+    let own = faces(&t, "character")[0];
+    let viewer = t.invite("VIEWER", "");
+    let chronicle = || viewer.ask::<pb::GetChronicleRequest>("fromDay=1").markdown;
+    assert!(!chronicle().contains("die") && !chronicle().contains("taken back"));
+    t.when("undo");
+    t.when(&format!("{INTERACT} @character={}", own % 20 + 1));
+    set(&t, grant, "trust", 2);
+    let past = format!("Physical die; it showed {own} before; the terms changed after it fell");
+    let sequence = standing(&t, "character")[0].sequence;
+    assert!(
+        viewer.ask::<pb::ExplainEventRequest>(&format!("sequence={sequence}")).event.unwrap().story.contains(&past)
+    );
+    let chronicle = chronicle();
+    let (story, taken_back) = chronicle.split_once("## Rolls that were taken back").unwrap();
+    assert!(story.contains(&past) && taken_back.trim().ends_with(&format!(": {own}")), "{chronicle}");
+    let counted = viewer.ask::<pb::GetLuckRequest>("").second_thoughts;
+    assert_eq!(counted, Some(pb::SecondThoughts { replaced: 1, previewed: 0, terms_changed: 1 }));
+}
+
 /// The server's face of each check that stands, by what a reader can see of the check.
 fn server_faces(t: &Table) -> BTreeMap<String, i32> {
     let rolls = t.rolls().into_iter().filter(|roll| !roll.superseded && roll.source() == RollSource::Server);

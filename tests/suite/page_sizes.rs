@@ -218,7 +218,9 @@ fn a_field_that_a_form_has_no_room_for_stays_as_it_is_and_can_be_edited_alone() 
     }
     let renaming =
         [("sequence", added), ("change", "edit"), ("edit.name", "Hal"), ("edit.npc", "hale"), ("reason", "a slip")];
-    assert_eq!(api.submit("/c/c/amend", &cookie, &renaming).0, 200);
+    let preview = api.submit("/c/c/preview", &cookie, &renaming).1;
+    let previewed = preview.split("name=\"previewed\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    assert_eq!(api.submit("/c/c/amend", &cookie, &[&renaming[..], &[("previewed", previewed)]].concat()).0, 200);
     let state = api.state();
     let hale = rows(&state["npcs"]).iter().find(|row| row["id"] == "hale").unwrap();
     assert_eq!([&hale["name"], &hale["notes"], &hale["persona"]["tags"]], [&json!("Hal"), &json!(text), &json!(tags)]);

@@ -22,6 +22,7 @@ pub struct Count {
     pub rolled: i32,
     pub standing: i32,
     pub overrides: i32,
+    pub second_thoughts: pb::SecondThoughts,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,6 +36,7 @@ pub enum Who {
 pub struct Counts {
     pub groups: BTreeMap<Who, Count>,
     pub overrides: i32,
+    pub second_thoughts: pb::SecondThoughts,
     /// The end of the last commit that is counted.
     as_of: u64,
     /// An unsealing shows the table an old event, so counts from before it are of no use.
@@ -54,6 +56,12 @@ fn overrides(event: &Event) -> i32 {
     let reading = rulesets::read(event);
     let is_outright = reading.is_override || matches!(event.body, Some(Body::CharacterAdjusted(_)));
     chosen(reading.check.and_then(|check| check.characters_total())) + i32::from(is_outright)
+}
+
+fn count_past(counts: &mut pb::SecondThoughts, roll: &pb::Roll, times: i32) {
+    counts.replaced += times * i32::from(!roll.earlier_faces.is_empty());
+    counts.previewed += times * i32::from(roll.previewed);
+    counts.terms_changed += times * i32::from(roll.terms_changed);
 }
 
 pub fn as_of(view: &View, as_of: u64) -> Result<Counts> {
@@ -99,10 +107,13 @@ impl Counts {
                 Roller::ByNpc(id) => Who::Npc(id),
             });
             let rolled = if roll.carried { 0 } else { rolled };
+            let standing = if roll.superseded { 0 } else { standing };
+            count_past(&mut self.second_thoughts, roll, standing);
             for who in roller.into_iter().chain([Who::Source(roll.source)]) {
                 let count = self.groups.entry(who).or_default();
                 count.rolled += rolled;
-                count.standing += if roll.superseded { 0 } else { standing };
+                count.standing += standing;
+                count_past(&mut count.second_thoughts, roll, standing);
                 if roll.sides == 20 && (1..=20).contains(&roll.face) {
                     count.faces[roll.face as usize - 1] += rolled;
                 }

@@ -24,6 +24,7 @@ pub fn report(view: &View, request: &pb::GetLuckRequest) -> Result<pb::GetLuckRe
     let by_source = groups.iter().filter(|group| matches!(group.subject, Some(Subject::Source(_))));
     Ok(pb::GetLuckResponse {
         overrides: counts.overrides,
+        second_thoughts: Some(counts.second_thoughts),
         undone: by_source.map(|group| group.undone).sum(),
         groups: pager.page_of(&groups),
         next_page_token: pager.next_token(as_of),
@@ -50,6 +51,7 @@ fn group(view: &View, who: Who, count: &Count, tests: usize) -> LuckGroup {
         verdict: verdict.into(),
         summary: plain(verdict),
         overrides: count.overrides,
+        second_thoughts: Some(count.second_thoughts),
         undone: (count.rolled - count.standing).max(0),
     }
 }

@@ -2,6 +2,7 @@
 
 /** @type {WeakMap<HTMLFormElement, {ask: () => void, settle: () => Promise<void>}>} */
 const previews = new WeakMap();
+const DRAFT = "draft ";
 
 /** A form's fields, with its file last. @param {HTMLFormElement} form @param {HTMLElement | null} [button] @returns {FormData | URLSearchParams} */
 function bodyOf(form, button) {
@@ -19,7 +20,10 @@ function bodyOf(form, button) {
 function showPreview(form, target, html) {
   const typing = target.contains(document.activeElement) ? /** @type {HTMLInputElement} */ (document.activeElement) : null;
   const typed = typing?.value ?? "";
+  const ownDice = target.querySelectorAll(".new-roll");
   fill(target, html);
+  // A preview that failed must not lose the faces that were typed into the last one.
+  if (!target.querySelector("[name=previewed]")) target.append(...ownDice);
   const twin = [...target.querySelectorAll("input")].find((input) => input.name === typing?.name);
   if (twin) {
     twin.focus({ preventScroll: true });
@@ -34,7 +38,13 @@ function showPreview(form, target, html) {
 /** A ruling's words outlast a visit to another command's page. @param {HTMLFormElement} form @returns {HTMLTextAreaElement[]} */
 const draftFields = (form) => ("draft" in form.dataset ? [...form.querySelectorAll("textarea")].filter((field) => "quiet" in field.dataset) : []);
 /** @param {HTMLTextAreaElement} field @returns {string} */
-const draftKey = (field) => `${field.form?.dataset.draft} ${field.name}`;
+const draftKey = (field) => `${DRAFT}${field.form?.dataset.draft} ${field.name}`;
+
+/** Leaving the ruling screen gives its words up. @returns {void} */
+function forgetDrafts() {
+  if (document.querySelector("form[data-draft]")) return;
+  ifStored(() => Object.keys(sessionStorage).filter((key) => key.startsWith(DRAFT)).forEach((key) => sessionStorage.removeItem(key)));
+}
 
 /** Keeps a form's stakes and odds, or its before and after, in step with its fields. @param {HTMLFormElement} form @returns {void} */
 function watch(form) {
@@ -46,7 +56,7 @@ function watch(form) {
     latest = latest.then(async () => {
       const answer = await post(form.dataset.preview ?? "", bodyOf(form));
       const target = form.querySelector(".preview");
-      if (target && answer.status !== 0) showPreview(form, target, answer.responseText);
+      if (target) showPreview(form, target, answer.status === 0 ? refusal(`${NO_ANSWER} There is no preview.`) : answer.responseText);
     });
   };
   previews.set(form, {
@@ -94,6 +104,14 @@ document.addEventListener("input", (event) => {
   for (const words of draftFields(field.form)) ifStored(() => sessionStorage.setItem(draftKey(words), words.value));
   if (!("quiet" in field.dataset)) previews.get(field.form)?.ask();
   if (field.type === "range") field.form.querySelector("output")?.replaceChildren(`#${field.value}`);
+});
+
+// Enter in a field of a ruling asks for its preview. Only the button commits.
+document.addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.key !== "Enter" || !(field instanceof HTMLInputElement) || !field.form || !("draft" in field.form.dataset)) return;
+  event.preventDefault();
+  previews.get(field.form)?.ask();
 });
 
 document.addEventListener("pointerup", (event) => {

@@ -36,9 +36,10 @@ async function send(form, button) {
     fill(outcome, html);
     outcome.scrollIntoView({ block: "nearest" });
   };
-  // What is sent must be what was previewed.
+  // A ruling goes with the preview that is on the screen now, and the server refuses it if that is of another change.
+  const asOnScreen = "draft" in form.dataset ? bodyOf(form, button) : null;
   await previews.get(form)?.settle();
-  const filled = bodyOf(form, button);
+  const filled = asOnScreen ?? bodyOf(form, button);
   const asked = askedFor(url, filled);
   const body = unanswered.get(asked) ?? filled;
   const bar = document.createElement("progress");
@@ -61,6 +62,7 @@ async function send(form, button) {
     // Being told to slow down says nothing of the first try.
     if (answer.status !== 429) unanswered.delete(asked);
     say(answer.responseText);
+    previews.get(form)?.ask();
     return refresh();
   }
   // Play has moved on, so the same tap is now meant anew.

@@ -47,6 +47,7 @@ addEventListener("hashchange", lookAtLink);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("DOMContentLoaded", () => {
   for (const region of document.querySelectorAll("[data-region]")) served.set(region.id, region.outerHTML);
+  forgetDrafts();
   wake(document.body);
   lookAtLink();
   const { live, poll } = document.body.dataset;

@@ -110,7 +110,12 @@ impl Screens for Part {
         }
         fading.sort_unstable();
         let when = |day: i32| format!("due {}", agenda.when(day));
+        let deadline = |row: &pb::Relationship| row.trouble.map_or(0, |trouble| trouble.deadline_day);
+        let doomed = state.relationships.iter().filter(|row| deadline(row) > 0).min_by_key(|row| deadline(row));
         Some(html! {
+            @if let Some(row) = doomed {
+                p.warning { (short(agenda.names.npc(&row.npc))) " is lost if the clock passes " (agenda.names.date(deadline(row))) "." }
+            }
             (parts::tick("stopOnTrouble", "Stop when a contact is in trouble", true))
             (parts::tick("skipDecay", "Skip decay on these days", false))
             div.fields {
