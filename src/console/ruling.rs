@@ -179,7 +179,7 @@ pub async fn submit(page: Page, posted: FormData) -> Reply<Response> {
     require!(!is_nothing, NothingChanges, "that would change nothing, so it is not recorded");
     require!(
         posted.text(PREVIEWED) == ruling.fingerprint(),
-        StaleSequence,
+        InvalidField,
         "the preview was not of this change yet, so nothing is done; read it, and send this again"
     );
     let command: Kind = match ruling {

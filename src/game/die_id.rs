@@ -46,7 +46,7 @@ pub struct DieId<'a> {
 }
 
 /// Where a spare face is kept. Records store the digests, so what goes into one is part of the format.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum SpareKey {
     /// A roll name, and the number of the task's check.
     OfTask(String, i32),

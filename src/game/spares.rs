@@ -2,6 +2,8 @@
 //!
 //! Only amendments, undos and reverts add to it, so it grows with those and not with play.
 
+use std::{collections::HashMap, sync::Arc};
+
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,9 @@ use crate::pb::{EntryHeader, EntryKind, Event, Face, Record, SpareFace};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spares {
     faces: OrdMap<SpareKey, Face>,
+    /// During a replay, the faces of the checks that can move. There may be a million, and they win over `faces`.
+    #[serde(skip)]
+    lifted: Arc<HashMap<SpareKey, Face>>,
     /// The check that each waiver names, by its amendment.
     waivers: OrdMap<u64, u64>,
     /// The checks of those that stand.
@@ -55,34 +60,43 @@ impl Spares {
     }
 
     pub fn get(&self, key: &SpareKey) -> Option<&Face> {
-        self.faces.get(key)
+        self.lifted.get(key).or_else(|| self.faces.get(key))
     }
 
-    /// The face that a die's check would take.
+    pub fn lift(&mut self, key: SpareKey, face: Face) {
+        Arc::make_mut(&mut self.lifted).insert(key, face);
+    }
+
+    pub fn remove(&mut self, key: &SpareKey) -> Option<Face> {
+        let lifted = if self.lifted.is_empty() { None } else { Arc::make_mut(&mut self.lifted).remove(key) };
+        lifted.or(self.faces.remove(key))
+    }
+
+    /// Where a die's check would find its face.
     fn next_key(&self, die: &DieId) -> Option<SpareKey> {
-        if self.faces.is_empty() {
+        if self.faces.is_empty() && self.lifted.is_empty() {
             return None;
         }
         match die.key(0)? {
-            SpareKey::OnDay(check, _) => {
+            SpareKey::OnDay(check, _) if die.check.occasion == Occasion::Asked => {
                 let mut of_check = self.faces.range(SpareKey::OnDay(check, 0)..=SpareKey::OnDay(check, u64::MAX));
                 of_check.next().map(|(key, _)| key.clone())
             }
-            key => self.faces.contains_key(&key).then_some(key),
+            key => Some(key),
         }
     }
 
     pub fn has(&self, die: &DieId) -> bool {
-        self.next_key(die).is_some()
+        self.next_key(die).is_some_and(|key| self.get(&key).is_some())
     }
 
     pub fn take(&mut self, die: &DieId) -> Option<Face> {
-        self.faces.remove(&self.next_key(die)?)
+        self.remove(&self.next_key(die)?)
     }
 
     /// Takes the face of a die that a command already has. `first_rolled` tells it from others of its kind and day.
     pub fn claim(&mut self, die: &DieId, first_rolled: u64) -> Option<Face> {
-        if die.check.occasion.can_move() || self.faces.is_empty() {
+        if die.check.occasion != Occasion::Asked || self.faces.is_empty() {
             return self.take(die);
         }
         self.faces.remove(&die.key(first_rolled)?)

@@ -74,6 +74,7 @@ impl Game {
             let next = self.progress(task).filter(|progress| progress.checks_made + 1 == check_number)?;
             Some(pb::Roll {
                 sides: die.sides,
+                purpose: die.name.into(),
                 check_number,
                 roller: Some((&next.pair.npc).into()),
                 day: next.due_day?,

@@ -64,7 +64,7 @@ impl Held {
             let log = Stretch::whole(History::from_fn(move |from, to| salvage.read(number, from, to)), u64::MAX >> 2);
             let (acknowledged, is_certain) = (known.acknowledged, known.is_certain);
             let first_root =
-                [&log].into_iter().chain(&journal).filter(|run| run.after == 0).find_map(|run| stitch::first_root(run));
+                [&log].into_iter().chain(&journal).filter(|run| run.after == 0).find_map(stitch::first_root);
             let named = Some(known.identity.clone()).filter(|named| identity::is_valid(named));
             let identity = named.or(first_root.map(|root| identity::derive(&root, id)));
             Self { identity, log: Some(log), journal, acknowledged, is_certain, ..Self::nothing(id) }

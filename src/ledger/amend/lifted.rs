@@ -3,6 +3,7 @@
 use std::{
     borrow::Borrow,
     collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
 };
 
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
         reading::Occasion,
         spares::Spares,
     },
+    ledger::Reader,
     pb::{Event, Face, SpareFace},
     rulesets::Game,
 };
@@ -60,13 +62,36 @@ pub struct Lifted {
 }
 
 impl Lifted {
-    pub fn new(spares: &Spares) -> Self {
-        Self { spares: spares.clone(), from: Vec::new(), voided: BTreeSet::new() }
+    /// Lifts the faces of the checks that can move. `game` is the one before the first slot's anchor. It blocks.
+    ///
+    /// A check may come to be made by an earlier command as well as by a later one, so all are lifted before any is made.
+    pub fn between(reader: &Reader, game: &Game, first: u64, last: u64) -> Result<Self> {
+        let timeline = &reader.projection.timeline;
+        let mut lifted = Self { spares: reader.projection.spares.clone(), from: Vec::new(), voided: BTreeSet::new() };
+        if game.profile().advance_dice.is_empty() {
+            return Ok(lifted);
+        }
+        let mut numbering = Numbering::from(game);
+        let mut reached = false;
+        timeline.walk_between(&reader.history, timeline.anchor(first)..=last, reader.head(), |slot| {
+            reached |= slot.id == first;
+            numbering.each_die(slot.events(), |die, face| {
+                if reached && die.check.occasion.can_move() {
+                    lifted.lift(&die, face, slot.id);
+                }
+            })?;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(lifted)
     }
 
     pub fn lift(&mut self, die: &DieId, face: Face, slot: u64) {
         if let Some(key) = die.key(face.first_rolled_or(slot)) {
-            self.spares.put(key.clone(), face);
+            if die.check.occasion.can_move() {
+                self.spares.lift(key.clone(), face)
+            } else {
+                self.spares.put(key.clone(), face)
+            }
             self.from.push((key, slot));
         }
     }
@@ -95,11 +120,11 @@ impl Lifted {
     pub fn finish(&mut self) -> Vec<SpareFace> {
         let mut left = BTreeMap::new();
         for (key, slot) in std::mem::take(&mut self.from) {
-            let Some(mut face) = self.spares.get(&key).cloned() else { continue };
+            let Some(mut face) = self.spares.remove(&key) else { continue };
             if !face.is_spare() {
                 face = face.set_aside(slot, self.voided.contains(&slot));
-                self.spares.put(key.clone(), face.clone());
             }
+            self.spares.put(key.clone(), face.clone());
             left.insert(key, face);
         }
         left.into_iter().map(|(key, face)| SpareFace::of(key, face)).collect()

@@ -106,27 +106,6 @@ fn faces_by_slot(faces: &[pb::NewFace]) -> Result<BTreeMap<u64, BTreeMap<Turn, i
     Ok(by_slot)
 }
 
-/// A check may come to be made by an earlier command as well as by a later one, so all are lifted before any is made.
-fn lift_movable_faces(reader: &Reader, game: &Game, first: u64, last: u64) -> Result<Lifted> {
-    let timeline = &reader.projection.timeline;
-    let mut lifted = Lifted::new(&reader.projection.spares);
-    if game.profile().advance_dice.is_empty() {
-        return Ok(lifted);
-    }
-    let mut numbering = Numbering::from(game);
-    let mut reached = false;
-    timeline.walk_between(&reader.history, timeline.anchor(first)..=last, reader.head(), |slot| {
-        reached |= slot.id == first;
-        numbering.each_die(slot.events(), |die, face| {
-            if reached && die.check.occasion.can_move() {
-                lifted.lift(&die, face, slot.id);
-            }
-        })?;
-        Ok(ControlFlow::Continue(()))
-    })?;
-    Ok(lifted)
-}
-
 impl Replay {
     /// It blocks.
     pub(super) fn start(reader: &Reader, first: u64, terms: NewRollTerms, purpose: Purpose) -> Result<Self> {
@@ -149,7 +128,7 @@ impl Replay {
         let projection = &reader.projection;
         let given_faces = faces_by_slot(terms.faces)?;
         let (game, recent) = reader.game_before(projection.timeline.anchor(first))?;
-        let lifted = lift_movable_faces(reader, &game, first, last)?;
+        let lifted = Lifted::between(reader, &game, first, last)?;
         Ok(Self {
             as_played: (projection.first_rules < game::VERSION).then(|| game.clone()),
             game,
@@ -270,10 +249,14 @@ impl Replay {
     /// If the rules refuse the command, it is dropped, or stays out. `is_new` is as for [`Self::keep`].
     pub(super) fn decide(&mut self, played: Played, given: Faces, is_new: bool) -> Result {
         let mut dice = self.dice(&played, given)?;
+        // While the dice have the only copy, they change it in place.
+        self.lifted.spares = Spares::default();
         match played.decide(&mut self.game, &mut dice) {
             Ok((outcome, _)) => self.keep(played, outcome, dice, is_new),
-            Err(error) if played.stands || is_new => self.drop_command(played, error),
-            Err(_) => Ok(()),
+            Err(error) => {
+                self.lifted.spares = dice.spares;
+                if played.stands || is_new { self.drop_command(played, error) } else { Ok(()) }
+            }
         }
     }
 
