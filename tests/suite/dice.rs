@@ -51,6 +51,22 @@ fn r38_a_task_check_takes_its_face_to_a_later_advance_and_back_to_an_earlier_one
 }
 
 #[test]
+fn r38_a_correction_that_names_a_checks_old_event_reaches_it_in_the_command_that_now_makes_it() {
+    let t = trust();
+    t.contact("mira", 3);
+    t.start("t", "mira", 1, "");
+    let check = t.mark("advanceTime days=1 @task/t=13");
+    t.when("advanceTime days=7");
+    let moved = t.when(&format!(r#"amend sequence={check} set='[{{"field":"extraTime","value":"2"}}]'"#)).sequence;
+    let corrected = t.mark(&format!("amend sequence={check} @task/t=18"));
+    assert_eq!(faces(&t, "task/t"), [18]);
+    t.when(&format!("revertAmendment sequence={moved}"));
+    assert_eq!(faces(&t, "task/t"), [18]);
+    t.when(&format!("revertAmendment sequence={corrected}"));
+    assert_eq!(faces(&t, "task/t"), [13]);
+}
+
+#[test]
 fn r38_each_stage_and_each_retry_is_a_check_of_its_own() {
     let t = trust();
     t.contact("mira", 3);
@@ -249,7 +265,7 @@ fn server_faces(t: &Table) -> BTreeMap<String, i32> {
 #[test]
 fn no_check_shows_a_server_face_other_than_its_first_whatever_is_amended_reverted_undone_or_redone() {
     let mut kept = 0;
-    for_campaigns(BOTH, 3, 220, |rule_set, steps| {
+    for_campaigns(BOTH, 5, 300, |rule_set, steps| {
         let t = Table::new(rule_set, "");
         let (mut played, mut amendments) = (Vec::new(), Vec::new());
         let mut first_faces = BTreeMap::new();
@@ -262,7 +278,7 @@ fn no_check_shows_a_server_face_other_than_its_first_whatever_is_amended_reverte
                 json!({"amendHistory": {"amendment": amendment}})
             };
             let command = json!(pb::Command::of(command));
-            let sent = match rng.random_range(0..24) {
+            let sent = match rng.random_range(0..40) {
                 0 => amend(json!({})),
                 1 => amend(json!({"restore": true})),
                 2 => amend(json!({"insert": true, "replacement": command, "holdNewTasks": rng.random::<bool>()})),
@@ -276,6 +292,22 @@ fn no_check_shows_a_server_face_other_than_its_first_whatever_is_amended_reverte
             let Ok(answer) = t.call::<pb::ExecuteRequest>(json!({"command": sent})) else { continue };
             let first = &answer.events[0];
             if first.is_first_played() { &mut played } else { &mut amendments }.push(first.sequence);
+            let fallen = |answer: &pb::ExecuteResponse| {
+                Vec::from_iter(
+                    answer
+                        .events
+                        .iter()
+                        .filter(|event| !event.secret)
+                        .flat_map(|event| &event.rolls)
+                        .map(|roll| roll.face),
+                )
+            };
+            if first.is_first_played() && !fallen(&answer).is_empty() && rng.random_ratio(1, 3) {
+                t.when("undo");
+                let again = t.call::<pb::ExecuteRequest>(json!({"command": sent})).unwrap();
+                assert_eq!(fallen(&again), fallen(&answer));
+                played.push(again.events[0].sequence);
+            }
             if answer.events.iter().any(|event| !event.rolls.is_empty()) {
                 for (check, face) in server_faces(&t) {
                     assert_eq!(*first_faces.entry(check.clone()).or_insert(face), face, "{check}");

@@ -269,7 +269,8 @@ fn reverting_any_one_amendment_gives_the_game_of_the_others_alone() {
             amendment["sequence"] = json!(roll.sequence);
             amendment["reason"] = json!("Agreed");
             // A new face follows from how many there have been, so the two histories need not share theirs.
-            let is_fit = |preview: pb::PreviewAmendmentResponse| preview.new_roll_count == 0;
+            let is_fit =
+                |preview: pb::PreviewAmendmentResponse| preview.new_roll_count == 0 && !preview.changes_nothing;
             let is_new = amendments
                 .iter()
                 .all(|(_, other)| events[other["sequence"].as_u64().unwrap() as usize - 1].command_sequence != command);
@@ -281,7 +282,9 @@ fn reverting_any_one_amendment_gives_the_game_of_the_others_alone() {
         for (place, (sequence, _)) in amendments.iter().enumerate() {
             let others = Table { campaign: format!("without-{place}"), ..t.clone() };
             others.import(&archive, false).unwrap();
-            let is_same = |(_, amendment): &(u64, Value)| others.amend(amendment).is_ok();
+            let is_same = |(_, amendment): &(u64, Value)| {
+                others.amend(amendment).is_ok_and(|answer| answer.unused_dice.is_empty())
+            };
             let can_be_made = amendments.iter().filter(|(other, _)| other != sequence).all(is_same);
             note(format!("revert {sequence}"));
             if !can_be_made

@@ -80,7 +80,15 @@ pub fn work_out(
     purpose: Purpose,
 ) -> Result<(Replay, Vec<Event>)> {
     let kind = kind_of(amendment)?;
-    let named = Named::find(reader, "amendment.sequence", amendment.sequence)?;
+    let mut named = Named::find(reader, "amendment.sequence", amendment.sequence)?;
+    let mut named_sequence = amendment.sequence;
+    if matches!(kind, Some(AmendmentKind::CorrectDice | AmendmentKind::Reroll | AmendmentKind::Waive)) {
+        let moved = named.clone().where_it_stands(reader)?;
+        if moved.slot != named.slot {
+            named_sequence = moved.event().sequence;
+            named = moved;
+        }
+    }
     let edits = origins::edits(reader, &named, &amendment.set)?;
     let earliest = |slots: Vec<u64>| slots.into_iter().min_by_key(|slot| reader.projection.timeline.rank(*slot));
     let first_edited = earliest(edits.keys().copied().collect());
@@ -110,7 +118,7 @@ pub fn work_out(
 
     // A reason can give away the secret command that it is about.
     let reason = if amending.is_public { amendment.reason.clone() } else { String::new() };
-    let sequence = first_edited.filter(|slot| kind.is_none() && *slot != named.slot).unwrap_or(amendment.sequence);
+    let sequence = first_edited.filter(|slot| kind.is_none() && *slot != named.slot).unwrap_or(named_sequence);
     let amended = pb::HistoryAmended { sequence, kind: kind.unwrap_or(AmendmentKind::Replace).into(), reason };
     let detailed = pb::AmendmentDetailed { amendment: Some(Box::new(amendment.clone())) };
     let events = [public_note(amended), secret_note(detailed)].into_iter().chain(amending.discarded_die).collect();

@@ -1,11 +1,11 @@
 //! The event that an amendment names, and finding the same roll or event in another version of its command (R28).
 
-use std::borrow::Borrow;
+use std::{borrow::Borrow, ops::ControlFlow};
 
 use crate::{
     error::Result,
-    game::faces::Turn,
-    ledger::{Reader, entry::damaged, read::Slot},
+    game::{die_id::DieId, faces::Turn, reading::Occasion},
+    ledger::{Key, Probe, Reader, entry::damaged, read::Slot},
     pb::{Event, event::Body},
     refusal,
 };
@@ -38,6 +38,29 @@ impl Named {
         let version = Slot::read(&reader.history, slot, opening)?;
         let identity = Identity::of(event, version.stored_events().take((main - opening) as usize))?;
         Ok(Self { slot, version, identity })
+    }
+
+    /// The event that now makes the same check, if an amendment has moved that to another command (R38). It blocks.
+    pub fn where_it_stands(self, reader: &Reader) -> Result<Self> {
+        let (rules, timeline) = (reader.projection.game.profile(), &reader.projection.timeline);
+        let key_of = |event: &Event| {
+            let die = DieId::of(rules, event, event.rolls.first()?);
+            let is_known = die.check.occasion == Occasion::Due || die.check.number > 0;
+            die.key(0).filter(|_| is_known)
+        };
+        let is_superseded = timeline.is_superseded(&self.version.first, reader.head());
+        let Some(key) = key_of(self.event()).filter(|_| is_superseded) else { return Ok(self) };
+        let subjects = self.event().subjects();
+        let keys = [Key::Character(subjects.character), Key::Npc(subjects.npc)];
+        let probe = Probe::new(keys, [Key::Kind(self.event().kind_name())], 1..=i32::MAX).standing_at(reader.head());
+        let mut found = None;
+        reader.scan(1..=reader.head(), &probe, true, |entry| {
+            if timeline.slot_if_standing(&entry, reader.head()).is_some() {
+                found = entry.events()?.into_iter().find(|event| key_of(event).as_ref() == Some(&key));
+            }
+            Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        found.map_or(Ok(self.clone()), |event| Self::find(reader, "amendment.sequence", event.sequence))
     }
 
     pub fn event(&self) -> &Event {

@@ -24,7 +24,7 @@ use crate::{
         entry::damaged,
         read::{Slot, Timeline, actions::can_be_undone},
     },
-    pb::{AmendmentKind, EntryHeader, EntryKind, Face, Roll, RollSource},
+    pb::{AmendmentKind, EntryHeader, EntryKind, Event, Face, Roll, RollSource, event::Body},
     require,
     rulesets::Game,
 };
@@ -102,7 +102,11 @@ impl<'a> Changes<'a> {
             Some(AmendmentKind::Insert) => amendment.on_day.is_some(),
             Some(_) => true,
         };
-        let named = changes_named.then(|| Named::find(reader, "amendment.sequence", amendment.sequence)).transpose()?;
+        // The request may name a check that had moved. The event says where it was found.
+        let told =
+            |event: Event| if let Some(Body::HistoryAmended(told)) = event.body { Some(told.sequence) } else { None };
+        let sequence = lead.events()?.into_iter().find_map(told).filter(|_| changes_named);
+        let named = sequence.map(|sequence| Named::find(reader, "amendment.sequence", sequence)).transpose()?;
         Ok(Self { commit: &lead.header, named: named.map(|named| named.slot), sets_fields: !amendment.set.is_empty() })
     }
 
