@@ -55,6 +55,13 @@ pub enum SpareKey {
     OnDay(u64, u64),
 }
 
+impl SpareKey {
+    /// The digest of its check, if that fell due.
+    pub fn due_check(&self) -> Option<u64> {
+        if let Self::OnDay(check, 0) = self { Some(*check) } else { None }
+    }
+}
+
 impl<'a> DieId<'a> {
     /// That of a stored roll.
     pub fn of(rules: &'static Profile, event: &'a Event, roll: &'a Roll) -> Self {

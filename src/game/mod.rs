@@ -13,6 +13,7 @@ mod commands;
 mod debts;
 pub mod dice;
 pub mod die_id;
+pub mod due_faces;
 mod events;
 mod evolve;
 pub mod faces;

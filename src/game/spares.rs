@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Profile,
     die_id::{DieId, SpareKey},
+    due_faces::DueFaces,
     reading::Occasion,
 };
 use crate::pb::{EntryHeader, EntryKind, Event, Face, Record, SpareFace};
@@ -17,9 +18,11 @@ use crate::pb::{EntryHeader, EntryKind, Event, Face, Record, SpareFace};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spares {
     faces: OrdMap<SpareKey, Face>,
-    /// During a replay, the faces of the checks that can move. There may be a million, and they win over `faces`.
+    /// During a replay, the faces of the checks that can move. They win over `due`, and that over `faces`.
     #[serde(skip)]
     lifted: Arc<HashMap<SpareKey, Face>>,
+    #[serde(skip)]
+    pub due: DueFaces,
     /// The check that each waiver names, by its amendment.
     waivers: OrdMap<u64, u64>,
     /// The checks of those that stand.
@@ -59,8 +62,9 @@ impl Spares {
         self.faces.insert(key, face);
     }
 
-    pub fn get(&self, key: &SpareKey) -> Option<&Face> {
-        self.lifted.get(key).or_else(|| self.faces.get(key))
+    pub fn get(&self, key: &SpareKey) -> Option<Face> {
+        let due = || self.due.get(key.due_check()?);
+        self.lifted.get(key).cloned().or_else(due).or_else(|| self.faces.get(key).cloned())
     }
 
     pub fn lift(&mut self, key: SpareKey, face: Face) {
@@ -69,12 +73,13 @@ impl Spares {
 
     pub fn remove(&mut self, key: &SpareKey) -> Option<Face> {
         let lifted = if self.lifted.is_empty() { None } else { Arc::make_mut(&mut self.lifted).remove(key) };
-        lifted.or(self.faces.remove(key))
+        let due = key.due_check().and_then(|check| self.due.take(check));
+        lifted.or(due).or(self.faces.remove(key))
     }
 
     /// Where a die's check would find its face.
     fn next_key(&self, die: &DieId) -> Option<SpareKey> {
-        if self.faces.is_empty() && self.lifted.is_empty() {
+        if self.faces.is_empty() && self.lifted.is_empty() && self.due.is_empty() {
             return None;
         }
         match die.key(0)? {

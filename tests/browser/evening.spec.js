@@ -45,7 +45,7 @@ test("an evening of Trust and Risk, with a GM and a player", async ({ server, si
   await expect(gm.locator(".chance")).toContainText("52.5%");
   await fill(gm, { "Character's d20": 14, "Contact's d20": 9 });
   await gm.getByRole("button", { name: "Ask", exact: true }).click();
-  await expect(gm.locator("#toast")).toContainText("Ama 19 beats Mira 13. Mira will forge a writ by day 2.");
+  await expect(gm.locator("#toast")).toContainText("Ama 19 beats Mira 13. (Physical dice.) Mira will forge a writ by day 2.");
   await expect(gm.locator("#toast .roll > div")).toHaveText([/^Ama14 \+5 Diplomacy 19$/, /^Mira9 \+1 Diplomacy \+3 Risk 13$/]);
   await expect(player.locator("#due")).toContainText("forge a writ");
 
@@ -134,7 +134,7 @@ test("a dispute goes from the player's claim to a replay with the same dice", as
   await gm.getByRole("button", { name: "Give the ruling" }).click();
 
   await expect(player.locator("#trouble")).toBeHidden();
-  await expect(player.locator("#feed")).toContainText("a roll of 4. Old Pike succeeds.");
+  await expect(player.locator("#feed")).toContainText("a roll of 4. (Physical die; the terms changed after it fell.) Old Pike succeeds.");
   const added = (await server.rolls("harbour-lights")).slice(before.length);
   expect(added.map(({ face, carried }) => [face, carried])).toEqual([[4, true]]);
 

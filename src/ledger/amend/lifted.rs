@@ -11,6 +11,7 @@ use crate::{
     game::{
         Profile,
         die_id::{DieId, SpareKey},
+        due_faces::{DueFace, DueFaces},
         faces::each_die,
         reading::Occasion,
         spares::Spares,
@@ -73,15 +74,22 @@ impl Lifted {
         }
         let mut numbering = Numbering::from(game);
         let mut reached = false;
+        let mut due = Vec::new();
         timeline.walk_between(&reader.history, timeline.anchor(first)..=last, reader.head(), |slot| {
             reached |= slot.id == first;
             numbering.each_die(slot.events(), |die, face| {
-                if reached && die.check.occasion.can_move() {
-                    lifted.lift(&die, face, slot.id);
+                if !reached || !die.check.occasion.can_move() {
+                    return;
+                }
+                let is_due = die.check.occasion == Occasion::Due;
+                match is_due.then(|| DueFace::of(die.on_day(), slot.id, &face)).flatten() {
+                    Some(brief) => due.push(brief),
+                    None => lifted.lift(&die, face, slot.id),
                 }
             })?;
             Ok(ControlFlow::Continue(()))
         })?;
+        lifted.spares.due = DueFaces::new(due);
         Ok(lifted)
     }
 
@@ -127,6 +135,10 @@ impl Lifted {
             self.spares.put(key.clone(), face.clone());
             left.insert(key, face);
         }
-        left.into_iter().map(|(key, face)| SpareFace::of(key, face)).collect()
+        let due = std::mem::take(&mut self.spares.due);
+        let due = due
+            .left()
+            .map(|(check, slot, face)| (SpareKey::OnDay(check, 0), face.set_aside(slot, self.voided.contains(&slot))));
+        left.into_iter().chain(due).map(|(key, face)| SpareFace::of(key, face)).collect()
     }
 }

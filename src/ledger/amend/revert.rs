@@ -224,7 +224,7 @@ fn take_back_faces(replay: &mut Replay, commit: &EntryHeader, slot: u64) -> Resu
             return by_turn.put(&roll.name, turn, old);
         }
         // A later amendment may have given the check yet another face, in another command.
-        let now = die.key(0).and_then(|key| replay.lifted.spares.get(&key).cloned());
+        let now = die.key(0).and_then(|key| replay.lifted.spares.get(&key));
         if let Some(now) = now.filter(|now| (now.face, &now.earlier_faces) == (roll.face, &roll.earlier_faces)) {
             let Face { first_rolled, state, kept, .. } = now;
             replay.lifted.lift(&die, Face { first_rolled, state, kept, ..old }, slot);
