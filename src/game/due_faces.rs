@@ -1,4 +1,4 @@
-//! The faces of the checks that fell due in the stretch of a replay. There may be a million, so each takes 32 bytes.
+//! The faces of the checks that fell due in the stretch of a replay. There may be a million, so each takes 24 bytes.
 
 use std::sync::Arc;
 
@@ -9,13 +9,13 @@ use crate::pb::Face;
 pub struct DueFace {
     check: u64,
     /// The slot that had it.
-    slot: u64,
+    slot: u32,
     terms: u64,
+    /// 0 once its check has taken it.
     face: u8,
     source: u8,
     previewed: bool,
     terms_changed: bool,
-    is_taken: bool,
 }
 
 impl DueFace {
@@ -23,7 +23,8 @@ impl DueFace {
     pub fn of(check: u64, slot: u64, whole: &Face) -> Option<Self> {
         let Face { previewed, terms_changed, .. } = *whole;
         let (face, source) = (whole.face.try_into().ok()?, whole.source.try_into().ok()?);
-        let brief = Self { check, slot, terms: whole.terms?, face, source, previewed, terms_changed, is_taken: false };
+        let brief =
+            Self { check, slot: slot.try_into().ok()?, terms: whole.terms?, face, source, previewed, terms_changed };
         (brief.whole() == *whole).then_some(brief)
     }
 
@@ -49,7 +50,7 @@ impl DueFaces {
     }
 
     fn place_of(&self, check: u64) -> Option<usize> {
-        self.0.binary_search_by_key(&check, |face| face.check).ok().filter(|place| !self.0[*place].is_taken)
+        self.0.binary_search_by_key(&check, |face| face.check).ok().filter(|place| self.0[*place].face != 0)
     }
 
     pub fn get(&self, check: u64) -> Option<Face> {
@@ -58,12 +59,13 @@ impl DueFaces {
 
     pub fn take(&mut self, check: u64) -> Option<Face> {
         let place = self.place_of(check)?;
-        Arc::make_mut(&mut self.0)[place].is_taken = true;
-        Some(self.0[place].whole())
+        let whole = self.0[place].whole();
+        Arc::make_mut(&mut self.0)[place].face = 0;
+        Some(whole)
     }
 
     /// Each that no check took, with its check and its slot.
     pub fn left(&self) -> impl Iterator<Item = (u64, u64, Face)> {
-        self.0.iter().filter(|face| !face.is_taken).map(|face| (face.check, face.slot, face.whole()))
+        self.0.iter().filter(|face| face.face != 0).map(|face| (face.check, face.slot.into(), face.whole()))
     }
 }

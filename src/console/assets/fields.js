@@ -43,7 +43,9 @@ const draftKey = (field) => `${DRAFT}${field.form?.dataset.draft} ${field.name}`
 /** Leaving the ruling screen gives its words up. @returns {void} */
 function forgetDrafts() {
   if (document.querySelector("form[data-draft]")) return;
-  ifStored(() => Object.keys(sessionStorage).filter((key) => key.startsWith(DRAFT)).forEach((key) => sessionStorage.removeItem(key)));
+  ifStored(() => {
+    for (const key of Object.keys(sessionStorage)) if (key.startsWith(DRAFT)) sessionStorage.removeItem(key);
+  });
 }
 
 /** Keeps a form's stakes and odds, or its before and after, in step with its fields. @param {HTMLFormElement} form @returns {void} */

@@ -180,7 +180,7 @@ impl Amending<'_> {
         if replay.findings.is_provisional {
             return Ok(());
         }
-        let mut dice = replay.dice(&played, given)?;
+        let mut dice = replay.hand_over_dice(&played, given)?;
         let (outcome, warnings) = played.decide(&mut replay.game, &mut dice).map_err(|error| match kind {
             None | Some(AmendmentKind::Replace | AmendmentKind::Insert) => error.at("the replacement is refused"),
             Some(_) => error.at("the command is refused there"),

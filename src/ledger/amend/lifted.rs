@@ -125,7 +125,7 @@ impl Lifted {
     }
 
     /// Sets aside the faces that no check took, and gives them for the record.
-    pub fn finish(&mut self) -> Vec<SpareFace> {
+    pub fn finish(&mut self) -> impl Iterator<Item = SpareFace> {
         let mut left = BTreeMap::new();
         for (key, slot) in std::mem::take(&mut self.from) {
             let Some(mut face) = self.spares.remove(&key) else { continue };
@@ -135,10 +135,10 @@ impl Lifted {
             self.spares.put(key.clone(), face.clone());
             left.insert(key, face);
         }
-        let due = std::mem::take(&mut self.spares.due);
-        let due = due
-            .left()
-            .map(|(check, slot, face)| (SpareKey::OnDay(check, 0), face.set_aside(slot, self.voided.contains(&slot))));
-        left.into_iter().chain(due).map(|(key, face)| SpareFace::of(key, face)).collect()
+        let due =
+            self.spares.due.left().map(|(check, slot, face)| {
+                (SpareKey::OnDay(check, 0), face.set_aside(slot, self.voided.contains(&slot)))
+            });
+        left.into_iter().chain(due).map(|(key, face)| SpareFace::of(key, face))
     }
 }

@@ -14,6 +14,7 @@ use crate::{
     game::{
         self, Events, Outcome,
         dice::{Again, Dice, Faces},
+        due_faces::DueFaces,
         faces::Turn,
         spares::Spares,
     },
@@ -179,7 +180,9 @@ impl Replay {
         for new_faces in std::mem::take(&mut self.given_faces).into_values() {
             self.findings.note_new_rolls(0, &Events::default(), &Again { new_faces, ..Again::default() });
         }
-        self.spare_faces = self.lifted.finish();
+        let kept = if self.purpose == Purpose::Commit { usize::MAX } else { 0 };
+        self.spare_faces = self.lifted.finish().take(kept).collect();
+        self.lifted.spares.due = DueFaces::default();
         self.findings.waiting_rolls = self.game.waiting_rolls(&self.lifted.spares).take(LISTED).collect();
         Ok(())
     }
@@ -237,6 +240,13 @@ impl Replay {
         Ok(Dice::replaying(given, self.lifted.spares.clone(), again))
     }
 
+    /// The same, with the only copy of the spare faces, which they can then change in place. [`Self::keep`] takes it back.
+    pub(super) fn hand_over_dice(&mut self, played: &Played, given: Faces) -> Result<Dice> {
+        let dice = self.dice(played, given)?;
+        self.lifted.spares = Spares::default();
+        Ok(dice)
+    }
+
     /// Decides a command that stands once more.
     pub(super) fn decide_again(&mut self, slot: &Slot) -> Result {
         if !slot.stands() {
@@ -248,9 +258,7 @@ impl Replay {
 
     /// If the rules refuse the command, it is dropped, or stays out. `is_new` is as for [`Self::keep`].
     pub(super) fn decide(&mut self, played: Played, given: Faces, is_new: bool) -> Result {
-        let mut dice = self.dice(&played, given)?;
-        // While the dice have the only copy, they change it in place.
-        self.lifted.spares = Spares::default();
+        let mut dice = self.hand_over_dice(&played, given)?;
         match played.decide(&mut self.game, &mut dice) {
             Ok((outcome, _)) => self.keep(played, outcome, dice, is_new),
             Err(error) => {
