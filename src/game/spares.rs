@@ -5,7 +5,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use imbl::{OrdMap, OrdSet};
+use prost::Message;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::{
     Profile,
@@ -17,7 +19,8 @@ use crate::pb::{EntryHeader, EntryKind, Event, Face, Record, SpareFace};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spares {
-    faces: OrdMap<SpareKey, Face>,
+    /// Encoded, since one undo can leave 100,000.
+    faces: OrdMap<SpareKey, ByteBuf>,
     /// During a replay, the faces of the checks that can move. They win over `due`, and that over `faces`.
     #[serde(skip)]
     lifted: Arc<HashMap<SpareKey, Face>>,
@@ -29,6 +32,10 @@ pub struct Spares {
     waived: OrdSet<u64>,
     /// How many faces of each kind have been new in a replay (R40).
     new_faces: OrdMap<u64, u64>,
+}
+
+fn decoded(face: &ByteBuf) -> Face {
+    Face::decode(face.as_slice()).unwrap_or_default()
 }
 
 impl Spares {
@@ -59,12 +66,12 @@ impl Spares {
     }
 
     pub fn put(&mut self, key: SpareKey, face: Face) {
-        self.faces.insert(key, face);
+        self.faces.insert(key, ByteBuf::from(face.encode_to_vec()));
     }
 
     pub fn get(&self, key: &SpareKey) -> Option<Face> {
         let due = || self.due.get(key.due_check()?);
-        self.lifted.get(key).cloned().or_else(due).or_else(|| self.faces.get(key).cloned())
+        self.lifted.get(key).cloned().or_else(due).or_else(|| self.faces.get(key).map(decoded))
     }
 
     pub fn lift(&mut self, key: SpareKey, face: Face) {
@@ -74,7 +81,9 @@ impl Spares {
     pub fn remove(&mut self, key: &SpareKey) -> Option<Face> {
         let lifted = if self.lifted.is_empty() { None } else { Arc::make_mut(&mut self.lifted).remove(key) };
         let due = key.due_check().and_then(|check| self.due.take(check));
-        lifted.or(due).or(self.faces.remove(key))
+        // Removing copies a part of a shared map, even for a key that it lacks.
+        let spare = if self.faces.contains_key(key) { self.faces.remove(key) } else { None };
+        lifted.or(due).or(spare.as_ref().map(decoded))
     }
 
     /// Where a die's check would find its face.
@@ -104,13 +113,13 @@ impl Spares {
         if die.check.occasion != Occasion::Asked || self.faces.is_empty() {
             return self.take(die);
         }
-        self.faces.remove(&die.key(first_rolled)?)
+        self.remove(&die.key(first_rolled)?)
     }
 
     /// Each roll name and check number of a task that has a face.
-    pub fn of_tasks(&self) -> impl Iterator<Item = (&str, i32, &Face)> {
+    pub fn of_tasks(&self) -> impl Iterator<Item = (&str, i32, Face)> {
         self.faces.iter().map_while(|(key, face)| match key {
-            SpareKey::OfTask(name, number) => Some((name.as_str(), *number, face)),
+            SpareKey::OfTask(name, number) => Some((name.as_str(), *number, decoded(face))),
             SpareKey::OnDay(..) => None,
         })
     }
